@@ -1,0 +1,13 @@
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  set(dotcast_has_nvcc ON)
+else()
+  set(dotcast_has_nvcc OFF)
+endif()
+option(DOTCAST_CUDA "Build the GPU back end" ${dotcast_has_nvcc})
+
+if(DOTCAST_CUDA)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 13 REQUIRED)
+endif()

@@ -1,0 +1,236 @@
+// The array: a shared handle to elements on one device.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <vector>
+
+#include "dotcast/dsl/expression/expression.hpp"
+#include "dotcast/runtime/format.hpp"
+#include "dotcast/runtime/map.hpp"
+
+namespace dotcast {
+namespace detail {
+
+/// Defined with dc::assign.
+template <class Build, class E, class... Arrays>
+void assign_all(const E& e, const Arrays&... destinations);
+
+template <class T, int Depth>
+struct nested_list {
+  using type = std::initializer_list<typename nested_list<T, Depth - 1>::type>;
+};
+template <class T>
+struct nested_list<T, 0> {
+  using type = T;
+};
+
+/// The shape and the row-major values of nested braces.
+template <class T, int Rank>
+struct braced_values {
+  shape_t<Rank> shape{};
+  std::unique_ptr<T[]> values;
+  index count = 0;
+
+  template <class List>
+  explicit braced_values(const List& list) {
+    measure<0>(list);
+    values = std::make_unique<T[]>(static_cast<std::size_t>(size_of(shape)));
+    collect<0>(list);
+  }
+
+  template <int Axis, class List>
+  void measure(const List& list) {
+    if constexpr (Axis < Rank) {
+      shape[Axis] = static_cast<index>(list.size());
+      if (list.size() > 0) measure<Axis + 1>(*list.begin());
+    }
+  }
+
+  template <int Axis, class List>
+  void collect(const List& list) {
+    if constexpr (Axis == Rank) {
+      values[static_cast<std::size_t>(count++)] = list;
+    } else {
+      const auto length = static_cast<index>(list.size());
+      check_same_shape("array", {&shape[Axis], 1}, {&length, 1});
+      for (const auto& inner : list) collect<Axis + 1>(inner);
+    }
+  }
+};
+
+template <class T, std::size_t Rank>
+array<T, Rank> allocate_array(const char* operation, const std::array<index, Rank>& shape, device where) {
+  std::shared_ptr<buffer> storage = allocate(operation, where, shape, sizeof(T));
+  return access::make_array<T>(std::move(storage), row_major(shape));
+}
+
+template <class T, std::size_t Rank>
+array<T, Rank> uploaded(const void* values, const std::array<index, Rank>& shape, device where) {
+  auto result = allocate_array<T>("from", shape, where);
+  upload(*access::storage(result), values, sizeof(T) * static_cast<std::size_t>(result.size()));
+  return result;
+}
+
+}  // namespace detail
+
+/// Copying an array shares its elements; dc::copy duplicates them. An `array<const T, Rank>` is
+/// read-only.
+template <class T, int Rank>
+class array {
+ public:
+  using value_type = std::remove_const_t<T>;
+  static constexpr int rank = Rank;
+  static_assert(detail::element<value_type>,
+                "dotcast: an array holds bool, integers, dc::half, dc::bfloat16, float, double, "
+                "dc::complex, or structs that are trivially copyable and default-constructible.");
+
+  /// Has no memory until another array is assigned to it.
+  array() = default;
+
+  array(typename detail::nested_list<value_type, Rank>::type list, dotcast::device where = default_device()) {
+    const detail::braced_values<value_type, Rank> braced(list);
+    *this = detail::uploaded<value_type>(braced.values.get(), braced.shape, where);
+  }
+
+  template <std::same_as<value_type> Writable>
+    requires std::is_const_v<T>
+  array(const array<Writable, Rank>& writable)
+      : storage_(detail::access::storage(writable)), layout_(detail::access::positions(writable)) {}
+
+  /// Evaluates `e`, converting as dc::assign does.
+  template <class Tree, class Build = detail::this_build>
+  array(const expression<Tree, Rank>& e) : array(detail::evaluate_as<Build, value_type>(e, default_device)) {}
+
+  array(const array&) = default;
+  array(array&&) noexcept = default;
+  ~array() = default;
+
+  /// A named array is rebound, as in Julia.
+  array& operator=(const array&) & = default;
+  array& operator=(array&&) & noexcept = default;
+
+  /// A view is written in place: `a(2, dc::all) = e`.
+  template <detail::broadcastable E, class Build = detail::this_build>
+  array&& operator=(const E& e) && {  // NOLINT(misc-unconventional-assign-operator)
+    detail::assign_all<Build>(e, *this);
+    return std::move(*this);
+  }
+
+  const detail::shape_t<Rank>& shape() const { return layout_.shape; }
+  /// In elements.
+  const detail::shape_t<Rank>& strides() const { return layout_.strides; }
+  index size() const { return detail::size_of(layout_.shape); }
+  dotcast::device device() const { return storage_ ? storage_->where() : cpu; }
+
+  /// The first element, in the device's memory, ready for work on the current stream.
+  T* data() const {
+    return storage_ ? reinterpret_cast<T*>(detail::acquire(*storage_)) + layout_.offset : nullptr;
+  }
+
+  template <class... Selectors>
+  auto operator()(Selectors... selectors) const {
+    return detail::select_from(*this, selectors...);
+  }
+
+  /// Waits, and reads one element.
+  template <std::integral... Index>
+  value_type at(Index... position) const {
+    static_assert(sizeof...(Index) == Rank, "dotcast: at() needs one index for each axis.");
+    const std::array<index, sizeof...(Index)> indices{static_cast<index>(position)...};
+    detail::operand one = detail::operand_of(*this);
+    one.layout = {{}, {}, detail::locate(layout_, indices)};
+    value_type element{};
+    detail::copy_to_host("at", one, &element);
+    return element;
+  }
+
+  /// Waits, and reads all elements in row-major order.
+  std::vector<value_type> to_vector() const {
+    using stored = std::conditional_t<std::is_same_v<value_type, bool>, unsigned char, value_type>;
+    std::vector<stored> elements(static_cast<std::size_t>(size()));
+    detail::copy_to_host("to_vector", detail::operand_of(*this), elements.data());
+    if constexpr (std::is_same_v<value_type, bool>) {
+      return {elements.begin(), elements.end()};
+    } else {
+      return elements;
+    }
+  }
+
+  /// This array if it is on `where`, else a copy there.
+  array to(dotcast::device where) const {
+    if (where == device()) return *this;
+    return array(detail::copy_to_device(detail::operand_of(*this), where), detail::row_major(shape()));
+  }
+
+ private:
+  friend detail::access;
+
+  template <std::same_as<detail::layout<Rank>> Layout>
+  array(std::shared_ptr<detail::buffer> storage, const Layout& layout)
+      : storage_(std::move(storage)), layout_(layout) {}
+
+  std::shared_ptr<detail::buffer> storage_;
+  detail::layout<Rank> layout_;
+};
+
+template <class Tree, int Rank>
+array(expression<Tree, Rank>) -> array<typename expression<Tree, Rank>::value_type, Rank>;
+
+template <detail::element T>
+array(std::initializer_list<T>) -> array<T, 1>;
+
+template <detail::element T>
+array(std::initializer_list<std::initializer_list<T>>) -> array<T, 2>;
+
+template <detail::number T, int Rank>
+std::ostream& operator<<(std::ostream& out, const array<const T, Rank>& a) {
+  detail::write_array(out, detail::operand_of(a));
+  return out;
+}
+
+template <class T, int Rank>
+  requires(!std::is_const_v<T>)
+std::ostream& operator<<(std::ostream& out, const array<T, Rank>& a) {
+  return out << array<const T, Rank>(a);
+}
+
+inline namespace DOTCAST_BUILD {
+
+/// A new array whose elements are not set.
+template <detail::element T, std::size_t Rank = 0>
+array<T, Rank> empty(const std::array<index, Rank>& shape, device where = default_device()) {
+  return detail::allocate_array<T>("empty", shape, where);
+}
+
+template <detail::element T, std::size_t Rank>
+array<T, Rank> empty(const detail::extent (&shape)[Rank], device where = default_device()) {
+  return empty<T>(detail::to_shape(shape), where);
+}
+
+/// Copies values that are in row-major order.
+template <class T, class Allocator, std::size_t Rank = 0>
+  requires detail::element<detail::own_t<T>>
+array<detail::own_t<T>, Rank> from(const std::vector<T, Allocator>& values,
+                                   const std::array<index, Rank>& shape, device where = default_device()) {
+  detail::check_count("from", static_cast<index>(values.size()), shape);
+  if constexpr (std::is_same_v<T, bool>) {
+    return detail::uploaded<bool>(std::vector<unsigned char>(values.begin(), values.end()).data(), shape, where);
+  } else {
+    return detail::uploaded<detail::own_t<T>>(values.data(), shape, where);
+  }
+}
+
+template <class T, class Allocator, std::size_t Rank>
+auto from(const std::vector<T, Allocator>& values, const detail::extent (&shape)[Rank],
+          device where = default_device()) {
+  return from(values, detail::to_shape(shape), where);
+}
+
+template <class T, class Allocator>
+auto from(const std::vector<T, Allocator>& values, device where = default_device()) {
+  return from(values, {values.size()}, where);
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast

@@ -1,0 +1,90 @@
+// Lazy arrays that take no memory. They run on the device of whatever they are combined with.
+#pragma once
+
+#include "dotcast/dsl/expression/expression.hpp"
+
+namespace dotcast {
+namespace detail {
+
+template <class T>
+struct constant_reader {
+  using element = T;
+  static constexpr bool has_packets = false;
+  static constexpr int cost = 0;
+
+  T constant;
+
+  DOTCAST_INLINE T at(const void* /*data*/, index /*offset*/) const { return constant; }
+};
+
+template <class T>
+struct linspace_reader {
+  using element = T;
+  static constexpr bool has_packets = false;
+  static constexpr int cost = 4;
+
+  T first, last, step;
+  index steps;
+
+  /// Each half counts from its own end, so that both ends are exact.
+  DOTCAST_INLINE T at(const void* /*data*/, index offset) const {
+    const bool is_early = 2 * offset <= steps;
+    return std::fma(static_cast<T>(is_early ? offset : offset - steps), step, is_early ? first : last);
+  }
+};
+
+}  // namespace detail
+
+template <detail::scalar T, std::size_t Rank = 0>
+auto fill(const T& value, const std::array<index, Rank>& shape) {
+  using element = detail::scalar_t<T>;
+  return detail::generated("fill", detail::constant_reader<element>{static_cast<element>(value)}, shape);
+}
+
+template <detail::scalar T, std::size_t Rank>
+auto fill(const T& value, const detail::extent (&shape)[Rank]) {
+  return dotcast::fill(value, detail::to_shape(shape));
+}
+
+template <detail::element T, std::size_t Rank = 0>
+auto zeros(const std::array<index, Rank>& shape) {
+  return dotcast::fill(T{}, shape);
+}
+
+template <detail::element T, std::size_t Rank>
+auto zeros(const detail::extent (&shape)[Rank]) {
+  return dotcast::fill(T{}, shape);
+}
+
+template <detail::number T, std::size_t Rank = 0>
+auto ones(const std::array<index, Rank>& shape) {
+  return dotcast::fill(T(1), shape);
+}
+
+template <detail::number T, std::size_t Rank>
+auto ones(const detail::extent (&shape)[Rank]) {
+  return dotcast::fill(T(1), shape);
+}
+
+template <array_like A>
+auto zeros_like(const A& a) {
+  return zeros<detail::value_t<A>>(a.shape());
+}
+
+/// 0, 1, ..., count - 1.
+template <detail::plain_real T = index>
+auto iota(index count) {
+  return detail::generated("iota", detail::position_reader<T>{}, std::array{count});
+}
+
+/// `count` evenly spaced values, both ends included.
+template <detail::plain_real First, detail::plain_real Last>
+auto linspace(First first, Last last, index count) {
+  using T = detail::canonical_t<detail::floating_t<First, Last>>;
+  const index steps = count > 1 ? count - 1 : 1;
+  const auto step = static_cast<T>((static_cast<long double>(last) - static_cast<long double>(first)) / static_cast<long double>(steps));
+  return detail::generated("linspace", detail::linspace_reader<T>{static_cast<T>(first), static_cast<T>(last), step, steps},
+                           std::array{count});
+}
+
+}  // namespace dotcast

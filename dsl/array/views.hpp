@@ -1,0 +1,129 @@
+// Views: other layouts over the same elements. A view of an expression is that view of each array
+// in it, so it stays lazy.
+#pragma once
+
+#include <utility>
+
+#include "dotcast/dsl/array/selectors.hpp"
+#include "dotcast/dsl/expression/operands.hpp"
+
+namespace dotcast {
+namespace detail {
+
+/// `change` maps a layout of the shape of `a` to another layout.
+template <class T, int Rank, class Change>
+auto viewed(const array<T, Rank>& a, const Change& change) {
+  return access::make_array<T>(access::storage(a), change(access::positions(a)));
+}
+
+template <class Tree, int Rank, class Change>
+auto viewed(const expression<Tree, Rank>& e, const Change& change) {
+  const auto shape = change(layout<Rank>{e.shape()}).shape;
+  const auto move = [&](const auto& leaf) { return leaf.with(change(stretch(leaf.positions, e.shape()))); };
+  return access::make_expression(map_arrays(access::tree(e), move), shape);
+}
+
+template <int NewRank, class A>
+auto selected(const A& a, std::span<const selector> selectors) {
+  return viewed(a, [selectors](const layout_view& from) {
+    layout<NewRank> to;
+    to.offset = select(from, selectors, to.shape, to.strides);
+    return to;
+  });
+}
+
+template <class A, class... Selectors>
+auto select_from(const A& a, Selectors... selectors) {
+  static_assert(((axis_selector<Selectors> || std::same_as<Selectors, newaxis_t>) && ...),
+                "dotcast: a view takes integers, dc::all, dc::range and dc::newaxis. To index with "
+                "an array, write dc::gather(a, indices, axis).");
+  static_assert((0 + ... + (std::same_as<Selectors, newaxis_t> ? 0 : 1)) == A::rank,
+                "dotcast: a view needs one index, range or dc::all for each axis.");
+  const std::array<selector, sizeof...(Selectors)> choices{selector_of(selectors)...};
+  return selected<kept_axes<Selectors...>>(a, choices);
+}
+
+/// `a` with `before` new axes in front of its own.
+template <int NewRank, class A>
+auto shifted(const A& a, int before) {
+  std::array<selector, static_cast<std::size_t>(NewRank)> choices;
+  for (int axis = 0; axis < NewRank; ++axis) {
+    const bool is_own = axis >= before && axis < before + A::rank;
+    choices[static_cast<std::size_t>(axis)] = is_own ? selector_of(all) : selector_of(newaxis);
+  }
+  return selected<NewRank>(a, choices);
+}
+
+}  // namespace detail
+
+/// A vector laid along `Axis`, with 1 for the axes before it.
+template <int Axis, array_like A>
+auto along(const A& vector) {
+  static_assert(A::rank == 1 && Axis >= 0, "dotcast: dc::row and dc::along<Axis> take a vector.");
+  return detail::shifted<Axis + 1>(vector, Axis);
+}
+
+/// A vector as a matrix of one row.
+template <array_like A>
+auto row(const A& vector) {
+  return along<1>(vector);
+}
+
+/// Axis k of the result is axis `axes[k]` of `a`.
+template <array_like A>
+auto permute(const A& a, detail::shape_t<A::rank> axes) {
+  detail::resolve_axes("permute", axes, A::rank);
+  return detail::viewed(a, [&](const detail::layout<A::rank>& from) {
+    detail::layout<A::rank> to = from;
+    for (std::size_t k = 0; k != axes.size(); ++k) {
+      to.shape[k] = from.shape[static_cast<std::size_t>(axes[k])];
+      to.strides[k] = from.strides[static_cast<std::size_t>(axes[k])];
+    }
+    return to;
+  });
+}
+
+template <array_like A, std::integral... Axes>
+auto permute(const A& a, Axes... axes) {
+  static_assert(sizeof...(Axes) == A::rank, "dotcast: dc::permute needs each axis once.");
+  return permute(a, detail::shape_t<A::rank>{static_cast<index>(axes)...});
+}
+
+/// Reverses the order of the axes. A vector becomes a row, as in Julia.
+template <array_like A>
+auto transpose(const A& a) {
+  if constexpr (A::rank == 1) {
+    return row(a);
+  } else {
+    detail::shape_t<A::rank> axes{};
+    index next = A::rank;
+    for (index& axis : axes) axis = --next;
+    return permute(a, axes);
+  }
+}
+
+template <array_like A>
+auto reverse(const A& a, index axis = 0) {
+  std::array<detail::selector, static_cast<std::size_t>(A::rank)> choices;
+  choices.fill(detail::selector_of(all));
+  choices[static_cast<std::size_t>(detail::resolve_axis("reverse", axis, A::rank))] = range(end - 1, -1, -1);
+  return detail::selected<A::rank>(a, choices);
+}
+
+/// The same elements in row-major order, in another shape. Throws shape_error if no strides can
+/// express that.
+template <array_like A, std::size_t Rank = 0>
+auto reshape(const A& a, const std::array<index, Rank>& shape) {
+  return detail::viewed(a, [&](const detail::layout_view& from) {
+    detail::layout<Rank> to{shape, {}, from.offset};
+    detail::reshape_strides(from, shape, to.strides);
+    return to;
+  });
+}
+
+template <array_like A, std::size_t Rank>
+auto reshape(const A& a, const detail::extent (&shape)[Rank]) {
+  return reshape(a, detail::to_shape(shape));
+}
+
+}  // namespace dotcast

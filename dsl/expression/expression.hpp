@@ -1,0 +1,93 @@
+// A lazy array: what broadcasting gives. It computes nothing until a verb asks.
+#pragma once
+
+#include <iosfwd>
+
+#include "dotcast/dsl/array/views.hpp"
+#include "dotcast/dsl/expression/operands.hpp"
+
+namespace dotcast {
+namespace detail {
+
+/// Defined with dc::eval. `otherwise` gives the device for an expression that reads no array.
+template <class Build, class T, class E>
+auto evaluate_as(const E& e, device (*otherwise)());
+
+template <class Build, class E>
+auto evaluate_on(const E& e, device where);
+
+}  // namespace detail
+
+/// Hold one in `auto`. It shares ownership of the arrays that it reads.
+template <class Tree, int Rank>
+class [[nodiscard]] expression {
+ public:
+  using value_type = detail::element_t<typename Tree::result>;
+  static constexpr int rank = Rank;
+
+  const detail::shape_t<Rank>& shape() const { return shape_; }
+  index size() const { return detail::size_of(shape_); }
+
+  /// A view, as of an array.
+  template <class... Selectors>
+  auto operator()(Selectors... selectors) const {
+    return detail::select_from(*this, selectors...);
+  }
+
+  /// Computes one element.
+  template <class Build = detail::this_build, std::integral... Index>
+  value_type at(Index... position) const {
+    return detail::evaluate_as<Build, value_type>((*this)(position...), default_device).at();
+  }
+
+  template <class Build = detail::this_build>
+  auto to_vector() const {
+    return detail::evaluate_as<Build, value_type>(*this, default_device).to_vector();
+  }
+
+  /// Evaluates into an array on `where`.
+  template <class Build = detail::this_build>
+  auto to(dotcast::device where) const {
+    return detail::evaluate_on<Build>(*this, where);
+  }
+
+  template <std::same_as<bool> Bool>
+  explicit operator Bool() const {
+    static_assert(detail::never<Bool> || Tree::has_placeholders,
+                  "dotcast: an array is not true or false. Write dc::all_of(a == b), "
+                  "dc::any_of(a < b), or dc::where(condition, x, y).");
+    static_assert(detail::never<Bool> || !Tree::has_placeholders,
+                  "dotcast: a lambda with captures cannot branch on its arguments. Write "
+                  "dc::where(condition, x, y), or pass the captures as arguments instead.");
+    return false;
+  }
+
+  template <class Other>
+    requires(!std::is_same_v<std::remove_cvref_t<Other>, expression>)
+  expression& operator=(Other&& /*other*/) {
+    static_assert(detail::never<Other>,
+                  "dotcast: an expression cannot be assigned to. Give the result a new `auto` "
+                  "variable, or declare this one as a dc::array.");
+    return *this;
+  }
+
+ private:
+  friend detail::access;
+
+  expression(Tree tree, const detail::shape_t<Rank>& shape) : tree_(std::move(tree)), shape_(shape) {}
+
+  Tree tree_;
+  detail::shape_t<Rank> shape_;
+};
+
+/// `e`, reading whatever its arrays hold when it is evaluated, without a stale_error.
+template <array_like E>
+auto live(const E& e) {
+  const auto unchecked = [](auto leaf) {
+    leaf.version = detail::any_version;
+    return leaf;
+  };
+  return detail::access::make_expression(detail::map_arrays(detail::tree_of(e), unchecked), e.shape());
+}
+
+}  // namespace dotcast

@@ -1,0 +1,140 @@
+// Flattening: turns a tree into one function over the elements of its arrays.
+#pragma once
+
+#include <array>
+#include <boost/hana/filter.hpp>
+
+#include "dotcast/dsl/expression/operands.hpp"
+#include "dotcast/dsl/program/block.hpp"
+#include "dotcast/dsl/program/compile.hpp"
+#include "dotcast/runtime/cpu/generate.hpp"
+
+namespace dotcast::detail {
+
+template <class T>
+struct outputs_of {
+  using type = tuple<T>;
+};
+template <class... T>
+struct outputs_of<tuple<T...>> {
+  using type = tuple<T...>;
+};
+
+/// The element types of a tree's results, as a tuple.
+template <class Tree>
+using outputs_t = typename outputs_of<element_t<typename Tree::result>>::type;
+
+/// `x`, converted for an array of T.
+template <class T, class X>
+constexpr auto stored(const X& x) {
+  constexpr bool are_numbers = number<T> && number<X>;
+  static_assert(are_numbers || std::is_same_v<T, element_t<X>>,
+                "dotcast: the result's type does not convert to the destination's.");
+  static_assert(!are_numbers || is_complex<T> || !is_complex<X>,
+                "dotcast: a real array cannot hold a complex result. Take real(z) or abs(z).");
+  static_assert(!(integer_number<T> && floating_number<X>),
+                "dotcast: storing a floating result in an integer array would drop its fraction. "
+                "Write dc::cast<T>(e), which truncates and saturates.");
+  if constexpr (are_numbers && is_complex<T>) {
+    return make_complex(store_as<real_t<T>>(real(x)), store_as<real_t<T>>(imag(x)));
+  } else if constexpr (short_float<T> && std::is_same_v<computed_t<X>, float>) {
+    return x;  // The store itself rounds.
+  } else if constexpr (real_number<T> && real_number<X>) {
+    return store_as<T>(x);
+  } else {
+    return x;
+  }
+}
+
+struct no_scope {
+  const slot* arguments = nullptr;
+};
+
+template <class Tree, class Outputs>
+struct recording;
+
+template <class Tree, class... T>
+struct recording<Tree, tuple<T...>> {
+  static constexpr slots record(tape& program) {
+    const auto result = Tree::lower({&program, {}}, no_scope{});
+    if constexpr (is_tuple<typename Tree::result>) {
+      return [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return slots_of(program, stored<T>(at<I>(result))...);
+      }(std::index_sequence_for<T...>{});
+    } else {
+      return slots_of(program, stored<T>(result)...);
+    }
+  }
+};
+
+template <class Reader, int Rank>
+operand operand_of(const array_leaf<Reader, Rank>& leaf) {
+  operand array{element_type_of<typename Reader::element>, leaf.positions, leaf.storage.get(), leaf.version};
+  if constexpr (!reads_memory<Reader>) {
+    array.generate = generate<Reader>;
+    array.reader = &leaf.reader;
+    array.has_packets = Reader::has_packets;
+  }
+  return array;
+}
+
+template <class Outputs>
+inline constexpr int element_types = 0;
+template <class... T>
+inline constexpr std::array element_types<tuple<T...>> = {element_type_of<T>...};
+
+/// Refers to the tree that it came from.
+template <class Fused>
+struct flattened {
+  static_assert(Fused::input_count + Fused::output_count <= max_operands,
+                "dotcast: one kernel reads and writes at most 96 arrays. Call dc::eval on a part "
+                "of the expression.");
+  Fused code;
+  std::array<operand, Fused::input_count> inputs;
+
+  template <class Build>
+  work as_work(const char* name, shape_view shape) const {
+    return {name,  shape, inputs, element_types<typename Fused::outputs>,
+            &code, block_of<decltype(code.function)>::call, Fused::cost, Fused::has_effects, Build::has_kernels};
+  }
+};
+
+// The programs come in as arguments, so that their types are deduced afresh: an alias that named
+// the user's lambda would leak into nvcc's kernel stub.
+template <class Outputs, class Prelude, class Body, class Scalars, class Callees, class... Readers, int... Ranks>
+auto fuse(std::pair<Prelude, Body> /*programs*/, const Scalars& scalars, const Callees& callees,
+          const array_leaf<Readers, Ranks>*... arrays) {
+  const auto parameters = run_program<Prelude>(scalars, record<>{}, record<>{});
+  using function = element_function<Body, record<typename Readers::element...>, Outputs,
+                                    std::remove_const_t<decltype(parameters)>, Callees>;
+  return flattened<fused<function, Readers...>>{{{parameters, callees}, {{arrays->reader}...}}, {operand_of(*arrays)...}};
+}
+
+template <int leaf_counts::* Kind, class Leaves>
+auto leaves_of_kind(const Leaves& leaves) {
+  return hana::filter(leaves, []<class Leaf>(const Leaf*) { return hana::bool_c<Leaf::counts.*Kind == 1>; });
+}
+
+/// The tree as one function, whose results are converted to `Outputs`.
+template <class Outputs = void, class Tree>
+auto flatten(const Tree& tree) {
+  using outputs = std::conditional_t<std::is_void_v<Outputs>, outputs_t<Tree>, Outputs>;
+  using programs = decltype(programs_of<recording<Tree, outputs>>());
+  if constexpr (std::is_same_v<programs, failed_compilation>) {
+    // Something that compiles, so that no more errors follow the static_assert.
+    return flatten<outputs>(array_leaf<memory_reader<outputs>, 0>{});
+  } else {
+    const auto leaves = tree.leaves();
+    const auto scalars = hana::unpack(leaves_of_kind<&leaf_counts::scalars>(leaves), [](const auto*... leaf) {
+      return record<decltype(leaf->scalar)...>{{leaf->scalar}...};
+    });
+    const auto callees = hana::unpack(leaves_of_kind<&leaf_counts::callees>(leaves), [](const auto*... leaf) {
+      return record<decltype(leaf->callee)...>{{leaf->callee}...};
+    });
+    return hana::unpack(leaves_of_kind<&leaf_counts::arrays>(leaves), [&](const auto*... leaf) {
+      return fuse<outputs>(programs{}, scalars, callees, leaf...);
+    });
+  }
+}
+
+}  // namespace dotcast::detail

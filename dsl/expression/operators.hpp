@@ -1,0 +1,99 @@
+// Operators and math functions on arrays. Each broadcasts the same operation on numbers.
+#pragma once
+
+#include "dotcast/dsl/expression/broadcast.hpp"
+
+namespace dotcast {
+
+#define DOTCAST_LAZY_OPERATION(name, ...)                                   \
+  namespace detail {                                                                  \
+  struct name##_operation {                                                                  \
+    template <class... X>                                                             \
+    constexpr auto operator()(const X&... x) const {                                  \
+      return __VA_ARGS__;                                                             \
+    }                                                                                 \
+  };                                                                                  \
+  }
+
+#define DOTCAST_LAZY_UNARY(name, symbol)                                              \
+  DOTCAST_LAZY_OPERATION(name, (symbol x, ...))                                     \
+  template <array_like X>                                                             \
+  auto operator symbol(X&& x) {                                                       \
+    return detail::broadcast_formula<detail::name##_operation>(std::forward<X>(x));          \
+  }
+
+#define DOTCAST_LAZY_BINARY(name, symbol, ...)                                        \
+  DOTCAST_LAZY_OPERATION(name, __VA_ARGS__)                                         \
+  template <class X, class Y>                                                         \
+    requires detail::lazy_operands<X, Y>                                              \
+  auto operator symbol(X&& x, Y&& y) {                                                \
+    return detail::broadcast_formula<detail::name##_operation>(std::forward<X>(x), std::forward<Y>(y)); \
+  }
+
+#define DOTCAST_LAZY_MATH(name, ...)                                                  \
+  DOTCAST_LAZY_OPERATION(name, dotcast::name(x...))                                 \
+  template <class X, class... Rest>                                                   \
+    requires detail::lazy_operands<X, Rest...>                                        \
+  auto name(const X& x, const Rest&... rest) {                                        \
+    return detail::broadcast_formula<detail::name##_operation>(x, rest...);                  \
+  }
+
+namespace detail {
+
+// Selects, so that the right side has no effect where the left one decides.
+template <class X, class Y>
+constexpr traced<bool> and_then(const X& x, const Y& y) {
+  return where(x, traced<bool>(y), false);
+}
+
+template <class X, class Y>
+constexpr traced<bool> or_else(const X& x, const Y& y) {
+  return where(x, true, traced<bool>(y));
+}
+
+template <class T>
+struct cast_to {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    return dotcast::cast<T>(x);
+  }
+};
+
+}  // namespace detail
+
+DOTCAST_LAZY_UNARY(positive, +)
+DOTCAST_LAZY_UNARY(negative, -)
+DOTCAST_LAZY_UNARY(negation, !)
+DOTCAST_LAZY_UNARY(complement, ~)
+DOTCAST_LAZY_BINARY(sum, +, (... + x))
+DOTCAST_LAZY_BINARY(difference, -, (... - x))
+DOTCAST_LAZY_BINARY(product, *, (... * x))
+DOTCAST_LAZY_BINARY(quotient, /, (... / x))
+DOTCAST_LAZY_BINARY(modulo, %, (... % x))
+DOTCAST_LAZY_BINARY(bit_and, &, (... & x))
+DOTCAST_LAZY_BINARY(bit_or, |, (... | x))
+DOTCAST_LAZY_BINARY(bit_xor, ^, (... ^ x))
+DOTCAST_LAZY_BINARY(left_shift, <<, (... << x))
+DOTCAST_LAZY_BINARY(right_shift, >>, (... >> x))
+DOTCAST_LAZY_BINARY(less, <, (... < x))
+DOTCAST_LAZY_BINARY(greater, >, (... > x))
+DOTCAST_LAZY_BINARY(less_equal, <=, (... <= x))
+DOTCAST_LAZY_BINARY(greater_equal, >=, (... >= x))
+DOTCAST_LAZY_BINARY(equality, ==, (... == x))
+DOTCAST_LAZY_BINARY(inequality, !=, (... != x))
+DOTCAST_LAZY_BINARY(conjunction, &&, and_then(x...))
+DOTCAST_LAZY_BINARY(disjunction, ||, or_else(x...))
+DOTCAST_MATH_FUNCTIONS(DOTCAST_LAZY_MATH)
+
+#undef DOTCAST_LAZY_MATH
+#undef DOTCAST_LAZY_BINARY
+#undef DOTCAST_LAZY_UNARY
+#undef DOTCAST_LAZY_OPERATION
+
+template <class T, array_like X>
+  requires detail::number<detail::own_t<T>>
+auto cast(X&& x) {
+  return detail::broadcast_formula<detail::cast_to<detail::own_t<T>>>(std::forward<X>(x));
+}
+
+}  // namespace dotcast

@@ -1,0 +1,155 @@
+// The expression tree: one kind of node, a function and its arguments, over leaves.
+//
+// Each part of a tree has
+//   result               its traced type
+//   lower(place, scope)  which records it, at compile time
+//   counts, leaves()     how many leaves it has, and pointers to them, from left to right
+#pragma once
+
+#include <boost/hana/flatten.hpp>
+#include <boost/hana/transform.hpp>
+#include <boost/hana/tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <memory>
+
+#include "dotcast/dsl/lift/traced_parts.hpp"
+#include "dotcast/runtime/work.hpp"
+
+namespace dotcast::detail {
+
+namespace hana = boost::hana;
+
+struct leaf_counts {
+  int arrays = 0, scalars = 0, callees = 0;
+
+  constexpr leaf_counts operator+(leaf_counts more) const {
+    return {arrays + more.arrays, scalars + more.scalars, callees + more.callees};
+  }
+};
+
+/// Where a part of a tree is recorded, and the numbers of its first leaves.
+struct lowering {
+  tape* program;
+  leaf_counts next;
+};
+
+struct no_leaves {
+  static constexpr leaf_counts counts{};
+  static auto leaves() { return hana::make_tuple(); }
+};
+
+/// An array or a generator.
+template <class Reader, int Rank>
+struct array_leaf {
+  Reader reader;
+  layout<Rank> positions;
+  std::shared_ptr<buffer> storage;
+  std::uint64_t version = any_version;
+
+  using result = traced_t<typename Reader::element>;
+  static constexpr leaf_counts counts{.arrays = 1};
+  static constexpr bool has_placeholders = false;
+  auto leaves() const { return hana::make_tuple(this); }
+
+  template <class Scope>
+  static constexpr result lower(lowering place, Scope /*scope*/) {
+    return from_parts<result>(source_reader{place.program, op::load, place.next.arrays});
+  }
+
+  template <int NewRank>
+  array_leaf<Reader, NewRank> with(const layout<NewRank>& moved) const {
+    return {reader, moved, storage, version};
+  }
+};
+
+template <class T>
+struct scalar_leaf {
+  T scalar;
+
+  using result = traced_t<T>;
+  static constexpr leaf_counts counts{.scalars = 1};
+  static constexpr bool has_placeholders = false;
+  auto leaves() const { return hana::make_tuple(this); }
+
+  template <class Scope>
+  static constexpr result lower(lowering place, Scope /*scope*/) {
+    return from_parts<result>(source_reader{place.program, op::scalar, place.next.scalars});
+  }
+};
+
+template <class Tree>
+inline constexpr bool is_scalar_leaf = false;
+template <class T>
+inline constexpr bool is_scalar_leaf<scalar_leaf<T>> = true;
+
+/// Whether a scalar of type T would widen `Tree`.
+template <class T, class Tree, class Real = real_t<typename Tree::result>>
+inline constexpr bool would_widen =
+    !is_scalar_leaf<Tree> && floating_number<Real> &&
+    (number_facts<Real>::is_weak || sizeof(stored_t<Real>) < sizeof(T));
+
+template <class Argument, class... Siblings>
+struct argument_type {
+  using type = typename Argument::result;
+};
+
+template <class T, class... Siblings>
+  requires std::floating_point<real_t<T>> && (would_widen<real_t<T>, Siblings> || ...)
+struct argument_type<scalar_leaf<T>, Siblings...> {
+  using real = traced<weak<real_t<T>>>;
+  using type = std::conditional_t<is_complex<T>, complex<real>, real>;
+};
+
+/// What a function sees of one of its arguments: a scalar that would widen an array is weak.
+template <class Argument, class... Siblings>
+using argument_t = typename argument_type<Argument, Siblings...>::type;
+
+template <class Function, class... Arguments>
+struct node {
+  hana::tuple<Function, Arguments...> children;
+
+  using result = typename Function::template result<argument_t<Arguments, Arguments...>...>;
+  static constexpr leaf_counts counts = (Function::counts + ... + Arguments::counts);
+  static constexpr bool has_placeholders = (Arguments::has_placeholders || ...);
+
+  auto leaves() const {
+    return hana::unpack(children, [](const auto&... child) {
+      return hana::flatten(hana::make_tuple(child.leaves()...));
+    });
+  }
+
+  template <class Scope>
+  static constexpr result lower(lowering place, Scope scope) {
+    return lower(place, scope, std::index_sequence_for<Arguments...>{});
+  }
+
+ private:
+  template <class Scope, std::size_t... I>
+  static constexpr result lower(lowering place, [[maybe_unused]] Scope scope, std::index_sequence<I...>) {
+    leaf_counts starts[] = {place.next + Function::counts, Arguments::counts...};
+    for (std::size_t i = 1; i <= sizeof...(I); ++i) starts[i] = starts[i - 1] + starts[i];
+    return Function::trace(place, argument_t<Arguments, Arguments...>(
+                                      Arguments::lower({place.program, starts[I]}, scope))...);
+  }
+};
+
+template <class Function, class... Arguments>
+node<Function, Arguments...> make_node(Function function, Arguments... arguments) {
+  return {{std::move(function), std::move(arguments)...}};
+}
+
+/// The tree with `replace(leaf)` in place of each array.
+template <class Tree, class Replace>
+auto map_arrays(const Tree& tree, const Replace& replace) {
+  if constexpr (Tree::counts.arrays == 0) {
+    return tree;
+  } else if constexpr (requires { tree.children; }) {
+    return hana::unpack(tree.children, [&](const auto&... child) {
+      return make_node(map_arrays(child, replace)...);
+    });
+  } else {
+    return replace(tree);
+  }
+}
+
+}  // namespace dotcast::detail

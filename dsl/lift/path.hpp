@@ -1,0 +1,43 @@
+// One way through the branches of a traced function.
+#pragma once
+
+#include "dotcast/dsl/program/value.hpp"
+
+namespace dotcast::detail {
+
+inline constexpr int max_paths = 256;
+
+struct path {
+  struct branch {
+    slot condition;
+    bool taken;
+  };
+
+  /// A run follows the branches that are here already, and takes each new one.
+  list<branch> branches;
+  int paths_seen = 0;
+  int forced_exits = 0;
+};
+
+/// Answers an `if` on a traced condition.
+constexpr bool decide(const value& condition) {
+  if (condition.is_literal()) return condition.as_constant().bits != 0;
+  if (condition.on == nullptr) cannot_branch_on_math_of_literals_alone_so_use_dc_where();
+  tape& program = *condition.on;
+  path& current = *program.current_path;
+
+  if (current.branches.size() >= max_paths) program.problem = obstacle::too_many_paths;
+  // The trace is lost, but a loop on data must end for the message to appear.
+  if (program.problem != obstacle::none) return ++current.forced_exits % 7 < 3;
+
+  const instruction test = program[condition.position];
+  const bool is_negated = test.code == op::logical_not;
+  const slot tested = is_negated ? test.operands[0] : condition.position;
+  for (const path::branch& earlier : current.branches) {
+    if (earlier.condition == tested) return earlier.taken != is_negated;
+  }
+  current.branches.push({tested, true});
+  return !is_negated;
+}
+
+}  // namespace dotcast::detail

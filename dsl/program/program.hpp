@@ -1,0 +1,53 @@
+// A finished program, as a type. It names no lambda, so nvcc accepts it in a kernel's name, and
+// equal programs share their kernels.
+#pragma once
+
+#include <cstdint>
+
+#include "dotcast/runtime/instruction.hpp"
+#include "dotcast/runtime/work.hpp"
+
+namespace dotcast::detail {
+
+template <op Code, dtype Type, slot A, slot B, slot C, slot Guard, std::uint64_t Bits>
+struct step {
+  static constexpr instruction value{Code, Type, {A, B, C}, Guard, Bits};
+};
+
+template <slot... Slots>
+struct slot_list {
+  static constexpr int size = sizeof...(Slots);
+  static constexpr slot items[size + 1] = {Slots..., no_slot};
+};
+
+/// Roughly how many machine instructions a step takes.
+constexpr int cost_of(const instruction& step) {
+  if (step.code == op::call) return direct_call_cost;
+  if (is_primitive(step.code)) return is_approximate(step) ? 4 : 20;
+  if (step.code == op::divide || step.code == op::modulo) return is_approximate(step) ? 4 : 8;
+  return step.code >= op::select ? 1 : 0;
+}
+
+/// `Fault` is true where a result depends on a division by zero, or is `no_slot`.
+template <class Results, slot Fault, class... Steps>
+struct program {
+  using results = Results;
+  static constexpr slot fault = Fault;
+  static constexpr int length = sizeof...(Steps);
+  static constexpr instruction code[length + 1] = {Steps::value..., instruction{}};
+
+  static constexpr int cost = [] {
+    int total = 0;
+    for (const instruction& each : code) total += cost_of(each);
+    return total;
+  }();
+
+  /// Whether it calls a direct function or moves a struct, neither of which has a vector form.
+  static constexpr bool is_opaque = [] {
+    bool found = false;
+    for (const instruction& each : code) found = found || each.type == dtype::object;
+    return found;
+  }();
+};
+
+}  // namespace dotcast::detail

@@ -1,0 +1,77 @@
+// Writing in place: dc::assign, dc::tie and the updating operators.
+#pragma once
+
+#include <tuple>
+
+#include "dotcast/dsl/expression/operators.hpp"
+#include "dotcast/dsl/verbs/eval.hpp"
+
+namespace dotcast {
+namespace detail {
+
+template <class... Arrays>
+struct tied {
+  std::tuple<Arrays...> arrays;
+};
+
+template <class E, class First, class... Rest>
+void check_destinations(const E& e, const First& first, const Rest&... rest) {
+  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(first.data())>> &&
+                    (!std::is_const_v<std::remove_pointer_t<decltype(rest.data())>> && ...),
+                "dotcast: an array of const elements is read-only. Write to dc::copy(a).");
+  static_assert(std::tuple_size_v<outputs_t<tree_t<const E&>>> == 1 + sizeof...(Rest),
+                "dotcast: each result needs one destination. Write dc::assign(dc::tie(a, b), e).");
+  (check_same_shape("assign", first.shape(), rest.shape()), ...);
+  check_fits("assign", shape_of(e), first.shape());
+}
+
+template <class Build, class E, class... Arrays>
+void assign_all(const E& e, const Arrays&... destinations) {
+  check_destinations(e, destinations...);
+  const auto& tree = tree_ref(e);
+  const auto flat = flatten<tuple<value_t<Arrays>...>>(tree);
+  const std::array outputs{operand_of(destinations)...};
+  run_assignment(flat.template as_work<Build>("assign", outputs[0].layout.shape), map_kernels_for(flat.code), outputs);
+}
+
+}  // namespace detail
+
+/// Several destinations of one shape, for a function that returns a tuple.
+template <class... T, int Rank>
+detail::tied<array<T, Rank>...> tie(const array<T, Rank>&... destinations) {
+  return {{destinations...}};
+}
+
+inline namespace DOTCAST_BUILD {
+
+/// Julia's `.=`. The result is as if all reads came before all writes.
+template <class T, int Rank, detail::broadcastable E>
+void assign(const array<T, Rank>& destination, const E& e) {
+  detail::assign_all<detail::this_build>(e, destination);
+}
+
+template <class... Arrays, detail::broadcastable E>
+void assign(const detail::tied<Arrays...>& destinations, const E& e) {
+  std::apply([&](const Arrays&... each) { detail::assign_all<detail::this_build>(e, each...); }, destinations.arrays);
+}
+
+#define DOTCAST_UPDATE(symbol)                                                            \
+  template <class T, int Rank, detail::numeric_operand E>                                 \
+  const array<T, Rank>& operator symbol##=(const array<T, Rank>& destination, const E& e) { \
+    dotcast::assign(destination, destination symbol e);                                   \
+    return destination;                                                                   \
+  }
+DOTCAST_UPDATE(+)
+DOTCAST_UPDATE(-)
+DOTCAST_UPDATE(*)
+DOTCAST_UPDATE(/)
+DOTCAST_UPDATE(%)
+DOTCAST_UPDATE(&)
+DOTCAST_UPDATE(|)
+DOTCAST_UPDATE(^)
+DOTCAST_UPDATE(<<)
+DOTCAST_UPDATE(>>)
+#undef DOTCAST_UPDATE
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast

@@ -1,0 +1,123 @@
+// dc::histogram, dc::digitize, dc::bincount and dc::sum_by.
+#pragma once
+
+#include "dotcast/dsl/verbs/reductions.hpp"
+#include "dotcast/dsl/verbs/slices.hpp"
+#include "dotcast/dsl/verbs/talliers.hpp"
+#include "dotcast/runtime/bins.hpp"
+
+namespace dotcast {
+
+/// `Rank` is the number of axes that were kept. For each line, the four counts add up to its length.
+template <class Edge, int Rank>
+struct histogram_counts {
+  /// The kept axes, then the bins.
+  array<std::int64_t, Rank + 1> counts;
+  array<std::int64_t, Rank> below, above, nan;
+  array<Edge, 1> edges;
+};
+
+namespace detail {
+
+template <std::size_t Rank>
+std::array<index, Rank + 1> inserted(const std::array<index, Rank>& shape, std::size_t axis, index length) {
+  std::array<index, Rank + 1> longer{};
+  for (std::size_t k = 0; k <= Rank; ++k) longer[k] = k == axis ? length : shape[k < axis ? k : k - 1];
+  return longer;
+}
+
+/// The number of edges that are not above x.
+struct count_edges : direct_scope {
+  template <class X, class Edge>
+  DOTCAST_INLINE index operator()(X x, const span<Edge>& edges) const {
+    index low = 0;
+    for (index high = edges.size(); low < high;) {
+      const index middle = (low + high) / 2;
+      if (x < edges[middle]) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  }
+};
+
+}  // namespace detail
+
+inline namespace DOTCAST_BUILD {
+
+/// Counts along `axes`, or over everything. A bin holds its lower edge, and the last one both.
+template <detail::real_array E, detail::axis_choice Axes = detail::to_host>
+auto histogram(const E& e, const bins& range, const Axes& axes = {}) {
+  using namespace detail;
+  using T = floating_value_t<E>;
+  constexpr int rank = Axes::template rank_without<E::rank>;
+  const axis_set counted = axes.template resolve<E::rank>("histogram");
+  const fold_input<T, E> input("histogram", e);
+  const std::vector<T> host_edges = edges_of<T>(range);
+  const array<T, 1> edges = from(host_edges, input.where());
+  const bin_tallier<T> tallier(edges.data(), host_edges.front(), host_edges.back(), static_cast<int>(range.count()));
+  const auto totals = tally_with(input, tallier, counted, range.count() + 3, 3, false);
+
+  const auto kept = folded_shape<rank>(e.shape(), counted);
+  const auto slots = [&](index first, index count, const auto& shape) {
+    return reshape(totals(dotcast::range(first * size_of(kept), (first + count) * size_of(kept))), shape);
+  };
+  const index extra = range.count();
+  return histogram_counts<T, rank>{slots(0, extra, inserted(kept, rank, extra)), slots(extra, 1, kept),
+                                   slots(extra + 1, 1, kept), slots(extra + 2, 1, kept), edges};
+}
+
+/// Lazily, the i for which edges[i - 1] <= x < edges[i], as in NumPy. Waits to check the edges.
+template <detail::real_array E, detail::real_array Edges>
+  requires(Edges::rank == 1)
+auto digitize(const E& e, const Edges& edges) {
+  const auto stored = dotcast::eval(edges);
+  const auto on_host = stored.to_vector();
+  detail::check_edges("digitize", {on_host.begin(), on_host.end()});
+  return dotcast::broadcast(detail::count_edges{}, e, dotcast::ref(stored));
+}
+
+template <detail::real_array E>
+auto digitize(const E& e, const bins& range) {
+  using T = detail::floating_value_t<E>;
+  const auto edges = from(detail::edges_of<T>(range), detail::device_of(e));
+  return dotcast::broadcast(detail::count_edges{}, e, dotcast::ref(edges));
+}
+
+/// How often each of 0, ..., count - 1 occurs along `axes`: the kept axes, then the counts.
+template <detail::integer_array E, detail::axis_choice Axes = detail::to_host>
+auto bincount(const E& indices, index count, const Axes& axes = {}) {
+  using namespace detail;
+  constexpr int rank = Axes::template rank_without<E::rank>;
+  check_label_count("bincount", count, indices.size());
+  const axis_set counted = axes.template resolve<E::rank>("bincount");
+  const fold_input<index, E> input("bincount", indices);
+  return reshape(tally_with(input, label_tallier{{count}, {}}, counted, count, 0, false),
+                 inserted(folded_shape<rank>(indices.shape(), counted), rank, count));
+}
+
+/// Sums the slices of `e` that share a label. `labels` covers the leading axes of `e`; the result
+/// has one axis of length `count` in their place.
+template <detail::integer_array Labels, detail::numeric_array E>
+  requires(Labels::rank <= E::rank)
+auto sum_by(const Labels& labels, const E& e, index count) {
+  using namespace detail;
+  using T = computed_value_t<E>;
+  check_label_count("sum_by", count, labels.size());
+  check_same_shape("sum_by", labels.shape(), shape_view(e.shape()).first(Labels::rank));
+  const auto labelled = broadcast_formula<make_tuple_of>(labels, e);
+  const fold_input<tuple<index, T>, std::remove_const_t<decltype(labelled)>> input("sum_by", labelled);
+  constexpr axis_set summed = all_axes(Labels::rank);
+  const auto totals = reshape(tally_with(input, sum_tallier<T>{{count}}, summed, count, 0, true),
+                              inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count));
+  if constexpr (std::is_same_v<value_t<decltype(totals)>, total_t<T>>) {
+    return totals;
+  } else {
+    return dotcast::eval(dotcast::cast<total_t<T>>(totals));
+  }
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast

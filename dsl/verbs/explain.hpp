@@ -1,0 +1,41 @@
+// dc::explain: what an expression compiles to and how it would run, without running it.
+#pragma once
+
+#include "dotcast/dsl/verbs/assign.hpp"
+#include "dotcast/runtime/report.hpp"
+
+namespace dotcast {
+namespace detail {
+inline namespace DOTCAST_BUILD {
+
+template <class Outputs, class E>
+explanation explain_into(const E& e, shape_view shape, std::span<const operand> outputs) {
+  const auto& tree = tree_ref(e);
+  const auto flat = flatten<Outputs>(tree);
+  using body = typename decltype(flat.code.function)::body;
+  const program_view program{{body::code, body::length}, {body::results::items, body::results::size}, body::fault};
+  return explain_map(flat.template as_work<this_build>("explain", shape), map_kernels_for(flat.code), program, outputs,
+                     common_device("explain", flat.inputs, outputs, default_device));
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace detail
+
+inline namespace DOTCAST_BUILD {
+
+/// Explains dc::eval(e).
+template <array_like E>
+explanation explain(const E& e) {
+  return detail::explain_into<detail::outputs_t<detail::tree_t<const E&>>>(e, e.shape(), {});
+}
+
+/// Explains dc::assign(destination, e), which may need a temporary.
+template <class T, int Rank, detail::broadcastable E>
+explanation explain(const array<T, Rank>& destination, const E& e) {
+  detail::check_destinations(e, destination);
+  const detail::operand output = detail::operand_of(destination);
+  return detail::explain_into<tuple<T>>(e, destination.shape(), {&output, 1});
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast

@@ -1,0 +1,125 @@
+// Hands an expression and a reducer to the runtime's three fold engines.
+#pragma once
+
+#include "dotcast/dsl/verbs/axes.hpp"
+#include "dotcast/dsl/verbs/eval.hpp"
+#include "dotcast/runtime/cpu/folders.hpp"
+
+#ifdef __CUDACC__
+#include "dotcast/runtime/gpu/reduce_kernels.hpp"
+#include "dotcast/runtime/gpu/scan_kernels.hpp"
+#include "dotcast/runtime/gpu/tally_kernel.hpp"
+#define DOTCAST_KERNEL(...) find_kernel<__VA_ARGS__>
+#else
+#define DOTCAST_KERNEL(...) nullptr
+#endif
+
+namespace dotcast::detail {
+inline namespace DOTCAST_BUILD {
+
+template <class Fused, class Reducer>
+fold reduction_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes) {
+  constexpr int width = Fused::template packet_width<>;
+  constexpr int count = packets_for<Fused>(DOTCAST_TUNE_R, width);
+  return {axes, {element_type_of<typename Reducer::result>, {}}, &reducer, Reducer::is_ordered, Reducer::needs_positions,
+          folder_of<typename Fused::outputs, Reducer>::for_reduction(), {width, count},
+          DOTCAST_KERNEL(reduce_lines<width, count, Fused, Reducer>), DOTCAST_KERNEL(merge_splits<Reducer>)};
+}
+
+template <class Fused, class Reducer>
+fold scan_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes, const operand& target) {
+  constexpr int width = Fused::template packet_width<typename Reducer::result>;
+  constexpr int count = std::min(packets_for<Fused>(DOTCAST_TUNE_S, width), DOTCAST_TUNE_S / 4);
+  return {axes, target, &reducer, true, true, folder_of<typename Fused::outputs, Reducer>::for_scan(), {width, count},
+          DOTCAST_KERNEL(scan_tiles<width, count, Fused, Reducer>), DOTCAST_KERNEL(scan_lines<width, count, Fused, Reducer>)};
+}
+
+template <class Fused, class Outputs, class Tallier>
+fold tally_by(const Fused& /*code*/, const tally_folder<Outputs, Tallier>& folder, axis_set axes, const operand& target) {
+  constexpr int width = Fused::template packet_width<>;
+  constexpr int count = packets_for<Fused>(DOTCAST_TUNE_R, width);
+  return {axes, target, &folder, false, Tallier::has_effects, folder.erased(), {width, count},
+          DOTCAST_KERNEL(tally_lines<width, count, Fused, Tallier>)};
+}
+
+/// An expression, flattened for a fold that takes its elements as `Input`.
+template <class Input, class E>
+class fold_input {
+ public:
+  fold_input(const char* name, const E& e)
+      : tree_(tree_ref(e)), flat_(flatten<outputs>(tree_)), name_(name), shape_(e.shape()),
+        where_(common_device(name, flat_.inputs, {}, default_device)) {
+    check_runnable(name, where_, this_build::has_kernels);
+  }
+
+  fold_input(const fold_input&) = delete;
+  fold_input& operator=(const fold_input&) = delete;
+
+  using outputs = typename outputs_of<Input>::type;
+
+  const auto& code() const { return flat_.code; }
+  device where() const { return where_; }
+
+  work job(bool has_more_effects) const {
+    work made = flat_.template as_work<this_build>(name_, shape_);
+    made.has_effects = made.has_effects || has_more_effects;
+    return made;
+  }
+
+ private:
+  decltype(tree_ref(std::declval<const E&>())) tree_;
+  decltype(flatten<outputs>(tree_)) flat_;
+  const char* name_;
+  shape_view shape_;
+  device where_;
+};
+
+template <class Reducer, class E, class Axes>
+auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axes& choice) {
+  using result = typename Reducer::result;
+  const axis_set axes = choice.template resolve<E::rank>(name);
+  if constexpr (Reducer::needs_elements) check_has_elements(name, e.shape(), axes);
+  const fold_input<typename Reducer::input, E> input(name, e);
+  fold how = reduction_by(input.code(), reducer, axes);
+  if constexpr (std::is_same_v<Axes, to_host>) {
+    result value{};
+    run_reduction_to_host(input.job(Reducer::has_effects), how, input.where(), &value);
+    return value;
+  } else {
+    auto results = allocate_array<result>(name, folded_shape<Axes::template result_rank<E::rank>>(e.shape(), axes), input.where());
+    const auto positions = row_major(folded_shape<E::rank>(e.shape(), axes));
+    how.target = {how.target.element, positions, access::storage(results).get()};
+    run_reduction(input.job(Reducer::has_effects), how, input.where());
+    return results;
+  }
+}
+
+template <class Reducer, class E>
+auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis) {
+  const axis_set axes = 1U << resolve_axis(name, axis, E::rank);
+  const fold_input<typename Reducer::input, E> input(name, e);
+  auto results = allocate_array<typename Reducer::result>(name, e.shape(), input.where());
+  run_scan(input.job(Reducer::has_effects), scan_by(input.code(), reducer, axes, operand_of(results)), input.where());
+  return results;
+}
+
+/// The totals, as one vector in the order of `tally_shape::offset`. With `slots_first`, all lines'
+/// first slots come first.
+template <class Tallier, class Input, class E>
+auto tally_with(const fold_input<Input, E>& input, const Tallier& tallier, axis_set axes, index slots,
+                int extra_slots, bool slots_first) {
+  const work job = input.job(Tallier::has_effects);
+  const auto positions = row_major(folded_shape<E::rank>(job.shape, axes));
+  const index lines = size_of(positions.shape);
+  const auto totals = allocate_array<typename Tallier::total>(job.name, std::array{lines, slots}, input.where());
+  const tally_folder<typename outputs_of<Input>::type, Tallier> folder{
+      tallier, {slots, slots_first ? lines : 1, sizeof(typename Tallier::shared), extra_slots, lines}};
+  const operand target{element_type_of<typename Tallier::total>, positions, access::storage(totals).get()};
+  run_tally(job, tally_by(input.code(), folder, axes, target), folder.table, input.where());
+  return dotcast::reshape(totals, {totals.size()});
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast::detail
+
+#undef DOTCAST_KERNEL

@@ -1,0 +1,132 @@
+// Reductions and scans. A reduction waits and gives a scalar, unless it is given dc::dims, dc::drop
+// or dc::on_device.
+#pragma once
+
+#include "dotcast/dsl/expression/operators.hpp"
+#include "dotcast/dsl/verbs/folding.hpp"
+#include "dotcast/dsl/verbs/reducers.hpp"
+
+namespace dotcast {
+namespace detail {
+
+template <class E>
+concept numeric_array = array_like<E> && number<value_t<E>>;
+
+template <class E>
+concept real_array = array_like<E> && real_number<value_t<E>>;
+
+template <class E>
+concept integer_array = array_like<E> && integer_number<value_t<E>>;
+
+template <class E>
+using computed_value_t = computed_t<value_t<E>>;
+
+/// Integers count as doubles.
+template <class E>
+using floating_value_t = std::conditional_t<integer_number<value_t<E>>, double, computed_value_t<E>>;
+
+struct lost_degrees {
+  index count = 1;
+};
+
+template <class Element, class Identity>
+struct combined_type {
+  using type = Element;
+};
+template <integer_number Element, floating_number Identity>
+struct combined_type<Element, Identity> {
+  using type = Identity;
+};
+
+template <class Operation, class T>
+auto on_pair(const Operation& operation) {
+  const array<T, 0> example;
+  return dotcast::broadcast(operation, example, example);
+}
+
+/// The type comes from the elements and the operation, so that a literal 0 cannot narrow it.
+template <class E, class Operation, class Identity>
+auto make_reducer(const Operation& operation, const Identity& identity) {
+  using given = typename combined_type<computed_value_t<E>, scalar_t<Identity>>::type;
+  using T = value_t<decltype(on_pair<Operation, given>(operation))>;
+  const auto pair = on_pair<Operation, T>(operation);
+  const auto function = flatten<tuple<T>>(access::tree(pair)).code.function;
+  return custom_reducer<T, std::remove_const_t<decltype(function)>>{function, static_cast<T>(identity)};
+}
+
+}  // namespace detail
+
+/// Has var and stddev divide by n - count, not n - 1.
+constexpr detail::lost_degrees ddof(index count) { return {count}; }
+
+inline namespace DOTCAST_BUILD {
+
+#define DOTCAST_REDUCTION(name, elements, ...)                              \
+  template <detail::elements E, detail::axis_choice Axes = detail::to_host> \
+  auto name(const E& e, const Axes& axes = {}) {                            \
+    using namespace detail;                                                 \
+    return reduce_with(#name, __VA_ARGS__{}, e, axes);                      \
+  }
+DOTCAST_REDUCTION(sum, numeric_array, sum_reducer<computed_value_t<E>>)
+DOTCAST_REDUCTION(prod, numeric_array, product_reducer<computed_value_t<E>>)
+DOTCAST_REDUCTION(mean, numeric_array, sum_reducer<floating_value_t<E>, true>)
+DOTCAST_REDUCTION(minimum, real_array, extremum_reducer<op::min, value_t<E>>)
+DOTCAST_REDUCTION(maximum, real_array, extremum_reducer<op::max, value_t<E>>)
+DOTCAST_REDUCTION(argmin, real_array, position_reducer<op::min, value_t<E>>)
+DOTCAST_REDUCTION(argmax, real_array, position_reducer<op::max, value_t<E>>)
+DOTCAST_REDUCTION(logsumexp, real_array, logsumexp_reducer<floating_value_t<E>>)
+DOTCAST_REDUCTION(count, integer_array, sum_reducer<bool>)
+DOTCAST_REDUCTION(any_of, integer_array, extremum_reducer<op::max, bool, false>)
+DOTCAST_REDUCTION(all_of, integer_array, extremum_reducer<op::min, bool, false>)
+#undef DOTCAST_REDUCTION
+
+#define DOTCAST_SPREAD(name, takes_root)                                                          \
+  template <detail::real_array E, detail::axis_choice Axes = detail::to_host>                     \
+  auto name(const E& e, const Axes& axes = {}, detail::lost_degrees lost = {}) {                  \
+    using reducer = detail::variance_reducer<detail::floating_value_t<E>, takes_root>;            \
+    return detail::reduce_with(#name, reducer{{}, lost.count}, e, axes);                          \
+  }                                                                                               \
+  template <detail::real_array E, detail::axis_choice Axes = detail::to_host>                     \
+  auto name(const E& e, detail::lost_degrees lost, const Axes& axes = {}) {                       \
+    return name(e, axes, lost);                                                                   \
+  }
+DOTCAST_SPREAD(var, false)
+DOTCAST_SPREAD(stddev, true)
+#undef DOTCAST_SPREAD
+
+/// `operation` is a function of any kind. It must be associative, but need not commute.
+template <class Operation, detail::scalar Identity, array_like E, detail::axis_choice Axes = detail::to_host>
+auto reduce(const Operation& operation, const Identity& identity, const E& e, const Axes& axes = {}) {
+  return detail::reduce_with("reduce", detail::make_reducer<E>(operation, identity), e, axes);
+}
+
+/// Whether |a - b| <= absolute + relative |b| everywhere, as in NumPy.
+template <class A, class B>
+  requires detail::lazy_operands<A, B>
+bool allclose(const A& a, const B& b, double relative = 1e-5, double absolute = 1e-8) {
+  const auto is_close = [](auto x, auto y, auto relative_room, auto absolute_room) {
+    // The product makes integers floating, so that their difference cannot wrap.
+    const auto is_near = abs(x * 1.0 - y) <= absolute_room + relative_room * abs(y * 1.0);
+    return detail::one_of(x == y, detail::both(is_near, isfinite(y)));
+  };
+  return dotcast::all_of(dotcast::broadcast(is_close, a, b, relative, absolute));
+}
+
+template <detail::numeric_array E>
+auto cumsum(const E& e, index axis = 0) {
+  return detail::scan_with("cumsum", detail::sum_reducer<detail::computed_value_t<E>>{}, e, axis);
+}
+
+template <detail::numeric_array E>
+auto cumprod(const E& e, index axis = 0) {
+  return detail::scan_with("cumprod", detail::product_reducer<detail::computed_value_t<E>>{}, e, axis);
+}
+
+/// Element i of the result combines elements 0 to i along `axis`.
+template <class Operation, detail::scalar Identity, array_like E>
+auto scan(const Operation& operation, const Identity& identity, const E& e, index axis = 0) {
+  return detail::scan_with("scan", detail::make_reducer<E>(operation, identity), e, axis);
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast

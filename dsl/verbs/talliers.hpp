@@ -1,0 +1,96 @@
+// Which slot each value goes to, for the counting verbs. See runtime/gpu/tally_kernel.hpp.
+#pragma once
+
+#include <limits>
+
+#include "dotcast/dsl/verbs/reducers.hpp"
+#include "dotcast/runtime/fault.hpp"
+
+namespace dotcast::detail {
+
+template <class Amount>
+struct tally_entry {
+  index slot;
+  Amount amount;
+};
+
+struct counting {
+  using shared = unsigned;
+  using total = std::int64_t;
+
+  static total add(total so_far, total more) { return so_far + more; }
+};
+
+/// After the bins come the slots for values below them, above them, and NaN.
+template <class T>
+struct bin_tallier : counting {
+  static constexpr bool has_effects = false;
+
+  const T* edges;
+  T low, high, scale;
+  /// A value's place, in bins, is certain unless it is this close to an edge.
+  T doubt;
+  int count;
+
+  bin_tallier(const T* all_edges, T first, T last, int bin_count)
+      : edges(all_edges), low(first), high(last), scale(static_cast<T>(bin_count) / (last - first)),
+        doubt(4 * std::numeric_limits<T>::epsilon() *
+              (static_cast<T>(bin_count) + dotcast::max(dotcast::abs(first), dotcast::abs(last)) * scale)),
+        count(bin_count) {}
+
+  DOTCAST_INLINE tally_entry<shared> entry_of(T x, index /*position*/) const {
+    const T place = (x - low) * scale;
+    const bool is_inside = place > 0 && place < static_cast<T>(count);
+    int bin = is_inside ? static_cast<int>(place) : 0;
+    if (!is_inside || !(dotcast::abs(place - static_cast<T>(bin) - T{0.5}) < T{0.5} - doubt)) {
+      bin = by_edges(x, is_inside || place <= 0 ? bin : count - 1);
+    }
+    return {bin, 1};
+  }
+
+  DOTCAST_INLINE int by_edges(T x, int bin) const {
+    if (!(x >= low && x <= high)) return count + (x < low ? 0 : x > high ? 1 : 2);
+    bin = bin < count ? bin : count - 1;
+    while (x < edges[bin]) --bin;
+    while (bin + 1 < count && x >= edges[bin + 1]) ++bin;
+    return bin;
+  }
+};
+
+struct checked_labels {
+  static constexpr bool has_effects = true;
+
+  index label_count;
+
+  DOTCAST_INLINE index slot_of(index label, index position) const {
+    if (static_cast<std::uint64_t>(label) < static_cast<std::uint64_t>(label_count)) return label;
+    raise({fault_kind::label, label, 0, label_count, position});
+    return 0;
+  }
+};
+
+struct label_tallier : checked_labels, counting {
+  DOTCAST_INLINE tally_entry<shared> entry_of(index label, index position) const {
+    return {slot_of(label, position), 1};
+  }
+};
+
+template <class T>
+struct sum_tallier : checked_labels {
+  using total = decltype(running_sum<T>().value());
+  using shared = total;
+
+  static total add(const total& so_far, const total& more) {
+    if constexpr (is_complex<T>) {
+      return so_far + more;
+    } else {
+      return apply_op<op::add>(so_far, more);
+    }
+  }
+
+  DOTCAST_INLINE tally_entry<shared> entry_of(const tuple<index, T>& labelled, index position) const {
+    return {slot_of(at<0>(labelled), position), static_cast<shared>(at<1>(labelled))};
+  }
+};
+
+}  // namespace dotcast::detail

@@ -1,0 +1,150 @@
+#include "dotcast/runtime/cpu/blocks.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <type_traits>
+
+namespace dotcast::detail {
+namespace {
+
+/// A side of a transposed block: a cache line of floats.
+constexpr int tile_side = 16;
+
+/// Calls `action` with `size` as a constant if it is a common one, so that memcpy is one move.
+template <class Action>
+void with_size(int size, Action action) {
+  switch (size) {
+    case 1: return action(std::integral_constant<index, 1>{});
+    case 2: return action(std::integral_constant<index, 2>{});
+    case 4: return action(std::integral_constant<index, 4>{});
+    case 8: return action(std::integral_constant<index, 8>{});
+    case 16: return action(std::integral_constant<index, 16>{});
+    default: return action(index{size});
+  }
+}
+
+template <class Size>
+void copy_run(std::byte* __restrict to, index to_stride, const std::byte* __restrict from,
+              index from_stride, int count, Size size) {
+  if (to_stride == 1 && from_stride == 1 && count > 4) {
+    std::memcpy(to, from, static_cast<std::size_t>(count * size));
+  } else if (to_stride == 1 && from_stride == 0) {
+    for (int i = 0; i < count; ++i) std::memcpy(to + i * size, from, size);
+  } else {
+    for (int i = 0; i < count; ++i) {
+      std::memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
+    }
+  }
+}
+
+void copy_rectangle(std::byte* to, site at, const std::byte* from, site source, int columns,
+                    int rows, int element_size) {
+  with_size(element_size, [&](auto size) {
+    for (int row = 0; row < rows; ++row) {
+      copy_run(to + (at.offset + row * at.row_stride) * size, at.column_stride,
+               from + (source.offset + row * source.row_stride) * size, source.column_stride,
+               columns, size);
+    }
+  });
+}
+
+bool is_transposed(const site& at) {
+  return at.row_stride != 0 && std::abs(at.row_stride) < std::abs(at.column_stride);
+}
+
+}  // namespace
+
+block_runner::block_runner(const work& job, std::span<std::byte* const> outputs)
+    : job_(job), port_count_(static_cast<int>(job.inputs.size() + outputs.size())) {
+  port* next = ports_;
+  for (const operand& input : job.inputs) *next++ = {input.data(), nullptr, input.element.size, 0, {}};
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    *next++ = {outputs[i], nullptr, job.results[i].size, 0, {}};
+  }
+  std::size_t bytes = 0;
+  for (int p = 0; p < port_count_; ++p) bytes += static_cast<std::size_t>(ports_[p].size) * block_size;
+  std::byte* stage = small_stages_;
+  if (bytes > sizeof(small_stages_)) {
+    large_stages_ = std::make_unique_for_overwrite<std::byte[]>(bytes + 64);
+    stage = large_stages_.get() + 64 - reinterpret_cast<std::uintptr_t>(large_stages_.get()) % 64;
+  }
+  for (int p = 0; p < port_count_; ++p) {
+    ports_[p].stage = stage;
+    stage += index{ports_[p].size} * block_size;
+  }
+}
+
+void block_runner::run(const site* sites, index columns, index rows) {
+  const bool is_tiled = rows > 1 && std::any_of(sites, sites + port_count_, is_transposed);
+  const int width = static_cast<int>(std::min<index>(columns, is_tiled ? tile_side : block_size));
+  int height = rows == 1 ? 1 : block_size / width;
+  if (height > block_multiple) height -= height % block_multiple;
+
+  for (index row = 0; row < rows; row += height) {
+    const int rows_here = static_cast<int>(std::min<index>(height, rows - row));
+    for (index column = 0; column < columns;) {
+      int columns_here = static_cast<int>(std::min<index>(width, columns - column));
+      // Only the last few elements of a long row need padding, and so a stage.
+      if (rows_here == 1 && columns_here > 2 * block_multiple) {
+        columns_here -= columns_here % block_multiple;
+      }
+      run_block(sites, column, row, {columns_here, rows_here});
+      column += columns_here;
+    }
+  }
+}
+
+void block_runner::run_block(const site* sites, index column, index row, rectangle block) {
+  const int count = block.columns * block.rows;
+  const int input_count = static_cast<int>(job_.inputs.size());
+  const auto place = [&](int p) {
+    site at = sites[p];
+    at.offset += column * at.column_stride + row * at.row_stride;
+    return at;
+  };
+
+  void* pointers[max_operands];
+  for (int p = 0; p < port_count_; ++p) {
+    const site at = place(p);
+    const bool is_input = p < input_count;
+    const bool is_in_place = count % block_multiple == 0 && at.column_stride == 1 &&
+                             (block.rows == 1 || at.row_stride == block.columns) &&
+                             (!is_input || job_.inputs[p].is_plain_memory());
+    pointers[p] = is_in_place ? ports_[p].data + at.offset * ports_[p].size : ports_[p].stage;
+    if (is_input && !is_in_place) stage_input(p, at, block);
+  }
+  job_.block(job_.code, pointers, pointers + input_count, count);
+  for (int p = input_count; p < port_count_; ++p) {
+    if (pointers[p] != ports_[p].stage) continue;
+    copy_rectangle(ports_[p].data, place(p), ports_[p].stage, {0, 1, block.columns}, block.columns,
+                   block.rows, ports_[p].size);
+  }
+}
+
+void block_runner::stage_input(int input, site from, rectangle block) {
+  port& to = ports_[input];
+  if (to.staged_offset == from.offset && to.staged.columns == block.columns &&
+      to.staged.rows == block.rows) {
+    return;
+  }
+  to.staged_offset = from.offset;
+  to.staged = block;
+
+  const operand& array = job_.inputs[input];
+  const int count = block.columns * block.rows;
+  if (array.is_plain_memory()) {
+    copy_rectangle(to.stage, {0, 1, block.columns}, to.data, from, block.columns, block.rows, to.size);
+  } else {
+    if (from.row_stride == from.column_stride * block.columns) block = {count, 1};
+    for (index row = 0; row < block.rows; ++row) {
+      array.generate(array.reader, to.data, from.offset + row * from.row_stride, from.column_stride,
+                     block.columns, to.stage + row * block.columns * to.size);
+    }
+  }
+  // Padding repeats the last element, so it can raise no error of its own.
+  const auto padding = static_cast<int>(round_up(count, block_multiple)) - count;
+  copy_rectangle(to.stage, {count, 1, 0}, to.stage, {count - 1, 0, 0}, padding, 1, to.size);
+}
+
+}  // namespace dotcast::detail

@@ -1,0 +1,48 @@
+// Feeds a function rectangles of any layout, a block at a time. Operands that are contiguous are
+// used where they lie; the others pass through a stage in the L1 cache.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "dotcast/runtime/work.hpp"
+
+namespace dotcast::detail {
+
+/// Where an operand's part of a rectangle lies.
+struct site {
+  index offset, column_stride, row_stride;
+};
+
+class block_runner {
+ public:
+  block_runner(const work& job, std::span<std::byte* const> outputs);
+
+  /// `sites` has the inputs, then the outputs.
+  void run(const site* sites, index columns, index rows);
+
+ private:
+  struct rectangle {
+    int columns, rows;
+  };
+
+  struct port {
+    std::byte* data;
+    std::byte* stage;
+    int size;
+    /// What an input's stage holds, so that a stretched one is not staged again.
+    index staged_offset;
+    rectangle staged;
+  };
+
+  void run_block(const site* sites, index column, index row, rectangle block);
+  void stage_input(int input, site from, rectangle block);
+
+  const work& job_;
+  int port_count_;
+  port ports_[max_operands];
+  std::unique_ptr<std::byte[]> large_stages_;
+  alignas(64) std::byte small_stages_[16 << 10];
+};
+
+}  // namespace dotcast::detail

@@ -1,0 +1,151 @@
+// Wraps reducers, scanners and talliers for the CPU. These depend on the value type alone, so all
+// expressions share them.
+#pragma once
+
+#include <new>
+#include <utility>
+
+#include "dotcast/runtime/fold.hpp"
+#include "dotcast/runtime/fused.hpp"
+
+namespace dotcast::detail {
+
+/// One value of a function whose results, a tuple, lie in planes.
+template <class... T>
+auto read_value(const tuple<T...>* /*type*/, const void* const* planes, index at) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return unwrap(tuple<T...>(static_cast<const T*>(planes[I])[at]...));
+  }(std::index_sequence_for<T...>{});
+}
+
+template <class Outputs, class Reducer>
+struct folder_of {
+  using state = typename Reducer::state;
+  using result = typename Reducer::result;
+  using value = decltype(unwrap(std::declval<Outputs>()));
+
+  static const Reducer& self(const void* reducer) { return *static_cast<const Reducer*>(reducer); }
+
+  static value read(const panel& from, index at) {
+    return read_value(static_cast<const Outputs*>(nullptr), from.planes, at);
+  }
+
+  static void start(const void* reducer, void* states, int count) {
+    for (int i = 0; i < count; ++i) new (static_cast<state*>(states) + i) state(self(reducer).identity());
+  }
+
+  /// Folds runs of N while they last. Long runs let the compiler vectorise.
+  template <int N>
+  static int fold_runs(const Reducer& reducer, state& total, const panel& from, int line, int next) {
+    for (; next + N <= from.length; next += N) {
+      pack<value, N> values;
+      const index first = from.values.at(line, next);
+      if (from.values.per_value == 1) {
+        for (int i = 0; i < N; ++i) values[i] = read(from, first + i);
+      } else {
+        for (int i = 0; i < N; ++i) values[i] = read(from, first + i * from.values.per_value);
+      }
+      total = reducer.fold(total, values, from.positions.at(line, next), from.positions.per_value);
+    }
+    return next;
+  }
+
+  static void reduce(const void* reducer, void* states, const panel& from, void* /*target*/) {
+    for (int line = 0; line < from.lines; ++line) {
+      state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
+      state total = kept;
+      const int done = fold_runs<128>(self(reducer), total, from, line, 0);
+      fold_runs<1>(self(reducer), total, from, line, fold_runs<16>(self(reducer), total, from, line, done));
+      kept = total;
+    }
+  }
+
+  static void scan(const void* reducer, void* states, const panel& values, void* target) {
+    const Reducer scanner = self(reducer);
+    const panel from = values;  // A copy, which the writes below cannot be taken to change.
+    for (int line = 0; line < from.lines; ++line) {
+      state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
+      state total = kept;
+      for (int i = 0; i < from.length; ++i) {
+        const pack<value, 1> one{{read(from, from.values.at(line, i))}};
+        total = scanner.fold(total, one, 0, 0);
+        if constexpr (requires { &Reducer::emit; }) {
+          scanner.emit(total, one[0], target);
+        } else {
+          static_cast<result*>(target)[from.targets.at(line, i)] = scanner.finish(total, 0);
+        }
+      }
+      kept = total;
+    }
+  }
+
+  static void merge(const void* reducer, void* earlier, const void* later) {
+    state& total = *static_cast<state*>(earlier);
+    total = self(reducer).merge(total, *static_cast<const state*>(later));
+  }
+
+  static void finish(const void* reducer, const void* states, int lines, panel::grid targets,
+                     index count, void* target) {
+    for (int line = 0; line < lines; ++line) {
+      static_cast<result*>(target)[targets.at(line, 0)] =
+          self(reducer).finish(static_cast<const state*>(states)[line], count);
+    }
+  }
+
+  static cpu_folder for_reduction() { return {sizeof(state), start, reduce, merge, finish}; }
+  static cpu_folder for_scan() { return {sizeof(state), start, scan, nullptr, nullptr}; }
+};
+
+/// A line's state is its table of totals.
+template <class Outputs, class Tallier>
+struct tally_folder {
+  using total = typename Tallier::total;
+
+  /// The tallier comes first, so a kernel can take this object's address for the tallier's.
+  Tallier tallier;
+  tally_shape table;
+
+  static const tally_folder& self(const void* folder) { return *static_cast<const tally_folder*>(folder); }
+
+  static void start(const void* folder, void* states, int count) {
+    for (index i = 0; i < count * self(folder).table.slots; ++i) static_cast<total*>(states)[i] = total{};
+  }
+
+  static void fold(const void* folder, void* states, const panel& values, void* /*target*/) {
+    const Tallier tallier = self(folder).tallier;
+    const panel from = values;  // A copy, which the writes below cannot be taken to change.
+    for (int line = 0; line < from.lines; ++line) {
+      total* totals = static_cast<total*>(states) + from.states.at(line, 0) * self(folder).table.slots;
+      for (int i = 0; i < from.length; ++i) {
+        const auto entry = tallier.entry_of(
+            read_value(static_cast<const Outputs*>(nullptr), from.planes, from.values.at(line, i)),
+            from.positions.at(line, i));
+        totals[entry.slot] = Tallier::add(totals[entry.slot], entry.amount);
+      }
+    }
+  }
+
+  static void merge(const void* folder, void* earlier, const void* later) {
+    total* totals = static_cast<total*>(earlier);
+    for (index slot = 0; slot < self(folder).table.slots; ++slot) {
+      totals[slot] = Tallier::add(totals[slot], static_cast<const total*>(later)[slot]);
+    }
+  }
+
+  static void finish(const void* folder, const void* states, int lines, panel::grid targets,
+                     index /*count*/, void* target) {
+    const tally_shape table = self(folder).table;
+    const auto* totals = static_cast<const total*>(states);
+    for (int line = 0; line < lines; ++line) {
+      for (index slot = 0; slot < table.slots; ++slot) {
+        static_cast<total*>(target)[table.offset(targets.at(line, 0), slot)] = *totals++;
+      }
+    }
+  }
+
+  cpu_folder erased() const {
+    return {sizeof(total) * static_cast<std::size_t>(table.slots), start, fold, merge, finish};
+  }
+};
+
+}  // namespace dotcast::detail

@@ -1,0 +1,48 @@
+// Turns a reader into the function that the CPU's loops call for a run of its elements.
+#pragma once
+
+#include "dotcast/runtime/cpu/kernels.hpp"
+#include "dotcast/runtime/random/distributions.hpp"
+#include "dotcast/runtime/work.hpp"
+
+namespace dotcast::detail {
+
+template <class Reader, class T>
+void generate_run(const Reader& reader, const void* data, index offset, index step, int count,
+                  T* out) {
+  for (int i = 0; i < count; ++i) out[i] = reader.at(data, offset + i * step);
+}
+
+template <class Distribution, class T>
+void draw_on_cpu(const random_reader<Distribution>& reader, index first, int count, T* out) {
+  const auto block = static_cast<std::uint64_t>(first);
+  if constexpr (std::is_floating_point_v<T>) {
+    constexpr bool is_uniform = std::is_same_v<Distribution, uniform_distribution<T>>;
+    const vector_kernels& kernels = active_kernels();
+    (is_uniform ? kernels.uniform : kernels.normal)[sizeof(T) / 8](&reader, block, count, out);
+  } else {
+    draw_blocks(reader, block, count, out);
+  }
+}
+
+template <class Distribution, class T>
+void generate_run(const random_reader<Distribution>& reader, const void* /*data*/, index offset,
+                  index step, int count, T* out) {
+  constexpr int per_block = Distribution::per_block;
+  T drawn[block_size + 2 * per_block];
+  const int together = step == 1 ? count : 1;
+  for (int done = 0; done < count; done += together, offset += step) {
+    const auto skipped = static_cast<int>(offset % per_block);
+    draw_on_cpu(reader, offset / per_block,
+                static_cast<int>(divide_up(skipped + together, per_block)), drawn);
+    for (int i = 0; i < together; ++i) out[done + i] = drawn[skipped + i];
+  }
+}
+
+template <class Reader>
+void generate(const void* reader, const void* data, index offset, index step, int count, void* out) {
+  generate_run(*static_cast<const Reader*>(reader), data, offset, step, count,
+               static_cast<typename Reader::element*>(out));
+}
+
+}  // namespace dotcast::detail

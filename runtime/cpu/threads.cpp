@@ -1,0 +1,61 @@
+#include "dotcast/runtime/cpu/threads.hpp"
+
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+
+#include "dotcast/runtime/message.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+constexpr std::chrono::microseconds worth_sharing{200};
+
+/// A forked child has none of its parent's workers, and perhaps a lock that one of them held.
+const pid_t original_process = getpid();
+
+tbb::task_arena& arena() {
+  static auto* const workers = new tbb::task_arena(thread_count());
+  return *workers;
+}
+
+}  // namespace
+
+int choose_thread_count(const char* setting) {
+  const int cores = tbb::info::default_concurrency();
+  if (setting == nullptr || *setting == 0) return cores;
+  int limit = 0;
+  const char* end = setting + std::strlen(setting);
+  if (std::from_chars(setting, end, limit).ptr != end || limit < 1) {
+    fail<device_error>("cpu", "DOTCAST_THREADS is \"", setting, "\"; it must be 1 or more.");
+  }
+  return std::min(limit, cores);
+}
+
+int thread_count() {
+  static const int count = choose_thread_count(std::getenv("DOTCAST_THREADS"));
+  return count;
+}
+
+void for_each_task(index count, const std::function<void(index, index)>& run) {
+  if (count <= 2) return run(0, count);
+  // The first task's time tells what the rest will cost, even for a function that cannot be read.
+  const auto start = std::chrono::steady_clock::now();
+  run(0, 1);
+  const auto each = std::chrono::steady_clock::now() - start;
+  const bool pays = each > worth_sharing / static_cast<double>(count - 1);
+  if (!pays || getpid() != original_process || thread_count() == 1) return run(1, count);
+  arena().execute([&] {
+    tbb::parallel_for(tbb::blocked_range<index>(1, count),
+                      [&](const auto& tasks) { run(tasks.begin(), tasks.end()); });
+  });
+}
+
+}  // namespace dotcast::detail

@@ -1,0 +1,144 @@
+// What each basic operation does to a vector of numbers, in the compiler's own vector types.
+// Vectors go by reference: these functions take their instruction set from the loop that they are
+// inlined into, and have none of their own to pass a wide vector in.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "dotcast/runtime/math/scalar.hpp"
+#include "dotcast/runtime/number/dtype.hpp"
+
+#define DOTCAST_VECTOR_PART inline __attribute__((always_inline))
+
+namespace dotcast::detail {
+
+template <std::size_t Bytes>
+using signed_of_size = type_of<static_cast<dtype>(static_cast<int>(dtype::i8) + std::countr_zero(Bytes))>;
+
+template <class T, int Lanes>
+struct vector_types {
+  // NOLINTBEGIN(modernize-use-using): nvcc drops these attributes from an alias.
+  typedef T in_register __attribute__((vector_size(sizeof(T) * Lanes)));
+  typedef T in_memory __attribute__((vector_size(sizeof(T) * Lanes), aligned(1), may_alias));
+  // NOLINTEND(modernize-use-using)
+};
+
+template <class T, int Lanes>
+using vector_t = typename vector_types<T, Lanes>::in_register;
+
+/// `Lanes` numbers. A bool is a mask: all of a `Mask`'s bits, or none.
+template <class T, int Lanes, class Mask>
+struct lanes {
+  static constexpr int count = Lanes;
+  static constexpr bool is_mask = std::is_same_v<T, bool>;
+  using element = T;
+  using lane = std::conditional_t<is_mask, Mask, T>;
+  using vector = vector_t<lane, Lanes>;
+  using bits = vector_t<signed_of_size<sizeof(lane)>, Lanes>;
+  using stored = std::conditional_t<is_mask, std::int8_t, T>;
+  using in_memory = vector_types<stored, Lanes>;
+
+  vector v;
+
+  DOTCAST_VECTOR_PART void fill(T x) {
+    // Subtracting 0 keeps the sign of a zero; adding it would not.
+    v = static_cast<lane>(is_mask ? -static_cast<lane>(x) : x) - vector{};
+  }
+
+  DOTCAST_VECTOR_PART void load(const void* from, int first) {
+    const auto* source = reinterpret_cast<const typename in_memory::in_memory*>(
+        static_cast<const stored*>(from) + first);
+    if constexpr (is_mask) {
+      v = -__builtin_convertvector(*source, vector);
+    } else {
+      v = *source;
+    }
+  }
+
+  DOTCAST_VECTOR_PART void store(void* to, int first) const {
+    auto* target = reinterpret_cast<typename in_memory::in_memory*>(static_cast<stored*>(to) + first);
+    if constexpr (is_mask) {
+      *target = __builtin_convertvector(-v, typename in_memory::in_register);
+    } else {
+      *target = v;
+    }
+  }
+};
+
+/// Loads the real or the imaginary parts of complex numbers.
+template <int Part, class V, std::size_t... I>
+DOTCAST_VECTOR_PART void load_part(V& out, const void* from, int first, std::index_sequence<I...>) {
+  V low;
+  V high;
+  low.load(from, 2 * first);
+  high.load(from, 2 * first + V::count);
+  out.v = typename V::vector{(I < V::count / 2 ? low : high).v[(2 * I + Part) % V::count]...};
+}
+
+template <class V, std::size_t... I>
+DOTCAST_VECTOR_PART void store_complex(const V& real, const V& imag, void* to, int first,
+                                       std::index_sequence<I...>) {
+  V low;
+  V high;
+  low.v = typename V::vector{(I % 2 == 0 ? real : imag).v[I / 2]...};
+  high.v = typename V::vector{(I % 2 == 0 ? real : imag).v[(V::count + I) / 2]...};
+  low.store(to, 2 * first);
+  high.store(to, 2 * first + V::count);
+}
+
+template <class V, class Condition>
+DOTCAST_VECTOR_PART void blend(V& out, const Condition& mask, const V& x, const V& y) {
+  using bits = typename V::bits;
+  const bits chosen = __builtin_convertvector(mask, bits);
+  out.v = typename V::vector((bits(x.v) & chosen) | (bits(y.v) & ~chosen));
+}
+
+// clang-format off
+template <op Code, class Out, class X>
+DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x) {
+  using T = typename X::element;
+  using vector = typename Out::vector;
+  using wrapped = vector_t<decltype(wrapping(typename X::lane{})), X::count>;
+  constexpr bool saturates = std::is_floating_point_v<T> && std::is_integral_v<typename Out::element>;
+  if constexpr (Code == op::logical_not) out.v = ~x.v;
+  else if constexpr (Code == op::convert && Out::is_mask) out.v = __builtin_convertvector(x.v != 0, vector);
+  else if constexpr (Code == op::convert && X::is_mask) out.v = __builtin_convertvector(-x.v, vector);
+  else if constexpr (Code == op::convert && !saturates) out.v = __builtin_convertvector(x.v, vector);
+  else if constexpr (Code == op::negate) out.v = vector(-wrapped(x.v));
+  else if constexpr (Code == op::abs && std::is_floating_point_v<T>) {
+    out.v = vector(typename X::bits(x.v) & highest<signed_of_size<sizeof(T)>>);
+  } else {
+    for (int i = 0; i < X::count; ++i) {
+      if constexpr (Code == op::convert) out.v[i] = convert_number<typename Out::element>(T{x.v[i]});
+      else out.v[i] = apply_op<Code>(T{x.v[i]});
+    }
+  }
+}
+
+template <op Code, class Out, class X>
+DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x, const X& y) {
+  using T = typename X::element;
+  using vector = typename Out::vector;
+  using wrapped = vector_t<decltype(wrapping(typename X::lane{})), X::count>;
+  if constexpr (Code == op::add) out.v = vector(wrapped(x.v) + wrapped(y.v));
+  else if constexpr (Code == op::subtract) out.v = vector(wrapped(x.v) - wrapped(y.v));
+  else if constexpr (Code == op::multiply) out.v = vector(wrapped(x.v) * wrapped(y.v));
+  else if constexpr (Code == op::divide && std::is_floating_point_v<T>) out.v = x.v / y.v;
+  else if constexpr (Code == op::bit_and || (Code == op::min && X::is_mask)) out.v = x.v & y.v;
+  else if constexpr (Code == op::bit_or || (Code == op::max && X::is_mask)) out.v = x.v | y.v;
+  else if constexpr (Code == op::bit_xor) out.v = x.v ^ y.v;
+  else if constexpr (Code == op::min) blend(out, (y.v < x.v) | (y.v != y.v), y, x);
+  else if constexpr (Code == op::max) blend(out, (x.v < y.v) | (y.v != y.v), y, x);
+  else if constexpr (Code == op::less) out.v = __builtin_convertvector(x.v < y.v, vector);
+  else if constexpr (Code == op::less_equal) out.v = __builtin_convertvector(x.v <= y.v, vector);
+  else if constexpr (Code == op::equal) out.v = __builtin_convertvector(x.v == y.v, vector);
+  else if constexpr (Code == op::not_equal) out.v = __builtin_convertvector(x.v != y.v, vector);
+  else {
+    for (int i = 0; i < X::count; ++i) out.v[i] = apply_op<Code>(T{x.v[i]}, T{y.v[i]});
+  }
+}
+// clang-format on
+
+}  // namespace dotcast::detail

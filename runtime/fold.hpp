@@ -1,0 +1,100 @@
+// Combines the elements along some axes: reductions, scans and tallies.
+//
+// The elements that go into one result are a line. A reducer describes what happens to a line:
+//
+//   state identity()
+//   state fold<N>(state, pack<value, N>, index position, index step)   takes in N more values
+//   state merge(state earlier, state later)
+//   result finish(state, index count)
+//   bool is_ordered                                                    whether order matters
+//   bool needs_positions                                               whether it reads them
+//   bool has_effects                                                   whether it can fault
+//   bool needs_elements                                                whether an empty line is an error
+//
+// A value's position is its row-major index within its line.
+#pragma once
+
+#include <cstddef>
+
+#include "dotcast/runtime/work.hpp"
+
+namespace dotcast::detail {
+
+/// Bit k stands for axis k.
+using axis_set = unsigned;
+
+constexpr axis_set all_axes(std::size_t rank) { return (1U << rank) - 1; }
+constexpr bool contains(axis_set axes, std::size_t axis) { return (axes >> axis & 1U) != 0; }
+
+/// Values that the CPU has computed, for `lines` lines of `length` each.
+struct panel {
+  /// Something that changes evenly from line to line, and along a line.
+  struct grid {
+    index first, per_line, per_value;
+    index at(index line, index value) const { return first + line * per_line + value * per_value; }
+  };
+
+  /// One for each result of the function.
+  const void* const* planes;
+  int lines;
+  int length;
+  grid values, positions, targets, states;
+};
+
+/// A reducer for the CPU, with its types erased.
+struct cpu_folder {
+  std::size_t state_size;
+  void (*start)(const void* reducer, void* states, int count);
+  void (*fold)(const void* reducer, void* states, const panel& values, void* target);
+  /// Null if a line cannot be split.
+  void (*merge)(const void* reducer, void* earlier, const void* later);
+  /// Null if folding writes the results.
+  void (*finish)(const void* reducer, const void* states, int lines, panel::grid targets,
+                 index count, void* target);
+};
+
+struct fold {
+  axis_set axes;
+  /// Where results go, over the expression's axes. Only a scan has strides on `axes`.
+  operand target;
+  const void* reducer;
+  bool is_ordered;
+  bool needs_positions;
+  cpu_folder on_cpu;
+  packet_shape packets;
+  /// A reduction's main kernel and the one that merges split lines; a scan's kernel for tiles and
+  /// the one with a thread for each line; a tally's only kernel.
+  kernel_finder first_kernel = nullptr;
+  kernel_finder second_kernel = nullptr;
+};
+
+/// Counters or sums in `target`: `slots` for each line, `slot_stride` apart.
+struct tally_shape {
+  index slots;
+  index slot_stride;
+  /// The size of a block's own copy of one.
+  int shared_size;
+  /// The last slots are kept apart from the others, each in a plane of its own after them.
+  int extra_slots;
+  index lines;
+
+  DOTCAST_INLINE index offset(index line_offset, index slot) const {
+    const index main_slots = slots - extra_slots;
+    if (slot_stride != 1) return line_offset + slot * slot_stride;
+    return slot < main_slots ? line_offset * main_slots + slot : slot * lines + line_offset;
+  }
+};
+
+/// Refuses empty lines, for a reduction that has no identity.
+void check_has_elements(const char* operation, shape_view shape, axis_set axes);
+
+void run_reduction(const work& job, const fold& how, device where);
+
+/// Reduces everything, waits, and writes the result to the host.
+void run_reduction_to_host(const work& job, fold how, device where, void* result);
+
+void run_scan(const work& job, const fold& how, device where);
+
+void run_tally(const work& job, const fold& how, const tally_shape& table, device where);
+
+}  // namespace dotcast::detail

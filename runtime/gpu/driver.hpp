@@ -1,0 +1,58 @@
+// All that the runtime asks of CUDA. The files in cuda/ implement it; no_driver.cpp stands in
+// when dotcast is built without CUDA. Work goes to the calling thread's current stream.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+
+#include "dotcast/runtime/fault.hpp"
+#include "dotcast/runtime/work.hpp"
+
+namespace dotcast::detail::driver {
+
+struct census {
+  int count;
+  std::string why_none;
+};
+
+const census& find_gpus();
+std::string model_name(device where);
+int processor_count(device where);
+
+/// The device whose memory `pointer` is, or `expected` if that can use it too.
+device home_of(const void* pointer, device expected);
+
+std::byte* allocate(buffer& owner, std::size_t bytes);
+void release(buffer& memory, std::size_t bytes) noexcept;
+/// Notes that borrowed memory is valid on the current stream.
+void adopt(buffer& memory);
+/// Lets go of borrowed memory once the work on it is done.
+void release_owner(buffer& memory, std::shared_ptr<const void>&& owner) noexcept;
+/// Makes the current stream wait for the last one that used `memory`.
+void use(buffer& memory);
+
+void clear(device where, void* data, std::size_t bytes);
+void upload(device where, void* to, const void* from, std::size_t bytes);
+void download(const char* operation, device where, void* to, const void* from, std::size_t bytes);
+
+void launch(const char* operation, device where, kernel_finder kernel, index blocks,
+            std::initializer_list<const void*> arguments, std::size_t shared_bytes = 0);
+
+struct kernel_facts {
+  int registers;
+  int local_bytes;
+  double occupancy;
+};
+
+kernel_facts describe(device where, kernel_finder kernel);
+
+channel* thread_channel(device where);
+/// Host memory of this thread that a kernel can write a result to.
+void* result_area(const char* operation, device where, std::size_t bytes);
+
+/// Both print what kernels printed, and throw the first fault that they found.
+void wait(const char* operation, device where);
+void wait_for_all();
+
+}  // namespace dotcast::detail::driver

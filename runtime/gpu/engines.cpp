@@ -1,0 +1,119 @@
+#include "dotcast/runtime/gpu/engines.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "dotcast/runtime/gpu/driver.hpp"
+#include "dotcast/runtime/plan/walk_plan.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+/// Orders the arrays on the current stream, and gives the channel if the job needs one.
+channel* prepare(const work& job, std::span<const operand> outputs, device where) {
+  for (const auto arrays : {job.inputs, outputs}) {
+    for (const operand& array : arrays) {
+      if (array.storage != nullptr) acquire(*array.storage);
+    }
+  }
+  return job.has_effects ? driver::thread_channel(where) : nullptr;
+}
+
+/// Memory that lasts for one operation.
+std::shared_ptr<buffer> scratch(device where, index bytes) {
+  auto memory = std::make_shared<buffer>(where, static_cast<std::size_t>(bytes));
+  acquire(*memory);
+  return memory;
+}
+
+int floor_bits(index count) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count))) - 1;
+}
+
+}  // namespace
+
+void map_on_gpu(const work& job, const map_kernels& kernels, std::span<const operand> outputs,
+                device where) {
+  channel* const to_host = prepare(job, outputs, where);
+  const nest loops = plan_map(job, outputs);
+  if (is_contiguous(loops, kernels.contiguous_packets.width)) {
+    anchor anchors[max_tracks];
+    for (int t = 0; t < loops.tracks; ++t) anchors[t] = {loops.operands[t]->data(), loops.offsets[t]};
+    const index size = loops.size();
+    const index blocks = divide_up(size, index{block_threads} * kernels.contiguous_packets.elements());
+    return driver::launch(job.name, where, kernels.contiguous, blocks,
+                          {job.code, anchors, &size, &to_host});
+  }
+  const walk_plan plan = plan_map_walk(loops, kernels.strided_packets);
+  driver::launch(job.name, where, kernels.strided, divide_up(plan.head.stops, block_threads),
+                 {job.code, &plan.head, plan.tracks.data(), &to_host});
+}
+
+void reduce_on_gpu(const work& job, const fold& how, device where) {
+  channel* const to_host = prepare(job, {&how.target, 1}, where);
+  const auto [lines, along, threads] =
+      plan_fold_walks(plan_fold(job, how), how, driver::processor_count(where), 8, 4);
+  const index line_count = lines.head.stops;
+  const auto state_size = static_cast<index>(how.on_cpu.state_size);
+  const auto memory =
+      threads.splits > 1 ? scratch(where, line_count * threads.splits * state_size) : nullptr;
+  void* const partials = memory ? memory->data() : nullptr;
+  driver::launch(job.name, where, how.first_kernel, index{threads.line_groups} * threads.splits,
+                 {job.code, how.reducer, &threads, &lines.head, lines.tracks.data(), &along.head,
+                  along.tracks.data(), &to_host, &partials});
+  if (threads.splits == 1) return;
+
+  const int part_bits = std::clamp(floor_bits(threads.splits) - 2, 0, floor_bits(block_threads));
+  void* const results = how.target.data();
+  driver::launch(job.name, where, how.second_kernel,
+                 divide_up(line_count << part_bits, block_threads),
+                 {how.reducer, &threads, &line_count, &part_bits, &to_host, &partials, &results});
+}
+
+void scan_on_gpu(const work& job, const fold& how, device where) {
+  channel* const to_host = prepare(job, {&how.target, 1}, where);
+  const fold_nests nests = plan_fold(job, how);
+  const index enough_lines = index{driver::processor_count(where)} * warp_threads / 2;
+  if (nests.lines_are_innermost && nests.lines.size() >= enough_lines) {
+    const auto [lines, along, unused] = plan_line_walks(nests, how.packets);
+    return driver::launch(job.name, where, how.second_kernel,
+                          divide_up(lines.head.stops, block_threads),
+                          {job.code, how.reducer, &lines.head, lines.tracks.data(), &along.head,
+                           along.tracks.data(), &to_host});
+  }
+
+  const walk_plan plan = plan_scan_walk(nests, how.packets.width);
+  const index tiles = divide_up(plan.head.stops, index{block_threads} * how.packets.count);
+  // A bulletin doubles a state and its flag, which may be padded to 16 bytes.
+  const index bulletin_size = 2 * (round_up(static_cast<index>(how.on_cpu.state_size), 4) + 16);
+  const index bytes = (tiles + divide_up(tiles, tiles_per_group)) * bulletin_size;
+  const auto memory = scratch(where, bytes);
+  void* const bulletins = memory->data();
+  driver::clear(where, bulletins, static_cast<std::size_t>(bytes));
+  driver::launch(job.name, where, how.first_kernel, tiles,
+                 {job.code, how.reducer, &plan.head, plan.tracks.data(), &to_host, &bulletins});
+}
+
+void tally_on_gpu(const work& job, const fold& how, const tally_shape& table, device where) {
+  channel* const to_host = prepare(job, {&how.target, 1}, where);
+  constexpr index shared_limit = 47 << 10;
+  constexpr index shared_comfort = 24 << 10;
+  const index line_bytes = table.slots * table.shared_size;
+  const bool is_shared = line_bytes <= shared_limit;
+  const int line_bits = is_shared ? std::max(floor_bits(shared_comfort / line_bytes), 0) : 8;
+  // A block must count many elements for each counter that it clears and writes out.
+  const index min_stops = is_shared ? std::max<index>(4, table.slots / 64) : 4;
+  const auto [lines, along, threads] = plan_fold_walks(
+      plan_fold(job, how), how, driver::processor_count(where), line_bits, min_stops);
+
+  if (!is_shared || threads.splits > 1) {
+    driver::clear(where, how.target.data(),
+                  static_cast<std::size_t>(table.lines * table.slots * how.target.element.size));
+  }
+  driver::launch(job.name, where, how.first_kernel, index{threads.line_groups} * threads.splits,
+                 {job.code, how.reducer, &threads, &lines.head, lines.tracks.data(), &along.head,
+                  along.tracks.data(), &to_host, &table, &is_shared},
+                 is_shared ? static_cast<std::size_t>(line_bytes << threads.line_bits) : 0);
+}
+
+}  // namespace dotcast::detail

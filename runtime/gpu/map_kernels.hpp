@@ -1,0 +1,91 @@
+// The two kernels of a map: one for contiguous data, and one for every other layout.
+#pragma once
+
+#include "dotcast/runtime/fused.hpp"
+#include "dotcast/runtime/map.hpp"
+
+#ifdef __CUDACC__
+#include "dotcast/runtime/gpu/packets.hpp"
+#endif
+
+namespace dotcast::detail {
+
+#ifdef __CUDACC__
+template <std::size_t Output, class Results, int Width, int Count, int Operands>
+DOTCAST_KERNEL_PART void store_output(const Results& results, const cursor& to,
+                                      const stop<Width, Count, Operands>& here) {
+  DOTCAST_UNROLL
+  for (int p = 0; p < Count; ++p) {
+    pack<std::remove_cvref_t<decltype(at<Output>(results[0][0]))>, Width> values;
+    DOTCAST_UNROLL
+    for (int lane = 0; lane < Width; ++lane) values[lane] = at<Output>(results[p][lane]);
+    store_packet(values, to, p, here.sizes[p]);
+  }
+}
+
+template <class Fused, class Stop, std::size_t... Output>
+DOTCAST_KERNEL_PART void map_stop(const Fused& code, const Stop& here,
+                                  std::index_sequence<Output...>) {
+  if (here.sizes[0] <= 0) return;
+  const auto results = compute_stop(code, here);
+  (store_output<Output>(results, here.cursors[Fused::input_count + Output], here), ...);
+}
+
+template <int Width, int Count, class Fused, int Operands = Fused::input_count + Fused::output_count>
+__global__ void __launch_bounds__(block_threads)
+    contiguous_map(const __grid_constant__ Fused code,
+                   const __grid_constant__ pack<anchor, Operands> anchors, index size,
+                   channel* to_host) {
+  if constexpr (Fused::has_effects) open_channel(to_host, true);
+  constexpr int jump = block_threads * Width;
+  const index first = index{blockIdx.x} * (jump * Count) + threadIdx.x * Width;
+  stop<Width, Count, Operands> here;
+  DOTCAST_UNROLL
+  for (int t = 0; t < Operands; ++t) {
+    here.cursors[t] = {anchors[t].data, anchors[t].origin + first, 1, jump, true};
+  }
+  here.sizes = packet_sizes<Width, Count>(size - first, jump, 0);
+  map_stop(code, here, std::make_index_sequence<Fused::output_count>{});
+}
+
+template <int Width, int Count, class Fused, int Operands = Fused::input_count + Fused::output_count>
+__global__ void __launch_bounds__(block_threads)
+    strided_map(const __grid_constant__ Fused code, const __grid_constant__ walk route,
+                const __grid_constant__ tracks_for<Operands> tracks, channel* to_host) {
+  if constexpr (Fused::has_effects) open_channel(to_host, true);
+  const index number = index{blockIdx.x} * block_threads + threadIdx.x;
+  map_stop(code, stop_at<Width, Count>(route, tracks, number),
+           std::make_index_sequence<Fused::output_count>{});
+}
+#endif
+
+/// How many packets give a thread about `elements` elements. A long or direct function gets one:
+/// it has enough to do while memory answers, and every further copy of it costs compile time.
+template <class Fused>
+constexpr int packets_for(int elements, int width) {
+  return Fused::cost > 200 || width >= elements ? 1 : elements / width;
+}
+
+template <class Fused, class Outputs>
+inline constexpr int map_packet_width = 0;
+template <class Fused, class... T>
+inline constexpr int map_packet_width<Fused, tuple<T...>> = Fused::template packet_width<T...>;
+
+inline namespace DOTCAST_BUILD {
+
+template <class Function, class... Readers>
+map_kernels map_kernels_for(const fused<Function, Readers...>& /*code*/) {
+  using code = fused<Function, Readers...>;
+  constexpr int width = map_packet_width<code, typename Function::outputs>;
+  constexpr int contiguous = packets_for<code>(DOTCAST_TUNE_C, width);
+  constexpr int strided = packets_for<code>(code::cost > 40 || code::input_count > DOTCAST_TUNE_I ? 4 : 8, width);
+  map_kernels kernels{nullptr, nullptr, {width, contiguous}, {width, strided}};
+#ifdef __CUDACC__
+  kernels.contiguous = find_kernel<contiguous_map<width, contiguous, code>>;
+  kernels.strided = find_kernel<strided_map<width, strided, code>>;
+#endif
+  return kernels;
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast::detail

@@ -1,0 +1,92 @@
+// The reduction kernels. States merge in a fixed order, so results repeat bit for bit.
+#pragma once
+
+#include "dotcast/runtime/gpu/crew.hpp"
+
+namespace dotcast::detail {
+
+template <class Reducer, class State, class Results, int Width, int Count, int Operands>
+DOTCAST_KERNEL_PART State fold_stop(const Reducer& reducer, State state, const Results& results,
+                                    const stop<Width, Count, Operands>& here) {
+  using value = decltype(unwrap(results[0][0]));
+  const cursor& position = here.cursors[Operands - 1];
+  if (here.sizes[Count - 1] == Width) {
+    // Positions are evenly spaced within a packet only.
+    constexpr int together = Reducer::needs_positions ? Width : Width * Count;
+    DOTCAST_UNROLL
+    for (int first = 0; first < Width * Count; first += together) {
+      pack<value, together> values;
+      DOTCAST_UNROLL
+      for (int i = 0; i < together; ++i) {
+        values[i] = unwrap(results[(first + i) / Width][i % Width]);
+      }
+      state = reducer.fold(state, values, position.at(first / Width), position.step);
+    }
+    return state;
+  }
+  DOTCAST_UNROLL
+  for (int i = 0; i < Width * Count; ++i) {
+    if (i % Width >= here.sizes[i / Width]) continue;
+    const pack<value, 1> one{{unwrap(results[i / Width][i % Width])}};
+    state = reducer.fold(state, one, position.at(i / Width, i % Width), 0);
+  }
+  return state;
+}
+
+template <int Width, int Count, class Fused, class Reducer>
+__global__ void __launch_bounds__(block_threads)
+    reduce_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
+                 const __grid_constant__ crew threads, const __grid_constant__ walk lines,
+                 const __grid_constant__ fold_tracks<Fused> line_tracks,
+                 const __grid_constant__ walk along,
+                 const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
+                 typename Reducer::state* partials) {
+  if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, false);
+  constexpr int target = Fused::input_count;
+  const crew_member self = member_of(threads);
+  const bool has_line = self.line < lines.stops;
+  const auto start = offsets_at(lines, line_tracks, self.line);
+  const share own = share_of<Reducer::is_ordered>(threads, self, has_line ? along.stops : 0);
+
+  typename Reducer::state state = reducer.identity();
+#pragma unroll 1
+  for (index number = own.first; number < own.end; number += own.stride) {
+    const auto here = stop_at<Width, Count>(along, tracks, number, start);
+    state = fold_stop(reducer, state, compute_stop(code, here), here);
+  }
+  state = merge_parts(reducer, state, threads.part_bits,
+                      threads.lines_are_innermost ? 1 << threads.line_bits : 1);
+
+  if (!has_line || self.part != 0) return;
+  if (threads.splits > 1) {
+    partials[start[target] * threads.splits + self.split] = state;
+  } else {
+    static_cast<typename Reducer::result*>(tracks[target].data)[start[target]] =
+        reducer.finish(state, threads.line_length);
+  }
+}
+
+/// Merges the states of split lines, with 2^part_bits threads on each.
+template <class Reducer>
+__global__ void __launch_bounds__(block_threads)
+    merge_splits(const __grid_constant__ Reducer reducer, const __grid_constant__ crew threads,
+                 index line_count, int part_bits, channel* to_host,
+                 const typename Reducer::state* __restrict__ partials,
+                 typename Reducer::result* results) {
+  if constexpr (Reducer::has_effects) open_channel(to_host, false);
+  const index thread = index{blockIdx.x} * block_threads + threadIdx.x;
+  const index line = thread >> part_bits;
+  const auto part = static_cast<unsigned>(thread - (line << part_bits));
+  const unsigned run = ((threads.splits - 1) >> part_bits) + 1;
+  const unsigned end = line < line_count ? ::min((part + 1) * run, threads.splits) : 0;
+
+  typename Reducer::state state = reducer.identity();
+#pragma unroll 8
+  for (unsigned split = part * run; split < end; ++split) {
+    state = reducer.merge(state, partials[line * threads.splits + split]);
+  }
+  state = merge_parts(reducer, state, part_bits, 1);
+  if (line < line_count && part == 0) results[line] = reducer.finish(state, threads.line_length);
+}
+
+}  // namespace dotcast::detail

@@ -1,0 +1,48 @@
+// Lays a loop nest out over GPU threads. Plain arithmetic, so it is tested without a GPU.
+#pragma once
+
+#include <vector>
+
+#include "dotcast/runtime/gpu/walk.hpp"
+#include "dotcast/runtime/plan/nest.hpp"
+
+namespace dotcast::detail {
+
+/// How a thread's elements lie on the axis of its packets.
+enum class spacing {
+  /// Side by side, so that aligned operands move 16 bytes at a time.
+  adjacent,
+  /// Apart, with neighbouring threads between them, so that any operand moves in whole sectors.
+  interleaved,
+  /// Side by side on an axis that an input has innermost, while threads lie along the output's.
+  tiled,
+};
+
+struct walk_plan {
+  walk head;
+  std::vector<track> tracks;
+  int packet_axis;
+  spacing style;
+};
+
+/// Whether the kernel for contiguous data applies.
+bool is_contiguous(const nest& loops, int packet_width);
+
+walk_plan plan_map_walk(const nest& loops, packet_shape packets);
+
+struct fold_walks {
+  walk_plan lines, along;
+  crew threads;
+};
+
+/// `min_stops` is the least work worth a thread; `max_line_bits` limits the lines of a block.
+fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int processors,
+                           int max_line_bits, index min_stops);
+
+/// One packet a stop, in the order of a scan: line after line.
+walk_plan plan_scan_walk(const fold_nests& nests, int packet_width);
+
+/// A thread for each whole line.
+fold_walks plan_line_walks(const fold_nests& nests, packet_shape packets);
+
+}  // namespace dotcast::detail

@@ -1,0 +1,51 @@
+// The report that dc::explain gives.
+#pragma once
+
+#include <iosfwd>
+#include <span>
+#include <string>
+
+#include "dotcast/runtime/instruction.hpp"
+#include "dotcast/runtime/map.hpp"
+
+namespace dotcast {
+
+/// One that is never read prints itself to standard output, so `dc::explain(e);` is enough.
+class explanation {
+ public:
+  explanation(std::string text, std::string json) : text_(std::move(text)), json_(std::move(json)) {}
+  explanation(const explanation& other) : text_(other.text()), json_(other.json_) {}
+  explanation& operator=(const explanation&) = delete;
+  ~explanation();
+
+  std::string text() const {
+    is_read_ = true;
+    return text_;
+  }
+
+  std::string json() const {
+    is_read_ = true;
+    return json_;
+  }
+
+ private:
+  std::string text_, json_;
+  mutable bool is_read_ = false;
+};
+
+std::ostream& operator<<(std::ostream& out, const explanation& report);
+
+namespace detail {
+
+struct program_view {
+  std::span<const instruction> code;
+  std::span<const slot> results;
+  slot fault;
+};
+
+/// Without `outputs`, the results go to new arrays.
+explanation explain_map(const work& job, const map_kernels& kernels, const program_view& program,
+                        std::span<const operand> outputs, device where);
+
+}  // namespace detail
+}  // namespace dotcast

@@ -1,0 +1,82 @@
+// A flattened expression, as the compiled runtime sees it.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "dotcast/runtime/buffer.hpp"
+#include "dotcast/runtime/layout.hpp"
+#include "dotcast/runtime/number/dtype.hpp"
+
+namespace dotcast::detail {
+
+/// Arrays in one kernel, read or written. A kernel's parameters hold the strides of each.
+inline constexpr int max_operands = 96;
+
+/// The version of an operand that dc::live has freed from the check.
+inline constexpr std::uint64_t any_version = ~std::uint64_t{0};
+
+/// Writes the elements at `offset`, `offset + step`, ... on the CPU.
+using generate_function = void (*)(const void* reader, const void* data, index offset, index step,
+                                   int count, void* out);
+
+/// An array that a kernel reads or writes, or a generator, whose offsets are mere numbers.
+struct operand {
+  element_type element;
+  layout_view layout;
+  /// Null for a generator.
+  buffer* storage = nullptr;
+  std::uint64_t version = any_version;
+  /// Set if elements are computed from their offsets rather than found at them.
+  generate_function generate = nullptr;
+  const void* reader = nullptr;
+  /// Whether neighbours come cheaper together, as from memory or from one random block.
+  bool has_packets = true;
+
+  bool is_plain_memory() const { return generate == nullptr; }
+  std::byte* data() const { return storage == nullptr ? nullptr : storage->data(); }
+};
+
+/// Elements that the CPU computes at a time, and the multiple that a short block is padded to.
+inline constexpr int block_size = 256;
+inline constexpr int block_multiple = 16;
+
+/// Computes `count` results from contiguous inputs.
+using block_function = void (*)(const void* code, const void* const* inputs, void* const* outputs,
+                                int count);
+
+/// Finds a kernel of the user's file. Null in a file built without kernels.
+using kernel_finder = const void* (*)();
+
+/// A GPU thread takes `count` packets of `width` elements at a time.
+struct packet_shape {
+  int width = 1;
+  int count = 1;
+
+  int elements() const { return width * count; }
+};
+
+/// What a call of a direct function is taken to cost.
+inline constexpr int direct_call_cost = 1000;
+
+struct work {
+  const char* name;
+  shape_view shape;
+  std::span<const operand> inputs;
+  std::span<const element_type> results;
+  /// The `fused` object: the first argument of `block` and of every kernel.
+  const void* code;
+  block_function block;
+  /// Rough instructions for one element.
+  int cost;
+  /// Whether the function can fault or print.
+  bool has_effects;
+  bool has_kernels;
+};
+
+/// Refuses stale operands and mixed devices, and gives the device that `inputs` and `outputs` are
+/// on. Generators alone are on none, and then `otherwise` is asked.
+device common_device(const char* operation, std::span<const operand> inputs,
+                     std::span<const operand> outputs, device (*otherwise)());
+
+}  // namespace dotcast::detail

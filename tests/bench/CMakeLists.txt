@@ -1,0 +1,7 @@
+if(DOTCAST_CUDA)
+  file(GLOB gpu_workloads CONFIGURE_DEPENDS gpu_*.cu)
+  add_executable(bench_gpu EXCLUDE_FROM_ALL harness.cpp ${gpu_workloads})
+  target_compile_definitions(bench_gpu PRIVATE DOTCAST_BENCH_ON_GPU=true)
+  target_compile_options(bench_gpu PRIVATE -O2)
+  target_link_libraries(bench_gpu PRIVATE dotcast::dotcast nlohmann_json::nlohmann_json)
+endif()

@@ -1,0 +1,113 @@
+// Usage: PROGRAM [--json FILE] [WORKLOAD...]. A name also selects the workloads that start with it.
+#include "harness.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "dotcast/runtime/cpu/kernels.hpp"
+#include "dotcast/runtime/cpu/threads.hpp"
+#include "dotcast/runtime/device.hpp"
+
+namespace bench {
+namespace {
+
+struct workload {
+  std::string name;
+  double target;
+  std::function<void(row&)> run;
+};
+
+std::vector<workload>& workloads() {
+  static std::vector<workload> all;
+  return all;
+}
+
+nlohmann::ordered_json measure(const workload& job) {
+  row result;
+  result.name = job.name;
+  result.target = job.target;
+  job.run(result);
+  const bool is_correct = result.checks > 0 && result.failures == 0;
+  nlohmann::ordered_json entry = {{"workload", job.name}, {"target", job.target}, {"bytes", result.bytes}, {"correct", is_correct}};
+  std::printf("%-26s", job.name.c_str());
+  for (const auto& [who, microseconds] : result.times) {
+    entry["microseconds"][who] = microseconds;
+    std::printf("  %s %.5g", who.c_str(), microseconds);
+  }
+  if (job.target > 0) std::printf("  (target %g)", job.target);
+  if (result.bytes > 0) std::printf("  %.2f TB/s", result.bytes / result.times.front().second * 1e-6);
+  std::printf("%s\n", is_correct ? "" : "  WRONG");
+  std::fflush(stdout);
+  return entry;
+}
+
+int run(std::vector<std::string> names) {
+  std::string json_path;
+  if (names.size() >= 2 && names[0] == "--json") {
+    json_path = names[1];
+    names.erase(names.begin(), names.begin() + 2);
+  }
+  using namespace dotcast::detail;
+  const dotcast::device where = default_device_for(DOTCAST_BENCH_ON_GPU);
+  nlohmann::ordered_json report = {{"device", where.name()}, {"rows", nlohmann::json::array()}};
+  if (!where.is_gpu()) report.update({{"simd", name_of(active_instruction_set())}, {"threads", thread_count()}});
+  std::printf("Microseconds a call on %s\n", where.name().c_str());
+
+  bool are_correct = true;
+  for (const workload& job : workloads()) {
+    const auto selects = [&](const std::string& name) { return job.name.starts_with(name); };
+    if (!names.empty() && std::ranges::none_of(names, selects)) continue;
+    report["rows"].push_back(measure(job));
+    are_correct = are_correct && report["rows"].back()["correct"];
+  }
+  if (report["rows"].empty()) throw std::runtime_error("no workload has such a name");
+  if (!json_path.empty() && !(std::ofstream(json_path) << report.dump(1) << '\n')) {
+    throw std::runtime_error("cannot write " + json_path);
+  }
+  return are_correct ? 0 : 1;
+}
+
+}  // namespace
+
+void row::time(const std::string& who, const std::function<void()>& call) {
+  for (int i = 0; i < 3; ++i) call();
+  std::vector<double> batches(5);
+  for (double& batch : batches) {
+    dotcast::synchronize();
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < calls_per_batch; ++i) call();
+    dotcast::synchronize();
+    batch = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+  }
+  std::ranges::sort(batches);
+  times.emplace_back(who, batches[2] / calls_per_batch);
+}
+
+void row::check(double actual, double expected, double tolerance) {
+  ++checks;
+  if (std::fabs(actual - expected) <= tolerance * std::max(std::fabs(expected), 1.0)) return;
+  if (failures++ == 0) std::printf("%s gave %.9g for %.9g\n", name.c_str(), actual, expected);
+}
+
+void row::sample(long size, const std::function<void(long)>& look) {
+  look(size - 1);
+  for (long i = 0; i < 24; ++i) look(i * 2654435761L % size);
+}
+
+bool add(const std::string& name, double target, std::function<void(row&)> run) noexcept {
+  workloads().push_back({name, target, std::move(run)});
+  return true;
+}
+
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  return bench::run({argv + 1, argv + argc});
+} catch (const std::exception& problem) {
+  std::fprintf(stderr, "%s\n", problem.what());
+  return 1;
+}
