@@ -8,8 +8,11 @@ option(DOTCAST_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEV
 option(DOTCAST_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/library.cmake)
-if(PROJECT_IS_TOP_LEVEL)
-  include(cmake/programs.cmake)
+include(cmake/install.cmake)
+include(cmake/programs.cmake)
+
+if(DOTCAST_BUILD_EXAMPLES)
+  add_subdirectory(examples)
 endif()
 if(DOTCAST_BUILD_TESTS)
   enable_testing()

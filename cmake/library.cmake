@@ -20,11 +20,17 @@ list(FILTER dotcast_sources EXCLUDE REGEX "/cpu/kernels.cpp$")
 add_library(dotcast STATIC ${dotcast_sources} runtime/gpu/engines.cpp)
 add_library(dotcast::dotcast ALIAS dotcast)
 
+option(DOTCAST_WERROR "Treat warnings in dotcast's own code as errors" OFF)
+if(DOTCAST_WERROR)
+  set(dotcast_warnings $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Werror>
+      $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror>)
+endif()
+
 # The runtime is optimised whatever the user's build type: it holds the inner loops.
 function(dotcast_runtime_settings target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${dotcast_include_dir}>)
-  target_compile_options(${target} PRIVATE -O3)
+  target_compile_options(${target} PRIVATE -O3 ${dotcast_warnings})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()
 dotcast_runtime_settings(dotcast)
@@ -66,5 +72,5 @@ target_compile_options(dotcast INTERFACE
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-fconstexpr-ops-limit=2000000000>)
 
 if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12's CMake does not know that nvcc has C++20.
-  target_compile_options(dotcast PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+  target_compile_options(dotcast PUBLIC $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>>)
 endif()

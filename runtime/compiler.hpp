@@ -47,6 +47,7 @@ inline constexpr bool never = false;
 #ifndef DOTCAST_TUNE_C
 #define DOTCAST_TUNE_C 4
 #define DOTCAST_TUNE_I 8
+#define DOTCAST_TUNE_L 4
 #define DOTCAST_TUNE_R 8
-#define DOTCAST_TUNE_S 16
+#define DOTCAST_TUNE_S 4
 #endif

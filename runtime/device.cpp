@@ -1,5 +1,6 @@
 #include "dotcast/runtime/device.hpp"
 
+#include <atomic>
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
@@ -36,6 +37,11 @@ void synchronize() { detail::driver::wait_for_all(); }
 counter_values counters() { return detail::thread_counters(); }
 
 namespace detail {
+namespace {
+
+std::atomic<int> preferred_gpu = -1;
+
+}  // namespace
 
 counter_values& thread_counters() {
   thread_local counter_values values;
@@ -60,10 +66,20 @@ device choose_device(const char* setting, bool has_kernels) {
 device default_device_for(bool has_kernels) {
   if (has_kernels) {
     static const device with_kernels = choose_device(std::getenv("DOTCAST_DEVICE"), true);
-    return with_kernels;
+    const int preferred = preferred_gpu.load(std::memory_order_relaxed);
+    return with_kernels.is_gpu() && preferred >= 0 ? gpu(preferred) : with_kernels;
   }
   static const device without_kernels = choose_device(std::getenv("DOTCAST_DEVICE"), false);
   return without_kernels;
+}
+
+void prefer_gpu(int ordinal) {
+  const char* setting = std::getenv("DOTCAST_DEVICE");
+  if (setting == nullptr || !std::string_view(setting).starts_with("gpu:")) preferred_gpu = ordinal;
+}
+
+void finish_work(device where) noexcept {
+  if (where.is_gpu()) driver::wait_quietly(where);
 }
 
 void check_runnable(const char* operation, device where, bool has_kernels) {

@@ -60,6 +60,12 @@ device choose_device(const char* setting, bool has_kernels);
 
 device default_device_for(bool has_kernels);
 
+/// Makes this the default GPU, unless DOTCAST_DEVICE names another.
+void prefer_gpu(int ordinal);
+
+/// Waits for a GPU and reports nothing, for memory that another library may still be using.
+void finish_work(device where) noexcept;
+
 /// Refuses a GPU in a file that was built without kernels.
 void check_runnable(const char* operation, device where, bool has_kernels);
 

@@ -37,7 +37,8 @@ struct channel {
   unsigned long long bytes_kept;
   unsigned long long lines_dropped;
   mailbox* to_host;
-  alignas(8) std::byte printed[print_capacity];
+  alignas(64) std::byte zeros[4096];
+  std::byte printed[print_capacity];
 };
 
 #ifdef __CUDACC__
@@ -72,6 +73,11 @@ inline __device__ __noinline__ void post_fault(fault_kind kind, index first, ind
   if (context.may_exit) asm volatile("exit;");
 }
 #endif
+
+/// Something to read in place of an element out of bounds, for a kernel that cannot stop.
+DOTCAST_INLINE const void* harmless_memory() {
+  return DOTCAST_HOST_OR_DEVICE(nullptr, current_context().to_host->zeros);
+}
 
 /// On a GPU this may return, so the caller must go on with a harmless value.
 DOTCAST_INLINE void raise(const fault& found) {

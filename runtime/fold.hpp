@@ -61,11 +61,14 @@ struct fold {
   bool is_ordered;
   bool needs_positions;
   cpu_folder on_cpu;
-  packet_shape packets;
-  /// A reduction's main kernel and the one that merges split lines; a scan's kernel for tiles and
-  /// the one with a thread for each line; a tally's only kernel.
-  kernel_finder first_kernel = nullptr;
-  kernel_finder second_kernel = nullptr;
+  /// The kernel for any lines.
+  kernel_finder kernel = nullptr;
+  packet_shape packets{};
+  /// The kernel that gives each thread whole lines, if there is one.
+  kernel_finder line_kernel = nullptr;
+  packet_shape line_packets{};
+  /// Merges the states of lines that a reduction has split.
+  kernel_finder merge_kernel = nullptr;
 };
 
 /// Counters or sums in `target`: `slots` for each line, `slot_stride` apart.

@@ -14,7 +14,7 @@ namespace dotcast {
 /// Each call draws a new array. An element of it is the same whenever and wherever it is read.
 class rng {
  public:
-  explicit rng(std::uint64_t seed) : next_{seed, 0} {}
+  explicit rng(std::uint64_t seed) : next_{detail::philox(seed), 0} {}
 
   /// In [0, 1).
   template <detail::floating_number T, std::size_t Rank = 0>

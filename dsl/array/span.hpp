@@ -91,7 +91,8 @@ class span {
   template <class X>
   friend DOTCAST_HOST_DEVICE X detail::serving(X, index);
 
-  /// After a fault on a GPU, this gives zero or an empty span, and touches no memory.
+  /// After a fault on a GPU, this reads harmless memory instead. A slice keeps its length even
+  /// then, so that the compiler can drop the checks of a slice of constant length.
   template <int Kept>
   DOTCAST_INLINE auto take(const detail::pack<detail::selector, Rank>& choices) const {
     using namespace detail;
@@ -112,13 +113,17 @@ class span {
       }
       if (count > 0) taken.data += start * window_.strides[k];
       if (is_one) continue;
-      taken.lengths[kept] = count;
+      const index asked = stop - start;
+      taken.lengths[kept] = choices[k].step == 1 && asked >= 0 && asked <= 1024 ? asked : count < 0 ? 0 : count;
       taken.strides[kept++] = window_.strides[k] * choices[k].step;
     }
+    if (!is_inside) {
+      taken.data = static_cast<const T*>(harmless_memory());
+      taken.strides = {};
+    }
     if constexpr (Kept == 0) {
-      return is_inside ? *taken.data : T{};
+      return *taken.data;
     } else {
-      if (!is_inside) taken.lengths = {};
       return span<T, Kept>(taken);
     }
   }

@@ -23,9 +23,9 @@ template <class... X>
 auto combined_shape(const X&... x) {
   shape_t<std::max({0, rank_of<X>...})> shape{};
   if constexpr ((0 + ... + (rank_of<X> > 0)) == 1) {
-    (std::ranges::copy(shape_of(x), shape.begin()), ...);
+    (std::ranges::copy(broadcast_shape_of(x), shape.begin()), ...);
   } else if constexpr (((rank_of<X> > 0) || ...)) {
-    const shape_view shapes[] = {shape_of(x)...};
+    const shape_view shapes[] = {broadcast_shape_of(x)...};
     combine_shapes(shapes, shape);
   }
   return shape;

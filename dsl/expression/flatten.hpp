@@ -117,12 +117,12 @@ auto leaves_of_kind(const Leaves& leaves) {
 
 /// The tree as one function, whose results are converted to `Outputs`.
 template <class Outputs = void, class Tree>
-auto flatten(const Tree& tree) {
+auto flatten_tree(const Tree& tree) {
   using outputs = std::conditional_t<std::is_void_v<Outputs>, outputs_t<Tree>, Outputs>;
   using programs = decltype(programs_of<recording<Tree, outputs>>());
   if constexpr (std::is_same_v<programs, failed_compilation>) {
     // Something that compiles, so that no more errors follow the static_assert.
-    return flatten<outputs>(array_leaf<memory_reader<outputs>, 0>{});
+    return flatten_tree<outputs>(array_leaf<memory_reader<outputs>, 0>{});
   } else {
     const auto leaves = tree.leaves();
     const auto scalars = hana::unpack(leaves_of_kind<&leaf_counts::scalars>(leaves), [](const auto*... leaf) {

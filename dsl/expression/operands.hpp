@@ -127,7 +127,7 @@ template <class X>
 using tree_t = decltype(tree_of(std::declval<X>()));
 
 template <broadcastable X>
-shape_view shape_of(const X& x) {
+shape_view broadcast_shape_of(const X& x) {
   if constexpr (array_like<X>) {
     return x.shape();
   } else {

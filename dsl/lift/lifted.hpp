@@ -24,7 +24,7 @@ constexpr tape& tape_of(const X&... x) {
 /// Runs the program of an expression without arrays, on the host.
 template <class Tree>
 auto compute_on_host(const expression<Tree, 0>& e) {
-  return unwrap(flatten(access::tree(e)).code.function({}));
+  return unwrap(flatten_tree(access::tree(e)).code.function({}));
 }
 
 template <class Pass, class F>

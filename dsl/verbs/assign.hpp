@@ -22,14 +22,14 @@ void check_destinations(const E& e, const First& first, const Rest&... rest) {
   static_assert(std::tuple_size_v<outputs_t<tree_t<const E&>>> == 1 + sizeof...(Rest),
                 "dotcast: each result needs one destination. Write dc::assign(dc::tie(a, b), e).");
   (check_same_shape("assign", first.shape(), rest.shape()), ...);
-  check_fits("assign", shape_of(e), first.shape());
+  check_fits("assign", broadcast_shape_of(e), first.shape());
 }
 
 template <class Build, class E, class... Arrays>
 void assign_all(const E& e, const Arrays&... destinations) {
   check_destinations(e, destinations...);
   const auto& tree = tree_ref(e);
-  const auto flat = flatten<tuple<value_t<Arrays>...>>(tree);
+  const auto flat = flatten_tree<tuple<value_t<Arrays>...>>(tree);
   const std::array outputs{operand_of(destinations)...};
   run_assignment(flat.template as_work<Build>("assign", outputs[0].layout.shape), map_kernels_for(flat.code), outputs);
 }

@@ -18,7 +18,7 @@ struct new_arrays<tuple<T...>> {
   template <class Build, class E, class Place>
   static std::tuple<array<T, E::rank>...> from(const E& e, const Place& place) {
     const auto& tree = tree_ref(e);
-    const auto flat = flatten<tuple<T...>>(tree);
+    const auto flat = flatten_tree<tuple<T...>>(tree);
     const device where = place(flat.inputs);
     check_runnable("eval", where, Build::has_kernels);
     std::tuple<array<T, E::rank>...> results{allocate_array<T>("eval", e.shape(), where)...};

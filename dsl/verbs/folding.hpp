@@ -21,25 +21,58 @@ template <class Fused, class Reducer>
 fold reduction_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes) {
   constexpr int width = Fused::template packet_width<>;
   constexpr int count = packets_for<Fused>(DOTCAST_TUNE_R, width);
-  return {axes, {element_type_of<typename Reducer::result>, {}}, &reducer, Reducer::is_ordered, Reducer::needs_positions,
-          folder_of<typename Fused::outputs, Reducer>::for_reduction(), {width, count},
-          DOTCAST_KERNEL(reduce_lines<width, count, Fused, Reducer>), DOTCAST_KERNEL(merge_splits<Reducer>)};
+  return {.axes = axes,
+          .target = {element_type_of<typename Reducer::result>, {}},
+          .reducer = &reducer,
+          .is_ordered = Reducer::is_ordered,
+          .needs_positions = Reducer::needs_positions,
+          .on_cpu = folder_of<typename Fused::outputs, Reducer>::for_reduction(),
+          .kernel = DOTCAST_KERNEL(reduce_lines<width, count, Fused, Reducer>),
+          .packets = {width, count},
+          .merge_kernel = DOTCAST_KERNEL(merge_splits<Reducer>)};
+}
+
+/// Apart from `reduction_by`, so that reductions of everything do not compile this kernel.
+template <class Fused, class Reducer>
+void add_short_line_kernel(fold& how, const Fused& /*code*/, const Reducer& /*reducer*/) {
+  constexpr int width = std::min(Fused::template packet_width<typename Reducer::result>, 4);
+  constexpr int count = packets_for<Fused>(Fused::cost > 40 ? 4 : DOTCAST_TUNE_L, width);
+  how.line_kernel = DOTCAST_KERNEL(reduce_short_lines<width, count, Fused, Reducer>);
+  how.line_packets = {width, count};
 }
 
 template <class Fused, class Reducer>
 fold scan_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes, const operand& target) {
-  constexpr int width = Fused::template packet_width<typename Reducer::result>;
-  constexpr int count = std::min(packets_for<Fused>(DOTCAST_TUNE_S, width), DOTCAST_TUNE_S / 4);
-  return {axes, target, &reducer, true, true, folder_of<typename Fused::outputs, Reducer>::for_scan(), {width, count},
-          DOTCAST_KERNEL(scan_tiles<width, count, Fused, Reducer>), DOTCAST_KERNEL(scan_lines<width, count, Fused, Reducer>)};
+  using result = typename Reducer::result;
+  constexpr int width = Fused::template packet_width<result>;
+  // A tile takes up to 36 KiB of shared memory.
+  constexpr std::size_t packet_bytes = width * std::max(sizeof(typename Fused::outputs), sizeof(result));
+  constexpr int count = packet_bytes <= 16 ? 8 : packet_bytes <= 28 ? 4 : packet_bytes <= 48 ? 2 : 1;
+  constexpr int line_count = std::min(packets_for<Fused>(16, width), 4);
+  return {.axes = axes,
+          .target = target,
+          .reducer = &reducer,
+          .is_ordered = true,
+          .needs_positions = true,
+          .on_cpu = folder_of<typename Fused::outputs, Reducer>::for_scan(),
+          .kernel = DOTCAST_KERNEL(scan_tiles<width, count, Fused, Reducer>),
+          .packets = {width, count},
+          .line_kernel = DOTCAST_KERNEL(scan_lines<width, line_count, Fused, Reducer>),
+          .line_packets = {width, line_count}};
 }
 
 template <class Fused, class Outputs, class Tallier>
 fold tally_by(const Fused& /*code*/, const tally_folder<Outputs, Tallier>& folder, axis_set axes, const operand& target) {
   constexpr int width = Fused::template packet_width<>;
   constexpr int count = packets_for<Fused>(DOTCAST_TUNE_R, width);
-  return {axes, target, &folder, false, Tallier::has_effects, folder.erased(), {width, count},
-          DOTCAST_KERNEL(tally_lines<width, count, Fused, Tallier>)};
+  return {.axes = axes,
+          .target = target,
+          .reducer = &folder,
+          .is_ordered = false,
+          .needs_positions = Tallier::has_effects,
+          .on_cpu = folder.erased(),
+          .kernel = DOTCAST_KERNEL(tally_lines<width, count, Fused, Tallier>),
+          .packets = {width, count}};
 }
 
 /// An expression, flattened for a fold that takes its elements as `Input`.
@@ -47,7 +80,7 @@ template <class Input, class E>
 class fold_input {
  public:
   fold_input(const char* name, const E& e)
-      : tree_(tree_ref(e)), flat_(flatten<outputs>(tree_)), name_(name), shape_(e.shape()),
+      : tree_(tree_ref(e)), flat_(flatten_tree<outputs>(tree_)), name_(name), shape_(e.shape()),
         where_(common_device(name, flat_.inputs, {}, default_device)) {
     check_runnable(name, where_, this_build::has_kernels);
   }
@@ -68,7 +101,7 @@ class fold_input {
 
  private:
   decltype(tree_ref(std::declval<const E&>())) tree_;
-  decltype(flatten<outputs>(tree_)) flat_;
+  decltype(flatten_tree<outputs>(tree_)) flat_;
   const char* name_;
   shape_view shape_;
   device where_;
@@ -87,6 +120,7 @@ auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axe
     return value;
   } else {
     auto results = allocate_array<result>(name, folded_shape<Axes::template result_rank<E::rank>>(e.shape(), axes), input.where());
+    if constexpr (Axes::template rank_without<E::rank> > 0) add_short_line_kernel(how, input.code(), reducer);
     const auto positions = row_major(folded_shape<E::rank>(e.shape(), axes));
     how.target = {how.target.element, positions, access::storage(results).get()};
     run_reduction(input.job(Reducer::has_effects), how, input.where());

@@ -50,7 +50,7 @@ auto make_reducer(const Operation& operation, const Identity& identity) {
   using given = typename combined_type<computed_value_t<E>, scalar_t<Identity>>::type;
   using T = value_t<decltype(on_pair<Operation, given>(operation))>;
   const auto pair = on_pair<Operation, T>(operation);
-  const auto function = flatten<tuple<T>>(access::tree(pair)).code.function;
+  const auto function = flatten_tree<tuple<T>>(access::tree(pair)).code.function;
   return custom_reducer<T, std::remove_const_t<decltype(function)>>{function, static_cast<T>(identity)};
 }
 

@@ -39,20 +39,25 @@ struct bin_tallier : counting {
         count(bin_count) {}
 
   DOTCAST_INLINE tally_entry<shared> entry_of(T x, index /*position*/) const {
-    const T place = (x - low) * scale;
-    const bool is_inside = place > 0 && place < static_cast<T>(count);
-    int bin = is_inside ? static_cast<int>(place) : 0;
-    if (!is_inside || !(dotcast::abs(place - static_cast<T>(bin) - T{0.5}) < T{0.5} - doubt)) {
-      bin = by_edges(x, is_inside || place <= 0 ? bin : count - 1);
-    }
-    return {bin, 1};
+    // Adding this leaves the nearest integer in the lowest bits.
+    constexpr T rounder = sizeof(T) == 4 ? 0x1.8p23 : 0x1.8p52;
+    using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    const T place = (x - low) * scale - T{0.5};
+    const bits bin = bits_as<bits>(place + rounder) - bits_as<bits>(rounder);
+    const T off_centre = place - static_cast<T>(static_cast<int>(bin));
+    if (bin < static_cast<bits>(count) && dotcast::abs(off_centre) < T{0.5} - doubt) return {static_cast<int>(bin), 1};
+    if (!(x >= low && x < high)) return {x == high ? count - 1 : count + (x < low ? 0 : x > high ? 1 : 2), 1};
+    if (!(doubt < T{0.25})) return {search(x), 1};
+    const int edge = static_cast<int>(bin) + (off_centre > 0 ? 1 : 0);
+    return {x < edges[edge] ? edge - 1 : edge, 1};
   }
 
-  DOTCAST_INLINE int by_edges(T x, int bin) const {
-    if (!(x >= low && x <= high)) return count + (x < low ? 0 : x > high ? 1 : 2);
-    bin = bin < count ? bin : count - 1;
+  /// For bins too narrow for their place to be computed.
+  DOTCAST_INLINE int search(T x) const {
+    const T place = (x - low) * scale;
+    int bin = place < static_cast<T>(count - 1) ? static_cast<int>(place) : count - 1;
     while (x < edges[bin]) --bin;
-    while (bin + 1 < count && x >= edges[bin + 1]) ++bin;
+    while (x >= edges[bin + 1]) ++bin;
     return bin;
   }
 };

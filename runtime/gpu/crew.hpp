@@ -34,7 +34,7 @@ DOTCAST_KERNEL_PART crew_member member_of(const crew& threads) {
 /// The stops of one thread: a run of them if order matters, else every n-th.
 struct share {
   index first, end;
-  int stride;
+  int stride_bits;
 };
 
 template <bool IsOrdered>
@@ -43,7 +43,36 @@ DOTCAST_KERNEL_PART share share_of(const crew& threads, const crew_member& self,
   const index run = threads.stops_per_split >> threads.part_bits;
   const index first = start + (IsOrdered ? self.part * run : self.part);
   const index end = IsOrdered ? first + run : start + threads.stops_per_split;
-  return {first, end < stops ? end : stops, IsOrdered ? 1 : 1 << threads.part_bits};
+  return {first, end < stops ? end : stops, IsOrdered ? 0 : threads.part_bits};
+}
+
+/// Calls `visit` at each stop of a share. Digits are read only where a straight run of full stops
+/// begins; within it, moving on is one addition for each operand.
+template <int Width, int Count, int Tracks, class Visit>
+DOTCAST_KERNEL_PART void for_each_stop(const walk& route, const pack<track, Tracks>& tracks,
+                                       const pack<index, Tracks>& start, const share& own, Visit visit) {
+  constexpr int operands = Tracks - coordinate_tracks;
+#pragma unroll 1
+  for (index number = own.first; number < own.end;) {
+    auto here = stop_at<Width, Count>(route, tracks, number, start);
+    const index spare = here.left - 1 - (Count - 1) * tracks[operands].jump - (Width - 1) * tracks[operands].step;
+    int more = 0;
+    if (route.advance_shift >= 0 && spare > 0) {
+      more = static_cast<int>(::min(::min(spare >> route.advance_shift, (own.end - number - 1) >> own.stride_bits), index{1} << 20));
+    }
+    number += index{more + 1} << own.stride_bits;
+#pragma unroll 1
+    for (; more >= 0; --more) {
+      visit(here);
+      DOTCAST_UNROLL
+      for (int t = 0; t < operands; ++t) here.cursors[t].offset += tracks[t].advance;
+    }
+  }
+}
+
+template <class Reducer, class State, class Outputs>
+DOTCAST_KERNEL_PART State fold_one(const Reducer& reducer, const State& state, const Outputs& results, index position = 0) {
+  return reducer.fold(state, pack<decltype(unwrap(results)), 1>{{unwrap(results)}}, position, 0);
 }
 
 /// Any state, as words that shuffles and shared memory can hold.
@@ -66,25 +95,28 @@ DOTCAST_KERNEL_PART State from_lane(const State& state, int lane) {
   return repacked<State>(words);
 }
 
-DOTCAST_KERNEL_PART int own_lane() { return static_cast<int>(threadIdx.x) % warp_threads; }
+/// Merges, in order, the states of the lanes that are `apart` within each `span` of a warp. The
+/// first of them gets the result. All lanes must call this.
+template <class Reducer, class State>
+DOTCAST_KERNEL_PART State merge_lanes(const Reducer& reducer, State state, int apart, int span) {
+#pragma unroll 1
+  for (; apart < span; apart *= 2) state = reducer.merge(state, from_lane(state, own_lane() + apart));
+  return state;
+}
 
-/// Merges, in order, the states of 2^part_bits threads that are `apart` from each other. The first
-/// of them gets the result. All threads of the block must call this.
+/// The same for 2^part_bits threads of a block, all of whose threads must call this.
 template <class Reducer, class State>
 DOTCAST_KERNEL_PART State merge_parts(const Reducer& reducer, State state, int part_bits,
                                       int apart) {
   __shared__ words_of<State> posted[block_threads];
   const int span = apart << part_bits;
   const int thread = static_cast<int>(threadIdx.x);
-  int distance = apart;
-#pragma unroll 1
-  for (; distance < span && distance < warp_threads; distance *= 2) {
-    state = reducer.merge(state, from_lane(state, own_lane() + distance));
-  }
-  if (distance == span) return state;
+  state = merge_lanes(reducer, state, apart, ::min(span, warp_threads));
+  const int distance = ::max(apart, warp_threads);
+  if (distance >= span) return state;
   posted[thread] = repacked<words_of<State>>(state);
   __syncthreads();
-  if (thread % span < apart) {
+  if ((thread & (span - 1)) < apart) {
 #pragma unroll 1
     for (int other = distance; other < span; other += distance) {
       state = reducer.merge(state, repacked<State>(posted[thread + other]));

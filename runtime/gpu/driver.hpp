@@ -54,5 +54,6 @@ void* result_area(const char* operation, device where, std::size_t bytes);
 /// Both print what kernels printed, and throw the first fault that they found.
 void wait(const char* operation, device where);
 void wait_for_all();
+void wait_quietly(device where) noexcept;
 
 }  // namespace dotcast::detail::driver

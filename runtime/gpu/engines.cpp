@@ -45,27 +45,37 @@ void map_on_gpu(const work& job, const map_kernels& kernels, std::span<const ope
                           {job.code, anchors, &size, &to_host});
   }
   const walk_plan plan = plan_map_walk(loops, kernels.strided_packets);
+  const std::size_t exchange = std::size_t{block_threads / warp_threads} * exchange_bytes(kernels.strided_packets.elements());
   driver::launch(job.name, where, kernels.strided, divide_up(plan.head.stops, block_threads),
-                 {job.code, &plan.head, plan.tracks.data(), &to_host});
+                 {job.code, &plan.head, plan.tracks.data(), &to_host},
+                 std::ranges::any_of(plan.tracks, &track::is_shared) ? exchange : 0);
 }
 
 void reduce_on_gpu(const work& job, const fold& how, device where) {
   channel* const to_host = prepare(job, {&how.target, 1}, where);
-  const auto [lines, along, threads] =
-      plan_fold_walks(plan_fold(job, how), how, driver::processor_count(where), 8, 4);
+  const fold_nests nests = plan_fold(job, how);
+  const int processors = driver::processor_count(where);
+  if (how.line_kernel != nullptr && has_short_lines(nests, processors)) {
+    const walk_plan plan = plan_short_line_walk(nests, how.line_packets);
+    const auto length = static_cast<int>(nests.along.size());
+    return driver::launch(job.name, where, how.line_kernel, divide_up(plan.head.stops, block_threads),
+                          {job.code, how.reducer, &plan.head, plan.tracks.data(), &to_host, &length});
+  }
+
+  const auto [lines, along, threads] = plan_fold_walks(nests, how, processors, 8, 1);
   const index line_count = lines.head.stops;
   const auto state_size = static_cast<index>(how.on_cpu.state_size);
   const auto memory =
       threads.splits > 1 ? scratch(where, line_count * threads.splits * state_size) : nullptr;
   void* const partials = memory ? memory->data() : nullptr;
-  driver::launch(job.name, where, how.first_kernel, index{threads.line_groups} * threads.splits,
+  driver::launch(job.name, where, how.kernel, index{threads.line_groups} * threads.splits,
                  {job.code, how.reducer, &threads, &lines.head, lines.tracks.data(), &along.head,
                   along.tracks.data(), &to_host, &partials});
   if (threads.splits == 1) return;
 
   const int part_bits = std::clamp(floor_bits(threads.splits) - 2, 0, floor_bits(block_threads));
   void* const results = how.target.data();
-  driver::launch(job.name, where, how.second_kernel,
+  driver::launch(job.name, where, how.merge_kernel,
                  divide_up(line_count << part_bits, block_threads),
                  {how.reducer, &threads, &line_count, &part_bits, &to_host, &partials, &results});
 }
@@ -75,8 +85,8 @@ void scan_on_gpu(const work& job, const fold& how, device where) {
   const fold_nests nests = plan_fold(job, how);
   const index enough_lines = index{driver::processor_count(where)} * warp_threads / 2;
   if (nests.lines_are_innermost && nests.lines.size() >= enough_lines) {
-    const auto [lines, along, unused] = plan_line_walks(nests, how.packets);
-    return driver::launch(job.name, where, how.second_kernel,
+    const auto [lines, along, unused] = plan_line_walks(nests, how.line_packets);
+    return driver::launch(job.name, where, how.line_kernel,
                           divide_up(lines.head.stops, block_threads),
                           {job.code, how.reducer, &lines.head, lines.tracks.data(), &along.head,
                            along.tracks.data(), &to_host});
@@ -90,7 +100,7 @@ void scan_on_gpu(const work& job, const fold& how, device where) {
   const auto memory = scratch(where, bytes);
   void* const bulletins = memory->data();
   driver::clear(where, bulletins, static_cast<std::size_t>(bytes));
-  driver::launch(job.name, where, how.first_kernel, tiles,
+  driver::launch(job.name, where, how.kernel, tiles,
                  {job.code, how.reducer, &plan.head, plan.tracks.data(), &to_host, &bulletins});
 }
 
@@ -102,7 +112,7 @@ void tally_on_gpu(const work& job, const fold& how, const tally_shape& table, de
   const bool is_shared = line_bytes <= shared_limit;
   const int line_bits = is_shared ? std::max(floor_bits(shared_comfort / line_bytes), 0) : 8;
   // A block must count many elements for each counter that it clears and writes out.
-  const index min_stops = is_shared ? std::max<index>(4, table.slots / 64) : 4;
+  const index min_stops = is_shared ? std::max<index>(1, table.slots / 64) : 1;
   const auto [lines, along, threads] = plan_fold_walks(
       plan_fold(job, how), how, driver::processor_count(where), line_bits, min_stops);
 
@@ -110,7 +120,7 @@ void tally_on_gpu(const work& job, const fold& how, const tally_shape& table, de
     driver::clear(where, how.target.data(),
                   static_cast<std::size_t>(table.lines * table.slots * how.target.element.size));
   }
-  driver::launch(job.name, where, how.first_kernel, index{threads.line_groups} * threads.splits,
+  driver::launch(job.name, where, how.kernel, index{threads.line_groups} * threads.splits,
                  {job.code, how.reducer, &threads, &lines.head, lines.tracks.data(), &along.head,
                   along.tracks.data(), &to_host, &table, &is_shared},
                  is_shared ? static_cast<std::size_t>(line_bytes << threads.line_bits) : 0);

@@ -14,19 +14,15 @@ namespace dotcast::detail {
 template <std::size_t Output, class Results, int Width, int Count, int Operands>
 DOTCAST_KERNEL_PART void store_output(const Results& results, const cursor& to,
                                       const stop<Width, Count, Operands>& here) {
+  packets_of<std::remove_cvref_t<decltype(at<Output>(results[0][0]))>, Width, Count> values;
   DOTCAST_UNROLL
-  for (int p = 0; p < Count; ++p) {
-    pack<std::remove_cvref_t<decltype(at<Output>(results[0][0]))>, Width> values;
-    DOTCAST_UNROLL
-    for (int lane = 0; lane < Width; ++lane) values[lane] = at<Output>(results[p][lane]);
-    store_packet(values, to, p, here.sizes[p]);
-  }
+  for (int i = 0; i < Width * Count; ++i) values[i / Width][i % Width] = at<Output>(results[i / Width][i % Width]);
+  store_packets(values, to, here);
 }
 
 template <class Fused, class Stop, std::size_t... Output>
 DOTCAST_KERNEL_PART void map_stop(const Fused& code, const Stop& here,
                                   std::index_sequence<Output...>) {
-  if (here.sizes[0] <= 0) return;
   const auto results = compute_stop(code, here);
   (store_output<Output>(results, here.cursors[Fused::input_count + Output], here), ...);
 }
@@ -44,7 +40,9 @@ __global__ void __launch_bounds__(block_threads)
   for (int t = 0; t < Operands; ++t) {
     here.cursors[t] = {anchors[t].data, anchors[t].origin + first, 1, jump, true};
   }
-  here.sizes = packet_sizes<Width, Count>(size - first, jump, 0);
+  here.left = size - first;
+  if (here.left <= 0) return;
+  here.sizes = packet_sizes<Width, Count>(here.left, jump, 0);
   map_stop(code, here, std::make_index_sequence<Fused::output_count>{});
 }
 
@@ -54,8 +52,13 @@ __global__ void __launch_bounds__(block_threads)
                 const __grid_constant__ tracks_for<Operands> tracks, channel* to_host) {
   if constexpr (Fused::has_effects) open_channel(to_host, true);
   const index number = index{blockIdx.x} * block_threads + threadIdx.x;
-  map_stop(code, stop_at<Width, Count>(route, tracks, number),
-           std::make_index_sequence<Fused::output_count>{});
+  auto here = stop_at<Width, Count>(route, tracks, number);
+  if (__all_sync(~0U, here.left <= 0)) return;
+  DOTCAST_UNROLL
+  for (int t = 0; t < Fused::input_count; ++t) {
+    here.cursors[t].lane_stride = tracks[t].is_shared ? tracks[t].strides[0] : 0;
+  }
+  map_stop(code, here, std::make_index_sequence<Fused::output_count>{});
 }
 #endif
 

@@ -22,6 +22,7 @@ const census& find_gpus() {
 
 device home_of(const void*, device) { return cpu; }
 void wait_for_all() {}
+void wait_quietly(device) noexcept {}
 void release(buffer&, std::size_t) noexcept {}
 void release_owner(buffer&, std::shared_ptr<const void>&&) noexcept {}
 

@@ -15,6 +15,7 @@ const void* checked_kernel(int cuda_status, const void* handle);
 template <auto Kernel>
 const void* find_kernel() {
   static const void* const found = [] {
+    if (getenv("L_PTR")) return reinterpret_cast<const void*>(Kernel);
     cudaKernel_t handle = nullptr;
     const cudaError_t status = cudaGetKernel(&handle, reinterpret_cast<const void*>(Kernel));
     return checked_kernel(status, handle);
@@ -32,7 +33,7 @@ DOTCAST_KERNEL_PART pack<index, Tracks> read_digits(const walk& route,
                                                     Offset number) {
   pack<Offset, Tracks> sums{};
 #pragma unroll 1
-  for (int d = 0; d < route.digit_count; ++d) {
+  for (int d = 0; d < route.digit_count - 1; ++d) {
     const digit& place = route.digits[d];
     Offset rest;
     if constexpr (sizeof(Offset) == 4) {
@@ -47,7 +48,7 @@ DOTCAST_KERNEL_PART pack<index, Tracks> read_digits(const walk& route,
   }
   pack<index, Tracks> offsets;
   DOTCAST_UNROLL
-  for (int t = 0; t < Tracks; ++t) offsets[t] = tracks[t].origin + sums[t];
+  for (int t = 0; t < Tracks; ++t) offsets[t] = tracks[t].origin + (sums[t] + number * static_cast<Offset>(tracks[t].last_stride));
   return offsets;
 }
 
@@ -63,6 +64,8 @@ struct cursor {
   void* data;
   index offset, step, jump;
   bool is_packed;
+  /// The distance between the offsets of neighbouring lanes if they load together, else 0.
+  index lane_stride = 0;
 
   DOTCAST_KERNEL_PART index at(int packet, int lane = 0) const {
     return offset + packet * jump + lane * step;
@@ -74,6 +77,10 @@ template <int Width, int Count, int Operands>
 struct stop {
   pack<cursor, Operands> cursors;
   pack<int, Count> sizes;
+  /// Coordinates from the first element to the end of the packets' axis.
+  index left;
+
+  DOTCAST_KERNEL_PART bool is_whole() const { return sizes[Count - 1] == Width; }
 };
 
 /// `left` elements remain from the first packet's start, and packets start `apart`.
@@ -103,37 +110,100 @@ DOTCAST_KERNEL_PART auto stop_at(const walk& route, const pack<track, Tracks>& t
     here.cursors[t] = {each.data, start[t] + offsets[t], each.step, each.jump, each.is_packed};
   }
   const bool is_inside = number < route.stops && offsets[operands + 1] < route.across_extent;
-  here.sizes = packet_sizes<Width, Count>(is_inside ? route.along_extent - offsets[operands] : 0,
-                                          static_cast<int>(tracks[operands].jump), route.step_shift);
+  here.left = is_inside ? route.along_extent - offsets[operands] : 0;
+  here.sizes = packet_sizes<Width, Count>(here.left, static_cast<int>(tracks[operands].jump), route.step_shift);
   return here;
 }
 
-template <int Width, class Reader>
-DOTCAST_KERNEL_PART auto load_packet(const Reader& reader, const cursor& from, int packet, int size) {
-  if constexpr (Width > 1 && Reader::has_packets) {
-    if (from.is_packed && size == Width) {
-      return reader.template packet<Width>(from.data, from.at(packet));
+DOTCAST_KERNEL_PART int own_lane() { return static_cast<int>(threadIdx.x) % warp_threads; }
+
+template <class T, int Width, int Count>
+using packets_of = pack<pack<T, Width>, Count>;
+
+/// Visits an operand's elements in memory. Stepping a pointer is half the work of indexing.
+template <bool IsWhole, class T, int Width, int Count, class Visit>
+DOTCAST_KERNEL_PART void for_each_address(const cursor& in, const pack<int, Count>& sizes, Visit visit) {
+  char* first = reinterpret_cast<char*>(static_cast<T*>(in.data) + in.offset);
+  DOTCAST_UNROLL
+  for (int p = 0; p < Count; ++p, first += in.jump * sizeof(T)) {
+    char* address = first;
+    DOTCAST_UNROLL
+    for (int lane = 0; lane < Width; ++lane, address += in.step * sizeof(T)) {
+      if (IsWhole || lane < sizes[p]) visit(p, lane, *reinterpret_cast<T*>(address));
     }
   }
-  pack<typename Reader::element, Width> values{};
-  DOTCAST_UNROLL
-  for (int lane = 0; lane < Width; ++lane) {
-    if (lane < size) values[lane] = reader.at(from.data, from.at(packet, lane));
-  }
-  return values;
 }
 
-template <class T, int Width>
-DOTCAST_KERNEL_PART void store_packet(const pack<T, Width>& values, const cursor& to, int packet,
-                                      int size) {
-  T* first = static_cast<T*>(to.data) + to.at(packet);
-  if constexpr (Width > 1) {
-    if (to.is_packed && size == Width) return store_aligned(first, values);
+template <bool IsWhole, class Reader, class T, int Width, int Count>
+DOTCAST_KERNEL_PART void load_alone(packets_of<T, Width, Count>& values, const Reader& reader, const cursor& from,
+                                    const pack<int, Count>& sizes) {
+  if constexpr (IsWhole && Width > 1 && Reader::has_packets) {
+    if (from.is_packed) {
+      DOTCAST_UNROLL
+      for (int p = 0; p < Count; ++p) values[p] = reader.template packet<Width>(from.data, from.at(p));
+      return;
+    }
   }
+  if constexpr (!IsWhole) values = {};
+  if constexpr (reads_memory<Reader>) {
+    if (from.lane_stride != 0) return;
+    for_each_address<IsWhole, T, Width>(from, sizes, [&](int p, int lane, const T& x) { values[p][lane] = x; });
+  } else {
+    DOTCAST_UNROLL
+    for (int i = 0; i < Width * Count; ++i) {
+      if (!IsWhole && i % Width >= sizes[i / Width]) continue;
+      values[i / Width][i % Width] = reader.at(from.data, from.at(i / Width, i % Width));
+    }
+  }
+}
+
+/// Each lane wants a short run of its own row. Loaded lane by lane, every element would cost a
+/// cache line; so the warp loads a few whole runs at a time, and swaps them in shared memory.
+template <class T, int Width, int Count>
+DOTCAST_KERNEL_PART void load_together(packets_of<T, Width, Count>& values, const cursor& from, index left) {
+  constexpr int run = Width * Count;
+  constexpr int rows_at_once = warp_threads / run;
+  extern __shared__ word16 shared_memory[];
+  T* exchange = reinterpret_cast<T*>(reinterpret_cast<char*>(shared_memory) + threadIdx.x / warp_threads * exchange_bytes(run));
+  const int lane = own_lane();
+  const int rows = __popc(__ballot_sync(~0U, left > 0));
+  const int length = __shfl_sync(~0U, static_cast<int>(left < run ? left : run), 0);
+  const int column = lane % run;
+  const T* source = static_cast<const T*>(from.data) + from.offset + (lane / run - lane) * from.lane_stride + column;
+
+  pack<T, run> loaded{};
   DOTCAST_UNROLL
-  for (int lane = 0; lane < Width; ++lane) {
-    if (lane < size) first[lane * to.step] = values[lane];
+  for (int k = 0; k < run; ++k, source += rows_at_once * from.lane_stride) {
+    if (lane / run + k * rows_at_once < rows && column < length) loaded[k] = *source;
   }
+  __syncwarp();
+  DOTCAST_UNROLL
+  for (int k = 0; k < run; ++k) exchange[(lane / run + k * rows_at_once) * (run + 1) + column] = loaded[k];
+  __syncwarp();
+  DOTCAST_UNROLL
+  for (int k = 0; k < run; ++k) values[k / Width][k % Width] = exchange[lane * (run + 1) + k];
+}
+
+template <class Reader, class T, int Width, int Count>
+DOTCAST_KERNEL_PART void load_shared(packets_of<T, Width, Count>& values, const cursor& from, index left) {
+  if constexpr (reads_memory<Reader> && sizeof(T) <= 8) {
+    if (from.lane_stride != 0) load_together(values, from, left);
+  }
+}
+
+template <class T, int Width, int Count, int Operands>
+DOTCAST_KERNEL_PART void store_packets(const packets_of<T, Width, Count>& values, const cursor& to,
+                                       const stop<Width, Count, Operands>& here) {
+  const auto store = [&](int p, int lane, T& x) { x = values[p][lane]; };
+  if (!here.is_whole()) return for_each_address<false, T, Width>(to, here.sizes, store);
+  if constexpr (Width > 1) {
+    if (to.is_packed) {
+      DOTCAST_UNROLL
+      for (int p = 0; p < Count; ++p) store_aligned(static_cast<T*>(to.data) + to.at(p), values[p]);
+      return;
+    }
+  }
+  for_each_address<true, T, Width>(to, here.sizes, store);
 }
 
 template <int Width, int Count, int Operands, class Function, class... Readers, std::size_t... I>
@@ -142,11 +212,12 @@ DOTCAST_KERNEL_PART auto compute_stop(const fused<Function, Readers...>& code,
                                       std::index_sequence<I...>) {
   // All loads come first, so that they are in flight together.
   [[maybe_unused]] record<pack<pack<typename Readers::element, Width>, Count>...> loaded;
-  DOTCAST_UNROLL
-  for (int p = 0; p < Count; ++p) {
-    ((at<I>(loaded)[p] = load_packet<Width>(at<I>(code.readers), here.cursors[I], p, here.sizes[p])),
-     ...);
+  if (here.is_whole()) {
+    (load_alone<true>(at<I>(loaded), at<I>(code.readers), here.cursors[I], here.sizes), ...);
+  } else {
+    (load_alone<false>(at<I>(loaded), at<I>(code.readers), here.cursors[I], here.sizes), ...);
   }
+  (load_shared<Readers>(at<I>(loaded), here.cursors[I], here.left), ...);
   pack<pack<typename Function::outputs, Width>, Count> results{};
   DOTCAST_UNROLL
   for (int p = 0; p < Count; ++p) {

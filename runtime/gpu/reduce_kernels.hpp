@@ -10,7 +10,7 @@ DOTCAST_KERNEL_PART State fold_stop(const Reducer& reducer, State state, const R
                                     const stop<Width, Count, Operands>& here) {
   using value = decltype(unwrap(results[0][0]));
   const cursor& position = here.cursors[Operands - 1];
-  if (here.sizes[Count - 1] == Width) {
+  if (here.is_whole()) {
     // Positions are evenly spaced within a packet only.
     constexpr int together = Reducer::needs_positions ? Width : Width * Count;
     DOTCAST_UNROLL
@@ -27,8 +27,7 @@ DOTCAST_KERNEL_PART State fold_stop(const Reducer& reducer, State state, const R
   DOTCAST_UNROLL
   for (int i = 0; i < Width * Count; ++i) {
     if (i % Width >= here.sizes[i / Width]) continue;
-    const pack<value, 1> one{{unwrap(results[i / Width][i % Width])}};
-    state = reducer.fold(state, one, position.at(i / Width, i % Width), 0);
+    state = fold_one(reducer, state, results[i / Width][i % Width], position.at(i / Width, i % Width));
   }
   return state;
 }
@@ -49,11 +48,9 @@ __global__ void __launch_bounds__(block_threads)
   const share own = share_of<Reducer::is_ordered>(threads, self, has_line ? along.stops : 0);
 
   typename Reducer::state state = reducer.identity();
-#pragma unroll 1
-  for (index number = own.first; number < own.end; number += own.stride) {
-    const auto here = stop_at<Width, Count>(along, tracks, number, start);
+  for_each_stop<Width, Count>(along, tracks, start, own, [&](const auto& here) {
     state = fold_stop(reducer, state, compute_stop(code, here), here);
-  }
+  });
   state = merge_parts(reducer, state, threads.part_bits,
                       threads.lines_are_innermost ? 1 << threads.line_bits : 1);
 
@@ -64,6 +61,38 @@ __global__ void __launch_bounds__(block_threads)
     static_cast<typename Reducer::result*>(tracks[target].data)[start[target]] =
         reducer.finish(state, threads.line_length);
   }
+}
+
+/// For very many short lines: a thread takes a packet of lines, and runs down them side by side.
+template <int Width, int Count, class Fused, class Reducer>
+__global__ void __launch_bounds__(block_threads)
+    reduce_short_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
+                       const __grid_constant__ walk lines, const __grid_constant__ fold_tracks<Fused> tracks,
+                       channel* to_host, int length) {
+  if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
+  constexpr int target = Fused::input_count;
+  auto here = stop_at<Width, Count>(lines, tracks, index{blockIdx.x} * block_threads + threadIdx.x);
+  if (here.left <= 0) return;
+  pack<typename Reducer::state, Width * Count> states;
+  DOTCAST_UNROLL
+  for (auto& state : states.items) state = reducer.identity();
+
+#pragma unroll 1
+  for (int position = 0; position < length; ++position) {
+    const auto results = compute_stop(code, here);
+    DOTCAST_UNROLL
+    for (int i = 0; i < Width * Count; ++i) {
+      if (Reducer::has_effects && i % Width >= here.sizes[i / Width]) continue;
+      states[i] = fold_one(reducer, states[i], results[i / Width][i % Width], position);
+    }
+    DOTCAST_UNROLL
+    for (int t = 0; t < target; ++t) here.cursors[t].offset += tracks[t].advance;
+  }
+
+  packets_of<typename Reducer::result, Width, Count> finished;
+  DOTCAST_UNROLL
+  for (int i = 0; i < Width * Count; ++i) finished[i / Width][i % Width] = reducer.finish(states[i], length);
+  store_packets(finished, here.cursors[target], here);
 }
 
 /// Merges the states of split lines, with 2^part_bits threads on each.

@@ -5,26 +5,25 @@
 
 namespace dotcast::detail {
 
-/// Takes in one packet, and writes the running results. A reducer with `emit` writes its own.
+template <class Reducer>
+inline constexpr bool emits = requires { &Reducer::emit; };
+
+/// Takes in one packet, and gives the running results. A reducer with `emit` writes its own.
 template <class Reducer, class State, class Outputs, int Width>
-DOTCAST_KERNEL_PART State scan_packet(const Reducer& reducer, State state,
-                                      const pack<Outputs, Width>& results, const cursor& target,
-                                      int packet, int size) {
-  using value = decltype(unwrap(results[0]));
-  constexpr bool emits = requires { &Reducer::emit; };
-  [[maybe_unused]] pack<typename Reducer::result, Width> running{};
+DOTCAST_KERNEL_PART auto scan_packet(const Reducer& reducer, State& state, const pack<Outputs, Width>& results,
+                                     int size, [[maybe_unused]] void* target) {
+  pack<typename Reducer::result, Width> running{};
   DOTCAST_UNROLL
   for (int lane = 0; lane < Width; ++lane) {
     if (lane >= size) continue;
-    state = reducer.fold(state, pack<value, 1>{{unwrap(results[lane])}}, 0, 0);
-    if constexpr (emits) {
-      reducer.emit(state, unwrap(results[lane]), target.data);
+    state = fold_one(reducer, state, results[lane]);
+    if constexpr (emits<Reducer>) {
+      reducer.emit(state, unwrap(results[lane]), target);
     } else {
       running[lane] = reducer.finish(state, 0);
     }
   }
-  if constexpr (!emits) store_packet(running, target, packet, size);
-  return state;
+  return running;
 }
 
 /// For many lines side by side in memory: each thread runs down one.
@@ -40,16 +39,14 @@ __global__ void __launch_bounds__(block_threads)
   if (line >= lines.stops) return;
   const auto start = offsets_at(lines, line_tracks, line);
   typename Reducer::state state = reducer.identity();
-#pragma unroll 1
-  for (index number = 0; number < along.stops; ++number) {
-    const auto here = stop_at<Width, Count>(along, tracks, number, start);
+  for_each_stop<Width, Count>(along, tracks, start, {0, along.stops, 0}, [&](const auto& here) {
     const auto results = compute_stop(code, here);
+    const cursor& target = here.cursors[Fused::input_count];
+    packets_of<typename Reducer::result, Width, Count> running;
     DOTCAST_UNROLL
-    for (int p = 0; p < Count; ++p) {
-      state = scan_packet(reducer, state, results[p], here.cursors[Fused::input_count], p,
-                          here.sizes[p]);
-    }
-  }
+    for (int p = 0; p < Count; ++p) running[p] = scan_packet(reducer, state, results[p], here.sizes[p], target.data);
+    store_packets(running, target, here);
+  });
 }
 
 /// Scans many lines as one sequence: a run in which a line starts forgets what came before.
@@ -95,105 +92,147 @@ struct bulletin {
   }
 };
 
+inline constexpr int block_warps = block_threads / warp_threads;
+
+/// The totals of the warps before `warp`, merged.
+template <class Merger, class State>
+DOTCAST_KERNEL_PART State merge_warps(const Merger& merger, const words_of<State>* totals, int warp) {
+  State before = merger.identity();
+#pragma unroll 1
+  for (int other = 0; other < warp; ++other) before = merger.merge(before, repacked<State>(totals[other]));
+  return before;
+}
+
 /// Posts this tile's total, and gives the total of all tiles before it. The earlier tiles of its
 /// group are merged as one fixed tree, so the result does not depend on which finished first.
 /// Blocks start in order, so those that this one waits for are running.
 template <class Merger, class State>
-DOTCAST_KERNEL_PART State look_back(const Merger& merger, const State& own,
+DOTCAST_KERNEL_PART State look_back(const Merger& merger, const words_of<State>* warp_totals,
                                     volatile bulletin<State>* tiles) {
-  __shared__ words_of<State> shared;
+  __shared__ words_of<State> found[block_warps];
   volatile bulletin<State>* groups = tiles + gridDim.x;
   const unsigned group = blockIdx.x / tiles_per_group;
   const unsigned earlier_tiles = blockIdx.x % tiles_per_group;
-  if (threadIdx.x == 0) tiles[blockIdx.x].post(own);
+  State own = merger.identity();
+  if (threadIdx.x == 0) {
+    own = merge_warps<Merger, State>(merger, warp_totals, block_warps);
+    tiles[blockIdx.x].post(own);
+  }
+  __syncwarp();
 
   State before = merger.identity();
-  if (threadIdx.x == 0) {
-    if (group > 0) before = groups[group - 1].await();
-  } else if (threadIdx.x <= earlier_tiles) {
-    before = tiles[blockIdx.x - earlier_tiles + threadIdx.x - 1].await();
+  if (threadIdx.x == 0 ? group > 0 : threadIdx.x <= earlier_tiles) {
+    before = (threadIdx.x == 0 ? groups[group - 1] : tiles[blockIdx.x - earlier_tiles + threadIdx.x - 1]).await();
   }
-  before = merge_parts(merger, before, 8, 1);
-  if (threadIdx.x == 0) {
-    if (earlier_tiles == tiles_per_group - 1) groups[group].post(merger.merge(before, own));
-    shared = repacked<words_of<State>>(before);
-  }
+  before = merge_lanes(merger, before, 1, warp_threads);
+  if (own_lane() == 0) found[threadIdx.x / warp_threads] = repacked<words_of<State>>(before);
   __syncthreads();
-  return repacked<State>(shared);
-}
-
-/// Gives each lane the total of the lanes before it, and adds the whole warp's to `carry`.
-template <class Reducer, class Run>
-DOTCAST_KERNEL_PART Run scan_warp(const run_merger<Reducer>& merger, const Run& own, Run& carry) {
-  const int lane = own_lane();
-  const unsigned starts = __ballot_sync(~0U, own.has_start);
-  const unsigned starts_so_far = starts << (warp_threads - 1 - lane);
-  const int reach = starts_so_far == 0 ? lane : __clz(static_cast<int>(starts_so_far));
-  auto total = own.total;
-  DOTCAST_UNROLL
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    const auto earlier = from_lane(total, lane - distance);
-    if (distance <= reach) total = merger.reducer.merge(earlier, total);
-  }
-  const Run previous{from_lane(total, lane - 1), starts_so_far << 1 != 0};
-  const Run before = lane == 0 ? carry : merger.merge(carry, previous);
-  carry = merger.merge(carry, {from_lane(total, warp_threads - 1), starts != 0});
+  before = merge_warps<Merger, State>(merger, found, static_cast<int>(earlier_tiles) / warp_threads + 1);
+  if (threadIdx.x == 0 && earlier_tiles == tiles_per_group - 1) groups[group].post(merger.merge(before, own));
   return before;
 }
 
-/// For lines of any length, laid end to end. A warp takes `Count` rounds of 32 packets.
+/// Gives each lane the total of the lanes up to itself.
+template <class Merger, class State>
+DOTCAST_KERNEL_PART State scan_lanes(const Merger& merger, State total) {
+  DOTCAST_UNROLL
+  for (int distance = 1; distance < warp_threads; distance *= 2) {
+    const State earlier = from_lane(total, own_lane() - distance);
+    if (distance <= own_lane()) total = merger.merge(earlier, total);
+  }
+  return total;
+}
+
+/// A tile in shared memory. It is filled and emptied across the lanes of a warp, which suits
+/// global memory, and scanned in runs of `Count` packets a thread, which takes the least merging.
+template <int Width, int Count, class Outputs, class Result>
+struct scan_tile {
+  union alignas(sizeof(Outputs) * Width % 16 == 0 ? 16 : alignof(Outputs) > alignof(Result) ? alignof(Outputs) : alignof(Result)) packet {
+    pack<Outputs, Width> values;
+    pack<Result, Width> running;
+  };
+  /// A packet's size, and whether it starts a line.
+  static constexpr int starts_line = 128;
+
+  // One gap after each run keeps the threads' runs on different banks.
+  alignas(16) char packets[(Count + 1) * block_threads][sizeof(packet)];
+  unsigned char marks[Count * block_threads];
+
+  DOTCAST_KERNEL_PART packet& operator[](int i) { return *reinterpret_cast<packet*>(packets[i + i / Count]); }
+};
+
+/// For lines of any length, laid end to end.
 template <int Width, int Count, class Fused, class Reducer>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, 4)
     scan_tiles(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                const __grid_constant__ walk route,
                const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
                void* bulletins) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, false);
   using run = typename run_merger<Reducer>::state;
+  using tile_type = scan_tile<Width, Count, typename Fused::outputs, typename Reducer::result>;
+  __shared__ tile_type tile;
+  __shared__ words_of<run> warp_totals[block_warps];
   constexpr int target = Fused::input_count;
-  constexpr int warps = block_threads / warp_threads;
+  constexpr int together = Fused::cost > 40 || Count < 4 ? 1 : DOTCAST_TUNE_S;
   const run_merger<Reducer> merger{reducer};
   const int warp = static_cast<int>(threadIdx.x) / warp_threads;
-  const index first = (index{blockIdx.x} * warps + warp) * (Count * warp_threads) + own_lane();
+  const int across = warp * (Count * warp_threads) + own_lane();
+  const int own_run = static_cast<int>(threadIdx.x) * Count;
+  const index first = index{blockIdx.x} * (Count * block_threads);
 
-  pack<stop<Width, 1, target + 2>, Count> stops;
-  pack<pack<typename Fused::outputs, Width>, Count> results;
-  DOTCAST_UNROLL
-  for (int r = 0; r < Count; ++r) stops[r] = stop_at<Width, 1>(route, tracks, first + r * warp_threads);
-  DOTCAST_UNROLL
-  for (int r = 0; r < Count; ++r) results[r] = compute_stop(code, stops[r])[0];
+#pragma unroll 1
+  for (int round = 0; round < Count; round += together) {
+    pack<stop<Width, 1, target + 2>, together> stops;
+    pack<pack<typename Fused::outputs, Width>, together> values;
+    DOTCAST_UNROLL
+    for (int r = 0; r < together; ++r) {
+      const int i = across + (round + r) * warp_threads;
+      stops[r] = stop_at<Width, 1>(route, tracks, first + i);
+      const bool starts = stops[r].cursors[target + 1].offset == 0;
+      tile.marks[i] = ::max(stops[r].sizes[0], 0) + (starts ? tile_type::starts_line : 0);
+      values[r] = compute_stop(code, stops[r])[0];
+    }
+    DOTCAST_UNROLL
+    for (int r = 0; r < together; ++r) tile[across + (round + r) * warp_threads].values = values[r];
+  }
+  __syncwarp();
 
-  pack<run, Count> within_warp;
-  run warp_total = merger.identity();
-  DOTCAST_UNROLL
-  for (int r = 0; r < Count; ++r) {
-    run own{reducer.identity(), stops[r].cursors[target + 1].offset == 0};
+  run total = merger.identity();
+#pragma unroll 2
+  for (int i = own_run; i < own_run + Count; ++i) {
+    const int mark = tile.marks[i];
+    if (mark >= tile_type::starts_line) total = {reducer.identity(), 1};
+    const auto values = tile[i].values;
     DOTCAST_UNROLL
     for (int lane = 0; lane < Width; ++lane) {
-      const pack<decltype(unwrap(results[r][lane])), 1> one{{unwrap(results[r][lane])}};
-      if (lane < stops[r].sizes[0]) own.total = reducer.fold(own.total, one, 0, 0);
+      if (lane < mark % tile_type::starts_line) total.total = fold_one(reducer, total.total, values[lane]);
     }
-    within_warp[r] = scan_warp(merger, own, warp_total);
-    if (own.has_start != 0) within_warp[r] = {reducer.identity(), 1};
   }
-
-  __shared__ words_of<run> warp_totals[warps];
-  if (own_lane() == 0) warp_totals[warp] = repacked<words_of<run>>(warp_total);
+  total = scan_lanes(merger, total);
+  if (own_lane() == warp_threads - 1) warp_totals[warp] = repacked<words_of<run>>(total);
+  const run earlier_lanes = from_lane(total, own_lane() - 1);
   __syncthreads();
-  run earlier_warps = merger.identity();
-  run tile_total = merger.identity();
-  DOTCAST_UNROLL
-  for (int other = 0; other < warps; ++other) {
-    if (other == warp) earlier_warps = tile_total;
-    tile_total = merger.merge(tile_total, repacked<run>(warp_totals[other]));
-  }
-  const run before = merger.merge(
-      look_back(merger, tile_total, static_cast<bulletin<run>*>(bulletins)), earlier_warps);
+  run before = look_back(merger, warp_totals, static_cast<volatile bulletin<run>*>(bulletins));
+  before = merger.merge(before, merge_warps<run_merger<Reducer>, run>(merger, warp_totals, warp));
+  if (own_lane() > 0) before = merger.merge(before, earlier_lanes);
 
-  DOTCAST_UNROLL
-  for (int r = 0; r < Count; ++r) {
-    scan_packet(reducer, merger.merge(before, within_warp[r]).total, results[r],
-                stops[r].cursors[target], 0, stops[r].sizes[0]);
+#pragma unroll 2
+  for (int i = own_run; i < own_run + Count; ++i) {
+    const int mark = tile.marks[i];
+    if (mark >= tile_type::starts_line) before.total = reducer.identity();
+    const auto values = tile[i].values;
+    tile[i].running = scan_packet(reducer, before.total, values, mark % tile_type::starts_line, tracks[target].data);
+  }
+  __syncwarp();
+
+  if constexpr (!emits<Reducer>) {
+#pragma unroll 1
+    for (int i = across; i < across + Count * warp_threads; i += warp_threads) {
+      const auto here = stop_at<Width, 1>(route, tracks, first + i);
+      const packets_of<typename Reducer::result, Width, 1> running{{tile[i].running}};
+      store_packets(running, here.cursors[target], here);
+    }
   }
 }
 

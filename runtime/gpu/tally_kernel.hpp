@@ -43,9 +43,7 @@ template <int Width, int Count, class Fused, class Tallier, class Start, class A
 DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Tallier& tallier, const walk& along,
                                         const fold_tracks<Fused>& tracks, const Start& start,
                                         const share& own, Add add) {
-#pragma unroll 1
-  for (index number = own.first; number < own.end; number += own.stride) {
-    const auto here = stop_at<Width, Count>(along, tracks, number, start);
+  for_each_stop<Width, Count>(along, tracks, start, own, [&](const auto& here) {
     const auto results = compute_stop(code, here);
     const cursor& position = here.cursors[Fused::input_count + 1];
     DOTCAST_UNROLL
@@ -55,7 +53,7 @@ DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Tallier& tallie
                                           position.at(i / Width, i % Width));
       add(entry.slot, entry.amount);
     }
-  }
+  });
 }
 
 /// With `is_shared`, a block adds up in shared memory first. Unless it then has whole lines to

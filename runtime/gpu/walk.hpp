@@ -30,6 +30,8 @@ struct walk {
   bool is_narrow;
   /// log2 of the coordinates between a packet's elements.
   int step_shift;
+  /// log2 of the coordinates from a thread's stop to its next, or -1 if that is no straight line.
+  int advance_shift;
   index stops;
   /// The extents of the axis that packets lie along, and of a tile's other axis.
   index along_extent, across_extent;
@@ -38,10 +40,14 @@ struct walk {
 
 struct track {
   void* data;
-  index origin, step, jump;
+  index origin, step, jump, advance;
   /// Whether every whole packet is contiguous and aligned.
   bool is_packed;
+  /// Whether a warp loads this transposed operand together; see `load_together`.
+  bool is_shared;
   index strides[max_digits];
+  /// That of the last digit, which is what is left of the number, and needs no division.
+  index last_stride;
 };
 
 /// `along` and `across` follow the operands.
@@ -62,6 +68,9 @@ struct crew {
   index stops_per_split;
   index line_length;
 };
+
+/// The shared memory that `load_together` needs for a warp.
+DOTCAST_INLINE constexpr int exchange_bytes(int elements) { return warp_threads * (elements + 1) * 8; }
 
 /// Scan tiles that wait for each other directly; each group then hands one total to the next.
 inline constexpr int tiles_per_group = block_threads;

@@ -28,6 +28,9 @@ inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
 template <class To, class From>
 DOTCAST_INLINE constexpr To convert_number(From x) {
   if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::same_as<From, float> && std::same_as<To, int>) return __float2int_rz(x);
+#endif
     if (x >= static_cast<From>(highest<To>)) return highest<To>;
     if (x <= static_cast<From>(lowest<To>)) return lowest<To>;
     return x == x ? static_cast<To>(x) : To{0};

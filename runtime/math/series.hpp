@@ -10,6 +10,30 @@
 
 namespace dotcast::detail {
 
+// A GPU's own approximations for float are good to an ulp or two, away from subnormals.
+
+template <class T>
+DOTCAST_INLINE T quick_divide(T x, T y) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(y));
+    return x * y;
+  }
+#endif
+  return x / y;
+}
+
+template <class T>
+DOTCAST_INLINE T quick_sqrt(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  }
+#endif
+  return std::sqrt(x);
+}
+
 /// The natural logarithm of a positive normal number.
 template <class T>
 DOTCAST_INLINE T series_log(T x) {
@@ -21,10 +45,7 @@ DOTCAST_INLINE T series_log(T x) {
   const T near_one = bits_as<T>(bits_as<integer>(x) - exponent * (integer{1} << fraction_bits));
 
   // log(m) = 2 atanh((m - 1) / (m + 1))
-  T ratio = (near_one - 1) / (near_one + 1);
-#ifdef __CUDA_ARCH__
-  if constexpr (is_float) ratio = __fdividef(near_one - 1, near_one + 1);
-#endif
+  const T ratio = quick_divide(near_one - 1, near_one + 1);
   constexpr int last = is_float ? 9 : 21;
   const T square = ratio * ratio;
   T sum = T{2} / last;

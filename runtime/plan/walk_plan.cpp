@@ -44,6 +44,7 @@ class walk_builder {
   walk_builder(const nest& loops, const nest* outer) : loops_(loops), outer_(outer) {
     plan_.tracks.resize(static_cast<std::size_t>(loops.tracks) + coordinate_tracks);
     plan_.head.stops = 1;
+    plan_.head.advance_shift = -1;
     plan_.head.along_extent = 1;
     plan_.head.across_extent = 1;
   }
@@ -96,6 +97,7 @@ class walk_builder {
       track& each = plan_.tracks[static_cast<std::size_t>(t)];
       if (t < loops_.tracks) each.origin = loops_.offsets[t];
       if (t < loops_.tracks && loops_.operands[t] != nullptr) each.data = loops_.operands[t]->data();
+      if (plan_.head.digit_count > 0) each.last_stride = each.strides[plan_.head.digit_count - 1];
       index reach = 0;
       for (int d = 0; d < plan_.head.digit_count; ++d) {
         reach += std::abs(each.strides[d]) * (plan_.head.digits[d].radix - 1);
@@ -138,6 +140,14 @@ walk_plan build_walk(const nest& loops, const nest* outer, packet_shape packets,
     builder.add_rest(axis, choice.threads_between * packets.elements());
   }
   return builder.finish();
+}
+
+/// Notes how far apart a thread's stops are, if it takes every `stride`-th and they lie in a line.
+void set_advance(walk_plan& plan, const nest& loops, packet_shape packets, index stride) {
+  if (plan.packet_axis != 0) return;
+  const index distance = stride * packets.elements();
+  plan.head.advance_shift = bits_for(distance);
+  for (int t = 0; t < loops.tracks; ++t) plan.tracks[static_cast<std::size_t>(t)].advance = distance * loops.strides[0][t];
 }
 
 walk_plan build_plain_walk(const nest& loops) {
@@ -185,27 +195,64 @@ packet_choice choose_packets(const nest& loops, const nest* outer, packet_shape 
   return best;
 }
 
-/// A block covers a tile, whose sectors the L1 cache keeps while its threads take their shares.
-walk_plan build_tiled_walk(const nest& loops, int axis, packet_shape packets) {
-  const index across = std::min<index>(tuned("T_A", 32), index{1} << bits_for(loops.extents[0]));
-  const index stops_along = index{1} << bits_for(divide_up(loops.extents[axis], packets.elements()));
-  const index along = std::min(block_threads / across, stops_along);
-  const index first_across = std::min<index>(tuned("T_A1", 8), across);
-  const index first_along = std::min(warp_threads / first_across, along);
+/// Whether a transposed operand's runs are misaligned, so that a warp should load them together.
+bool needs_shared_loads(const nest& loops, int track, int axis, packet_shape packets) {
+  return loops.is_memory(track) && loops.operands[track]->element.size <= 8 &&
+         loops.strides[axis][track] == 1 && std::abs(loops.strides[0][track]) > 1 &&
+         loops.extents[0] > warp_threads / 2 && loops.extents[axis] > packets.elements() &&
+         !is_packable(loops, track, axis, packets.width);
+}
 
+/// Lanes lie along axis 0, and each thread has a run along `axis`; a block's warps stack their runs.
+walk_plan build_tiled_walk(const nest& loops, int axis, packet_shape packets) {
+  bool is_misaligned = false;
+  for (int t = 0; t < loops.tracks; ++t) is_misaligned |= needs_shared_loads(loops, t, axis, packets);
+  const index lanes = std::min<index>(warp_threads, index{1} << bits_for(loops.extents[0]));
+  const index runs = divide_up(loops.extents[axis], packets.elements());
+  // A misaligned tile is wider, so that its rows have fewer partial sectors.
+  const index stacked = std::min(block_threads / lanes / (is_misaligned ? 2 : 1), index{1} << bits_for(runs));
   walk_builder builder(loops, nullptr);
-  builder.set_packets(axis, spacing::tiled, packets, along);
+  builder.set_packets(axis, spacing::tiled, packets, 1);
   builder.set_across(0);
-  builder.add_digit(0, first_across);
-  builder.add_digit(axis, first_along, packets.width);
-  builder.add_digit(0, across / first_across, first_across);
-  builder.add_digit(axis, along / first_along, first_along * packets.width);
-  if (tuned("T_O", 0)) builder.add_rest(axis, along * packets.elements());
-  builder.add_rest(0, across);
-  if (!tuned("T_O", 0)) builder.add_rest(axis, along * packets.elements());
+  builder.add_digit(0, lanes);
+  builder.add_digit(axis, stacked, packets.elements());
+  builder.add_rest(0, lanes);
+  builder.add_rest(axis, stacked * packets.elements());
   for (int other = 1; other < loops.rank; ++other) {
     if (other != axis) builder.add_rest(other, 1);
   }
+  walk_plan plan = builder.finish();
+  for (int t = 0; t < loops.tracks; ++t) {
+    plan.tracks[static_cast<std::size_t>(t)].is_shared = needs_shared_loads(loops, t, axis, packets);
+  }
+  return plan;
+}
+
+/// Whether what a row reads is read again for the next, as in a stencil or from a long stretched row.
+bool rows_share_memory(const nest& loops) {
+  constexpr index stays_cached = 1 << 20;
+  for (int t = 0; t < loops.tracks && loops.rank > 1; ++t) {
+    if (!loops.is_memory(t)) continue;
+    if (loops.strides[1][t] == 0 && loops.strides[0][t] != 0 && loops.extents[0] > stays_cached) return true;
+    for (int u = 0; u < t; ++u) {
+      const index apart = std::abs(loops.offsets[t] - loops.offsets[u]);
+      if (loops.operands[u]->storage == loops.operands[t]->storage && apart != 0 && apart == std::abs(loops.strides[1][t])) return true;
+    }
+  }
+  return false;
+}
+
+/// Keeps neighbouring rows within a thread or a block, so that the L1 cache serves what they share.
+walk_plan build_stacked_walk(const nest& loops, packet_shape packets, spacing style) {
+  if (loops.extents[1] >= index{8} * packets.elements()) {
+    return build_walk(loops, nullptr, packets, {1, spacing::interleaved, 1});
+  }
+  walk_builder builder(loops, nullptr);
+  builder.set_packets(0, style, packets, warp_threads);
+  builder.add_digit(0, warp_threads, style == spacing::interleaved ? 1 : packets.width);
+  builder.add_rest(1, 1);
+  builder.add_rest(0, index{warp_threads} * packets.elements());
+  for (int axis = 2; axis < loops.rank; ++axis) builder.add_rest(axis, 1);
   return builder.finish();
 }
 
@@ -213,11 +260,11 @@ crew choose_crew(const fold_nests& nests, const fold& how, int max_line_bits, in
   const index stops = divide_up(nests.along.size(), how.packets.elements());
   int line_bits = 0;
   if (nests.lines_are_innermost) {
-    line_bits = std::max(std::min<int>(bits_for(nests.lines.size()), tuned("R_W", 7)),
+    line_bits = std::max(std::min<int>(bits_for(nests.lines.size()), tuned("R_W", 6)),
                          block_bits - bits_for(divide_up(stops, min_stops)));
   } else {
     // A few threads share even a short line, so that together they read whole sectors.
-    const index parts = std::max(std::min<index>(stops, tuned("R_G", 4)), stops / min_stops);
+    const index parts = std::max(std::min<index>(stops / tuned("R_D", 2), tuned("R_G", 8)), stops / min_stops);
     line_bits = std::max(block_bits - bits_for(parts), 0);
   }
   line_bits = std::min(line_bits, max_line_bits);
@@ -244,12 +291,19 @@ bool is_contiguous(const nest& loops, int packet_width) {
 
 walk_plan plan_map_walk(const nest& loops, packet_shape packets) {
   if (const int axis = disputed_axis(loops); axis != 0) return build_tiled_walk(loops, axis, packets);
-  return build_walk(loops, nullptr, packets,
-                    choose_packets(loops, nullptr, packets, tuned("M_T", block_threads), 1));
+  const packet_choice choice = choose_packets(loops, nullptr, packets, warp_threads, 1);
+  if (choice.axis == 0 && choice.threads_between == warp_threads && rows_share_memory(loops)) {
+    return build_stacked_walk(loops, packets, choice.style);
+  }
+  return build_walk(loops, nullptr, packets, choice);
 }
 
 fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int processors,
                            int max_line_bits, index min_stops) {
+  // Long shares spread the cost of merging, as far as there is work to keep the GPU full with them.
+  const index all_stops = nests.lines.size() * divide_up(nests.along.size(), how.packets.elements());
+  const index resident = index{processors} * 8 * block_threads;
+  min_stops = std::max(min_stops, how.is_ordered ? 4 : std::clamp<index>(all_stops / (4 * resident), 2, tuned("R_M", 16)));
   crew threads = choose_crew(nests, how, max_line_bits, min_stops);
   const index parts = index{1} << threads.part_bits;
   const index adjacent_lines = threads.lines_are_innermost ? nests.lines.extents[0] : 1;
@@ -257,17 +311,30 @@ fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int process
       how.is_ordered ? packet_choice{0, spacing::adjacent, 1}
                      : choose_packets(nests.along, &nests.lines, how.packets, parts, adjacent_lines);
   walk_plan along = build_walk(nests.along, &nests.lines, how.packets, choice);
+  set_advance(along, nests.along, how.packets, how.is_ordered ? 1 : parts);
 
   // Several waves of blocks, so that the last, partial one matters little. In order, a thread
   // reads a run of its own, which must be short for its neighbours to share its memory pages.
   const index rounds = divide_up(along.head.stops, parts);
   const index wanted = how.is_ordered ? std::min<index>(rounds, 1 << 16)
-                                      : divide_up(index{processors} * tuned("R_B", 48), threads.line_groups);
+                                      : divide_up(index{processors} * tuned("R_B", 20), threads.line_groups);
   const index most = std::min(wanted, std::max<index>(rounds / min_stops, 1));
   const index rounds_per_split = std::max<index>(divide_up(rounds, std::max<index>(most, 1)), 1);
   threads.stops_per_split = rounds_per_split * parts;
   threads.splits = static_cast<unsigned>(std::max<index>(divide_up(rounds, rounds_per_split), 1));
   return {build_plain_walk(nests.lines), std::move(along), threads};
+}
+
+bool has_short_lines(const fold_nests& nests, int processors) {
+  const bool are_many = nests.lines.size() >= index{processors} * 64 * block_threads;
+  return nests.along.rank == 1 && nests.along.size() <= (nests.lines_are_innermost && are_many ? 256 : tuned("R_L", 7));
+}
+
+walk_plan plan_short_line_walk(const fold_nests& nests, packet_shape packets) {
+  walk_plan plan = build_walk(nests.lines, &nests.along, packets,
+                              choose_packets(nests.lines, &nests.along, packets, warp_threads, 1));
+  for (int t = 0; t < nests.along.tracks; ++t) plan.tracks[static_cast<std::size_t>(t)].advance = nests.along.strides[0][t];
+  return plan;
 }
 
 walk_plan plan_scan_walk(const fold_nests& nests, int packet_width) {
@@ -281,9 +348,9 @@ walk_plan plan_scan_walk(const fold_nests& nests, int packet_width) {
 }
 
 fold_walks plan_line_walks(const fold_nests& nests, packet_shape packets) {
-  return {build_plain_walk(nests.lines),
-          build_walk(nests.along, &nests.lines, packets, {0, spacing::adjacent, 1}),
-          {}};
+  walk_plan along = build_walk(nests.along, &nests.lines, packets, {0, spacing::adjacent, 1});
+  set_advance(along, nests.along, packets, 1);
+  return {build_plain_walk(nests.lines), std::move(along), {}};
 }
 
 }  // namespace dotcast::detail

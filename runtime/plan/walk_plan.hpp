@@ -39,6 +39,12 @@ struct fold_walks {
 fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int processors,
                            int max_line_bits, index min_stops);
 
+/// Whether a reduction does best with whole lines for each thread.
+bool has_short_lines(const fold_nests& nests, int processors);
+
+/// Packets of lines; each track's `advance` leads along them.
+walk_plan plan_short_line_walk(const fold_nests& nests, packet_shape packets);
+
 /// One packet a stop, in the order of a scan: line after line.
 walk_plan plan_scan_walk(const fold_nests& nests, int packet_width);
 

@@ -40,14 +40,12 @@ DOTCAST_INLINE pack<T, 2> normal_pair(Word for_radius, Word for_angle) {
   constexpr T unit = sizeof(Word) == 4 ? T{0x1p-32} : T{0x1p-64};
   // Half a unit keeps all-zero bits from log(0).
   const T square = -2 * series_log(std::fma(static_cast<T>(for_radius), unit, unit / 2));
-  T radius = apply_op<op::sqrt, std::is_same_v<T, float>>(square);
-
   // The two lowest bits pick a quarter of the circle, and the word an angle within it.
+  const T radius = bits_as<T>(bits_as<Word>(quick_sqrt(square)) ^ for_angle << (8 * sizeof(Word) - 1));
   const auto centred = static_cast<std::make_signed_t<Word>>(for_angle);
   const T angle = static_cast<T>(centred) * static_cast<T>(1.57079632679489662 * unit);
   const T cosine = alternating_series<0>(angle * angle);
   const T sine = angle * alternating_series<1>(angle * angle);
-  radius = (for_angle & 1U) != 0 ? -radius : radius;
   const bool is_turned = (for_angle & 2U) != 0;
   return {{radius * (is_turned ? sine : cosine), radius * (is_turned ? cosine : sine)}};
 }
@@ -106,9 +104,9 @@ struct random_reader {
   Distribution distribution;
 
   // Not inlined: a kernel would hold a copy for each lane, and only odd views come this way.
-  DOTCAST_HOST_DEVICE __attribute__((noinline)) static element one(random_stream stream, Distribution distribution, index offset) {
+  DOTCAST_HOST_DEVICE __attribute__((noinline)) static element one(std::uint64_t key, std::uint64_t draw, Distribution distribution, index offset) {
     const auto position = static_cast<std::uint64_t>(offset);
-    const auto values = distribution.draw(stream, position / per_block);
+    const auto values = distribution.draw({philox(key), draw}, position / per_block);
     element chosen = values[0];
     DOTCAST_UNROLL
     for (int i = 1; i < per_block; ++i) {
@@ -117,7 +115,7 @@ struct random_reader {
     return chosen;
   }
 
-  DOTCAST_INLINE element at(const void* /*data*/, index offset) const { return one(stream, distribution, offset); }
+  DOTCAST_INLINE element at(const void* /*data*/, index offset) const { return one(stream.cipher.key(), stream.draw, distribution, offset); }
 
   template <int Width>
   DOTCAST_INLINE pack<element, Width> packet(const void* /*data*/, index offset) const {

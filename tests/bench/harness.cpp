@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/cpu/threads.hpp"
@@ -74,6 +75,8 @@ int run(std::vector<std::string> names) {
 }  // namespace
 
 void row::time(const std::string& who, const std::function<void()>& call) {
+  // A GPU that is still at its power limit would slow whoever comes next.
+  std::this_thread::sleep_for(std::chrono::milliseconds(DOTCAST_BENCH_ON_GPU ? 200 : 0));
   for (int i = 0; i < 3; ++i) call();
   std::vector<double> batches(5);
   for (double& batch : batches) {

@@ -1,6 +1,7 @@
 // GPU memory, from CUDA's stream-ordered pool, and copies to and from it.
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "dotcast/runtime/gpu/cuda/calls.hpp"
 #include "dotcast/runtime/message.hpp"
@@ -23,6 +24,48 @@ cudaMemPool_t pool_of(device where) {
                       cudaMemPoolAttrReleaseThreshold, &keep_all);
   });
   return pools[ordinal];
+}
+
+/// A few small blocks that were freed on a default stream. A pool's allocation and free take half as
+/// long as a launch, which would show in a loop over small arrays.
+class recent_blocks {
+ public:
+  struct block {
+    void* data = nullptr;
+    std::size_t bytes = 0;
+    device where;
+  };
+
+  static bool suits(std::size_t bytes, device where) {
+    return bytes <= (std::size_t{8} << 20) && current_stream(where) == cudaStreamLegacy;
+  }
+
+  void* take(std::size_t bytes, device where) {
+    const std::lock_guard lock(guard_);
+    for (block& kept : blocks_) {
+      if (kept.bytes == bytes && kept.where == where) return std::exchange(kept, {}).data;
+    }
+    return nullptr;
+  }
+
+  /// Gives the block that had to make room, if any.
+  block keep(block freed) {
+    const std::lock_guard lock(guard_);
+    for (block& kept : blocks_) {
+      if (kept.data == nullptr) return std::exchange(kept, freed);
+    }
+    return std::exchange(blocks_[next_out_++ % blocks_.size()], freed);
+  }
+
+ private:
+  std::mutex guard_;
+  std::array<block, 8> blocks_;
+  std::size_t next_out_ = 0;
+};
+
+recent_blocks& recent() {
+  static auto* const blocks = new recent_blocks;
+  return *blocks;
 }
 
 cudaError_t allocate_from_pool(void** data, std::size_t bytes, device where) {
@@ -52,15 +95,13 @@ void free_now(void* data, bool is_pooled, device where) {
   DOTCAST_CUDA_CALL("free", cudaFree, data);
 }
 
-void finish_all_work(device where) {
-  const using_gpu selected(where);
-  DOTCAST_CUDA_CALL("free", cudaDeviceSynchronize);
-}
-
 }  // namespace
 
 std::byte* allocate(buffer& owner, std::size_t bytes) {
   const device where = owner.where();
+  if (recent_blocks::suits(bytes, where)) {
+    if (void* data = recent().take(bytes, where)) return static_cast<std::byte*>(data);
+  }
   const using_gpu selected(where);
   note_used(where);
   void* data = nullptr;
@@ -79,16 +120,22 @@ std::byte* allocate(buffer& owner, std::size_t bytes) {
   return static_cast<std::byte*>(data);
 }
 
-void release(buffer& memory, std::size_t /*bytes*/) noexcept {
+void release(buffer& memory, std::size_t bytes) noexcept {
   ignoring_errors([&] {
     if (is_capturing(memory.where())) {
       return defer([data = memory.data(), is_pooled = memory.is_pooled, where = memory.where()] {
-        finish_all_work(where);
+        wait_quietly(where);
         free_now(data, is_pooled, where);
       });
     }
     follow_last_stream(memory);
-    free_now(memory.data(), memory.is_pooled, memory.where());
+    if (!memory.is_pooled || !recent_blocks::suits(bytes, memory.where())) {
+      return free_now(memory.data(), memory.is_pooled, memory.where());
+    }
+    const recent_blocks::block old = recent().keep({memory.data(), bytes, memory.where()});
+    if (old.data == nullptr) return;
+    const using_gpu selected(old.where);
+    DOTCAST_CUDA_CALL("free", cudaFreeAsync, old.data, cudaStreamLegacy);
   });
 }
 
@@ -96,12 +143,19 @@ void release_owner(buffer& memory, std::shared_ptr<const void>&& owner) noexcept
   ignoring_errors([&] {
     const device where = memory.where();
     if (is_capturing(where)) {
-      return defer([where, kept = std::move(owner)] { finish_all_work(where); });
+      return defer([where, kept = std::move(owner)] { wait_quietly(where); });
     }
     // The owner may free or reuse the memory at once, without regard to streams.
     follow_last_stream(memory);
     const using_gpu selected(where);
     DOTCAST_CUDA_CALL("free", cudaStreamSynchronize, current_stream(where));
+  });
+}
+
+void wait_quietly(device where) noexcept {
+  ignoring_errors([&] {
+    const using_gpu selected(where);
+    DOTCAST_CUDA_CALL("free", cudaDeviceSynchronize);
   });
 }
 

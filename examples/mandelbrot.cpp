@@ -1,0 +1,37 @@
+// A direct function, whose loop ends when its data says so.
+#include <fstream>
+
+#include "command_line.hpp"
+
+DOTCAST_FN(escape_time, (auto c, int limit)) {
+  auto z = c;
+  for (int step = 0; step < limit; ++step) {
+    if (abs2(z) > 4) return step;
+    z = z * z + c;
+  }
+  return limit;
+}
+
+namespace {
+
+void example(const arguments& given) {
+  require(given.size() <= 2, "Usage: mandelbrot [IMAGE.pgm [WIDTH]]");
+  const std::string path = given.empty() ? "mandelbrot.pgm" : given[0];
+  const dc::index width = count_at(given, 1, 1500);
+  const dc::index height = (4 * width + 4) / 5;
+  constexpr int limit = 200;
+
+  const auto plane = dc::make_complex(dc::row(dc::linspace(-2.2F, 0.8F, width)), dc::linspace(1.2F, -1.2F, height));
+  const auto shade = [](auto steps) { return dc::cast<std::uint8_t>(steps == limit ? 0 : 255 * sqrt(steps / float{limit})); };
+  const auto pixels = dc::broadcast(shade, dc::broadcast(escape_time, plane, limit)).to_vector();
+
+  std::ofstream image(path, std::ios::binary);
+  image << "P5\n" << width << ' ' << height << "\n255\n";
+  image.write(reinterpret_cast<const char*>(pixels.data()), std::ssize(pixels));
+  if (!image.flush()) throw std::runtime_error("Cannot write " + path + ".");
+  std::printf("Wrote %s, %ld x %ld\n", path.c_str(), width, height);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return run_example(example, argc, argv); }
