@@ -44,7 +44,7 @@ function(dotcast_add_vector_kernels name bytes)
   dotcast_runtime_settings(dotcast_${name})
   target_compile_definitions(dotcast_${name} PRIVATE DOTCAST_KERNELS=${name}_kernels
                                                      DOTCAST_VECTOR_BYTES=${bytes})
-  target_compile_options(dotcast_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
+  target_compile_options(dotcast_${name} PRIVATE -fno-math-errno -fno-trapping-math -fno-plt ${ARGN})
   target_link_libraries(dotcast_${name} PRIVATE SLEEF::sleef)
   target_sources(dotcast PRIVATE $<TARGET_OBJECTS:dotcast_${name}>)
 endfunction()

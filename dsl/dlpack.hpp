@@ -15,12 +15,12 @@ namespace detail {
 template <number T>
 constexpr DLDataType dlpack_type() {
   constexpr std::uint8_t bool_code = 6;  // Headers before DLPack 0.8 have no name for it.
-  const auto code = is_complex<T>                  ? std::uint8_t{kDLComplex}
-                    : std::is_same_v<T, bool>      ? bool_code
-                    : std::is_same_v<T, bfloat16>  ? std::uint8_t{kDLBfloat}
-                    : floating_number<T>           ? std::uint8_t{kDLFloat}
-                    : std::is_signed_v<T>          ? std::uint8_t{kDLInt}
-                                                   : std::uint8_t{kDLUInt};
+  const auto code = is_complex<T>                 ? std::uint8_t{kDLComplex}
+                    : std::is_same_v<T, bool>     ? bool_code
+                    : std::is_same_v<T, bfloat16> ? std::uint8_t{kDLBfloat}
+                    : floating_number<T>          ? std::uint8_t{kDLFloat}
+                    : std::is_signed_v<T>         ? std::uint8_t{kDLInt}
+                                                  : std::uint8_t{kDLUInt};
   return {code, 8 * sizeof(T), 1};
 }
 
@@ -66,8 +66,8 @@ DLManagedTensor* to_dlpack(const array<T, Rank>& a) {
   return &holder->tensor;
 }
 
-/// An array that shares the tensor's memory, and calls its deleter when the last view of it is gone.
-/// If this throws, the tensor is still the caller's.
+/// An array that shares the tensor's memory, and calls its deleter when the last view of it is
+/// gone. If this throws, the tensor is still the caller's.
 template <class T, int Rank>
   requires detail::number<std::remove_const_t<T>>
 array<T, Rank> from_dlpack(DLManagedTensor* managed) {
@@ -79,9 +79,11 @@ array<T, Rank> from_dlpack(DLManagedTensor* managed) {
                       ", but rank " + std::to_string(Rank) + " was asked for.");
   }
   constexpr DLDataType wanted = detail::dlpack_type<element>();
-  if (tensor.dtype.code != wanted.code || tensor.dtype.bits != wanted.bits || tensor.dtype.lanes != 1) {
-    throw domain_error("dotcast::from_dlpack: the tensor has type code " + std::to_string(tensor.dtype.code) +
-                       " and " + std::to_string(tensor.dtype.bits) + " bits, so it does not hold " +
+  if (tensor.dtype.code != wanted.code || tensor.dtype.bits != wanted.bits ||
+      tensor.dtype.lanes != 1) {
+    throw domain_error("dotcast::from_dlpack: the tensor has type code " +
+                       std::to_string(tensor.dtype.code) + " and " +
+                       std::to_string(tensor.dtype.bits) + " bits, so it does not hold " +
                        detail::name_of(detail::element_type_of<element>) + ".");
   }
 

@@ -32,7 +32,9 @@ class communicator {
   auto shard(const E& e, index axis = 0) const {
     const auto along = static_cast<std::size_t>(detail::resolve_axis("shard", axis, E::rank));
     const index length = e.shape()[along];
-    const auto start = [&](index of) { return length / size() * of + std::min(of, length % size()); };
+    const auto start = [&](index of) {
+      return length / size() * of + std::min(of, length % size());
+    };
     std::array<detail::selector, static_cast<std::size_t>(E::rank)> choices;
     choices.fill(detail::selector_of(all));
     choices[along] = range(start(rank()), start(rank() + 1));
@@ -71,10 +73,12 @@ struct exchange {
     const auto own = world.together([&] {
       const auto made = make();
       using element = value_t<decltype(made)>;
-      return access::make_array<element>(copy_to_device(operand_of(made), cpu), row_major(made.shape()));
+      return access::make_array<element>(copy_to_device(operand_of(made), cpu),
+                                         row_major(made.shape()));
     });
     using element = value_t<decltype(own)>;
-    // The message has one size whatever the type and rank, so that even a mismatch is only an error.
+    // The message has one size whatever the type and rank, so that even a mismatch is only an
+    // error.
     std::array<index, max_rank + 2> description{own.rank, sizeof(element)};
     std::ranges::copy(own.shape(), description.begin() + 2);
     const auto descriptions = world.ranks_.from_all(description);
@@ -85,7 +89,8 @@ struct exchange {
       for (auto other : descriptions) {
         shape[0] += std::exchange(other[2], description[2]);
         if (other == description) continue;
-        throw shape_error("dotcast::mpi: the ranks' arrays differ in type, or in an axis that is not joined.");
+        throw shape_error(
+            "dotcast::mpi: the ranks' arrays differ in type, or in an axis that is not joined.");
       }
       return allocate_array<element>("gather", shape, cpu);
     });
@@ -129,7 +134,8 @@ auto gather(communicator& world, const E& shard, index axis = 0) {
   detail::shape_t<E::rank> order{};
   std::iota(order.begin(), order.end(), 0);
   const auto joined = detail::exchange::joined(world, [&] {
-    std::swap(order[0], order[static_cast<std::size_t>(detail::resolve_axis("gather", axis, E::rank))]);
+    std::swap(order[0],
+              order[static_cast<std::size_t>(detail::resolve_axis("gather", axis, E::rank))]);
     return permute(dotcast::eval(shard), order);
   });
   return permute(joined, order);
@@ -139,37 +145,43 @@ auto gather(communicator& world, const E& shard, index axis = 0) {
 
 template <detail::numeric_array E>
 auto sum(communicator& world, const E& shard) {
-  return dotcast::sum(detail::exchange::stacked(world, [&] { return dotcast::sum(shard, on_device); }));
+  return dotcast::sum(
+      detail::exchange::stacked(world, [&] { return dotcast::sum(shard, on_device); }));
 }
 
 /// `axes` must include the sharded one. The result is on the CPU.
 template <detail::numeric_array E, detail::axis_choice Axes>
 auto sum(communicator& world, const E& shard, const Axes& axes) {
-  return dotcast::sum(detail::exchange::stacked(world, [&] { return dotcast::sum(shard, axes); }), drop(0));
+  return dotcast::sum(detail::exchange::stacked(world, [&] { return dotcast::sum(shard, axes); }),
+                      drop(0));
 }
 
 template <detail::real_array E>
 auto mean(communicator& world, const E& shard) {
   using T = detail::floating_value_t<E>;
   const T total = mpi::sum(world, cast<T>(shard));
-  return static_cast<T>(total / static_cast<double>(mpi::sum(world, array<index, 0>(shard.size(), cpu))));
+  return static_cast<T>(total /
+                        static_cast<double>(mpi::sum(world, array<index, 0>(shard.size(), cpu))));
 }
 
 template <detail::real_array E>
 auto minimum(communicator& world, const E& shard) {
-  return dotcast::minimum(detail::exchange::joined(
-      world, [&] { return detail::result_if_any(shard, [&] { return dotcast::minimum(shard, on_device); }); }));
+  return dotcast::minimum(detail::exchange::joined(world, [&] {
+    return detail::result_if_any(shard, [&] { return dotcast::minimum(shard, on_device); });
+  }));
 }
 
 template <detail::real_array E>
 auto maximum(communicator& world, const E& shard) {
-  return dotcast::maximum(detail::exchange::joined(
-      world, [&] { return detail::result_if_any(shard, [&] { return dotcast::maximum(shard, on_device); }); }));
+  return dotcast::maximum(detail::exchange::joined(world, [&] {
+    return detail::result_if_any(shard, [&] { return dotcast::maximum(shard, on_device); });
+  }));
 }
 
 /// If `operation` does not commute, shard along axis 0, so that the ranks are in row-major order.
 template <class Operation, detail::scalar Identity, array_like E>
-auto reduce(communicator& world, const Operation& operation, const Identity& identity, const E& shard) {
+auto reduce(communicator& world, const Operation& operation, const Identity& identity,
+            const E& shard) {
   return dotcast::reduce(operation, identity, detail::exchange::stacked(world, [&] {
                            return dotcast::reduce(operation, identity, shard, on_device);
                          }));

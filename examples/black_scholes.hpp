@@ -14,7 +14,8 @@ inline constexpr auto call = [](auto spot, auto strike, auto rate, auto volatili
 
 /// Price, delta, gamma, vega, theta and rho.
 inline constexpr auto price_and_greeks = [](auto... terms) {
-  const auto [price, delta, rho, vega, by_years] = dotcast::value_and_grad<0, 2, 3, 4>(call)(terms...);
+  const auto [price, delta, rho, vega, by_years] =
+      dotcast::value_and_grad<0, 2, 3, 4>(call)(terms...);
   const auto gamma = dotcast::grad<0>(dotcast::grad<0>(call))(terms...);
   return std::tuple(price, delta, gamma, vega, -by_years, rho);
 };

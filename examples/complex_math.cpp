@@ -8,7 +8,9 @@ namespace {
 void example(const arguments& given) {
   require(given.empty(), "Usage: complex_math");
   const dc::array<dc::complex<double>, 1> z{{1, -1}, {-4, 0}, {-4, -0.0}};
-  const auto functions = [](auto w) { return std::tuple(sin(w), log(w), sqrt(w), abs(exp(w) / w)); };
+  const auto functions = [](auto w) {
+    return std::tuple(sin(w), log(w), sqrt(w), abs(exp(w) / w));
+  };
   const auto [sine, logarithm, root, size] = dc::eval(dc::broadcast(functions, z));
   std::cout.precision(8);
   std::cout << "z            " << z << "\nsin(z)       " << sine << "\nlog(z)       " << logarithm

@@ -30,7 +30,8 @@ void example(const arguments& given) {
   }
 
   // This wave keeps its form, and shrinks by the same factor at every step.
-  const double factor = 1 - 4 * rate * (1 - std::cos(std::numbers::pi / static_cast<double>(side - 1)));
+  const double factor =
+      1 - 4 * rate * (1 - std::cos(std::numbers::pi / static_cast<double>(side - 1)));
   std::printf("peak after %ld steps: %.8f (exactly %.8f)\n", steps, dc::maximum(u),
               start * std::pow(factor, static_cast<double>(steps)));
 }

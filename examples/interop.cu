@@ -23,7 +23,8 @@ void example(const arguments& given) {
 
   cudaStream_t stream = nullptr;
   check(cudaStreamCreate(&stream));
-  const std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> owned(stream, cudaStreamDestroy);
+  const std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> owned(stream,
+                                                                          cudaStreamDestroy);
   const dc::stream_scope scope(stream);
 
   // Thrust's vector as a 2 x 4 matrix in column-major order, which the array keeps alive.
@@ -37,9 +38,11 @@ void example(const arguments& given) {
 
   const auto total = dc::empty<float>({}, gpu);
   std::size_t bytes = 0;
-  check(cub::DeviceReduce::Sum(nullptr, bytes, squares.data(), total.data(), squares.size(), stream));
+  check(
+      cub::DeviceReduce::Sum(nullptr, bytes, squares.data(), total.data(), squares.size(), stream));
   const auto scratch = dc::empty<std::uint8_t>({bytes}, gpu);
-  check(cub::DeviceReduce::Sum(scratch.data(), bytes, squares.data(), total.data(), squares.size(), stream));
+  check(cub::DeviceReduce::Sum(scratch.data(), bytes, squares.data(), total.data(), squares.size(),
+                               stream));
   std::cout << squares << "\nsum: " << total << '\n';
 }
 

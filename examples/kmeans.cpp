@@ -21,10 +21,12 @@ void example(const arguments& given) {
   dc::array centres = dc::gather(points, dc::iota(clusters) * points.shape()[0] / clusters, 0);
   int rounds = 0;
   for (bool has_moved = true; has_moved && rounds < 300; ++rounds) {
-    const auto gaps = points(dc::all, dc::newaxis, dc::all) - centres(dc::newaxis, dc::all, dc::all);
+    const auto gaps =
+        points(dc::all, dc::newaxis, dc::all) - centres(dc::newaxis, dc::all, dc::all);
     const auto nearest = dc::argmin(dc::sum(abs2(gaps), dc::drop(2)), dc::drop(1));
     const auto sizes = dc::bincount(nearest, clusters);
-    const dc::array moved = dc::where(sizes > 0, dc::sum_by(nearest, points, clusters) / sizes, centres);
+    const dc::array moved =
+        dc::where(sizes > 0, dc::sum_by(nearest, points, clusters) / sizes, centres);
     has_moved = !dc::allclose(moved, centres);
     centres = moved;
   }

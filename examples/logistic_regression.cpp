@@ -29,14 +29,16 @@ void train(const dc::array<float, 2>& given, const dc::array<float, 1>& labels) 
   // Standardised columns, and a last one of ones for the intercept.
   const dc::array features = dc::ones<float>({count, width + 1});
   const auto spread = dc::stddev(given, dc::dims(0), dc::ddof(0));
-  features(dc::all, dc::range(0, width)) = dc::where(spread > 0, (given - dc::mean(given, dc::dims(0))) / spread, 0);
+  features(dc::all, dc::range(0, width)) =
+      dc::where(spread > 0, (given - dc::mean(given, dc::dims(0))) / spread, 0);
 
   const dc::array weights = dc::zeros<float>({width + 1});
   const auto m = dc::copy(weights);
   const auto v = dc::copy(weights);
   for (int step = 1; step <= 500; ++step) {
     const dc::array errors = dc::grad<1>(logloss)(labels, scores_of(features, weights));
-    dc::assign(dc::tie(weights, m, v), dc::broadcast(adam, weights, m, v, dc::mean(features * errors, dc::drop(0)), step));
+    dc::assign(dc::tie(weights, m, v),
+               dc::broadcast(adam, weights, m, v, dc::mean(features * errors, dc::drop(0)), step));
   }
 
   const auto scores = scores_of(features, weights);
@@ -47,7 +49,8 @@ void train(const dc::array<float, 2>& given, const dc::array<float, 1>& labels) 
 }
 
 void example(const arguments& files) {
-  require(files.empty() || files.size() == 2, "Usage: logistic_regression [FEATURES.npy LABELS.npy]");
+  require(files.empty() || files.size() == 2,
+          "Usage: logistic_regression [FEATURES.npy LABELS.npy]");
   if (!files.empty()) {
     const auto features = dc::load<float, 2>(files[0]);
     return train(features, dc::load<float, 1>(files[1]));

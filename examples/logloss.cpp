@@ -29,10 +29,12 @@ void report(const dc::array<T, 1>& labels, const dc::array<T, 1>& scores) {
   const auto launched = dc::counters().kernels - kernels;
 
   std::cout << "device:  " << losses.device().name() << '\n'
-            << "losses:  " << losses(dc::range(0, std::min<dc::index>(5, losses.size()))) << ", of " << losses.size() << '\n'
+            << "losses:  " << losses(dc::range(0, std::min<dc::index>(5, losses.size()))) << ", of "
+            << losses.size() << '\n'
             << "mean:    " << dc::mean(losses) << '\n'
             << "kernels: " << launched << '\n'
-            << "time:    " << std::fixed << std::setprecision(1) << time.count() << " microseconds\n";
+            << "time:    " << std::fixed << std::setprecision(1) << time.count()
+            << " microseconds\n";
 }
 
 void example(const arguments& files) {

@@ -21,8 +21,11 @@ void example(const arguments& given) {
   const dc::index height = (4 * width + 4) / 5;
   constexpr int limit = 200;
 
-  const auto plane = dc::make_complex(dc::row(dc::linspace(-2.2F, 0.8F, width)), dc::linspace(1.2F, -1.2F, height));
-  const auto shade = [](auto steps) { return dc::cast<std::uint8_t>(steps == limit ? 0 : 255 * sqrt(steps / float{limit})); };
+  const auto plane = dc::make_complex(dc::row(dc::linspace(-2.2F, 0.8F, width)),
+                                      dc::linspace(1.2F, -1.2F, height));
+  const auto shade = [](auto steps) {
+    return dc::cast<std::uint8_t>(steps == limit ? 0 : 255 * sqrt(steps / float{limit}));
+  };
   const auto pixels = dc::broadcast(shade, dc::broadcast(escape_time, plane, limit)).to_vector();
 
   std::ofstream image(path, std::ios::binary);

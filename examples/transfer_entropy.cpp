@@ -41,7 +41,8 @@ double by_plain_loop(const std::vector<int>& x, const std::vector<int>& y) {
   const auto entropy = [&](int takes_next, int takes_other) {
     std::map<std::array<int, 3>, double> shares;
     for (std::size_t t = 1; t < x.size(); ++t) {
-      shares[{takes_next * x[t], x[t - 1], takes_other * y[t - 1]}] += 1.0 / static_cast<double>(x.size() - 1);
+      shares[{takes_next * x[t], x[t - 1], takes_other * y[t - 1]}] +=
+          1.0 / static_cast<double>(x.size() - 1);
     }
     double bits = 0;
     for (const auto& [outcome, share] : shares) bits -= share * std::log2(share);
@@ -51,7 +52,8 @@ double by_plain_loop(const std::vector<int>& x, const std::vector<int>& y) {
 }
 
 void example(const arguments& given) {
-  require(given.empty() || (given.size() == 3 && given[0] == "--show"), "Usage: transfer_entropy [--show X Y], with rows counted from 1");
+  require(given.empty() || (given.size() == 3 && given[0] == "--show"),
+          "Usage: transfer_entropy [--show X Y], with rows counted from 1");
   constexpr dc::index rows = 4;
   const dc::index shown_x = count_at(given, 1, 0) - 1;
   const dc::index shown_y = count_at(given, 2, 0) - 1;
@@ -62,13 +64,17 @@ void example(const arguments& given) {
   series(1, dc::range(1, dc::end)) = series(0, dc::range(0, dc::end - 1));
 
   const auto is_shown = dc::iota(rows) == shown_x && dc::row(dc::iota(rows)) == shown_y;
-  const dc::array bits = dc::broadcast(transfer_entropy, dc::eachrow(series), dc::row(dc::eachrow(series)), is_shown);
+  const dc::array bits =
+      dc::broadcast(transfer_entropy, dc::eachrow(series), dc::row(dc::eachrow(series)), is_shown);
   for (dc::index pair = 0; pair < rows * rows; ++pair) {
-    const double expected = by_plain_loop(series(pair / rows, dc::all).to_vector(), series(pair % rows, dc::all).to_vector());
-    require(std::fabs(bits.at(pair / rows, pair % rows) - expected) < 1e-9, "The plain loop disagrees.");
+    const double expected = by_plain_loop(series(pair / rows, dc::all).to_vector(),
+                                          series(pair % rows, dc::all).to_vector());
+    require(std::fabs(bits.at(pair / rows, pair % rows) - expected) < 1e-9,
+            "The plain loop disagrees.");
   }
   std::cout.precision(3);
-  std::cout << "Bits from each column's series to each row's:\n" << std::fixed << bits << "\nA plain loop agrees.\n";
+  std::cout << "Bits from each column's series to each row's:\n"
+            << std::fixed << bits << "\nA plain loop agrees.\n";
 }
 
 }  // namespace

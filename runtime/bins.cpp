@@ -11,7 +11,8 @@ bins::bins(index count, double low, double high) : count_(count), low_(low), hig
     detail::fail<domain_error>("bins", "there must be 1 to ", max_count, " bins, not ", count, ".");
   }
   if (!std::isfinite(high - low) || low >= high) {
-    detail::fail<domain_error>("bins", "the range from ", low, " to ", high, " must be finite, and rise.");
+    detail::fail<domain_error>("bins", "the range from ", low, " to ", high,
+                               " must be finite, and rise.");
   }
 }
 
@@ -37,7 +38,8 @@ std::vector<T> edges_of(const bins& range) {
 void check_edges(const char* operation, const std::vector<double>& edges) {
   for (std::size_t i = 0; i < edges.size(); ++i) {
     if (edges[i] >= edges[i == 0 ? 0 : i - 1]) continue;
-    fail<domain_error>(operation, "edges must not fall or be NaN, but edge ", i, " is ", edges[i], ".");
+    fail<domain_error>(operation, "edges must not fall or be NaN, but edge ", i, " is ", edges[i],
+                       ".");
   }
 }
 

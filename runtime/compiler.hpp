@@ -19,6 +19,10 @@
 #ifdef __CUDA_ARCH__
 #define DOTCAST_UNROLL _Pragma("unroll")
 #define DOTCAST_HOST_OR_DEVICE(host, device) device
+#elif defined(DOTCAST_VECTOR_BYTES)  // In the runtime's kernels, a loop vectorises once its inner
+                                     // ones are gone.
+#define DOTCAST_UNROLL _Pragma("GCC unroll 16")
+#define DOTCAST_HOST_OR_DEVICE(host, device) host
 #else
 #define DOTCAST_UNROLL
 #define DOTCAST_HOST_OR_DEVICE(host, device) host
@@ -44,10 +48,3 @@ template <class...>
 inline constexpr bool never = false;
 
 }  // namespace dotcast::detail
-#ifndef DOTCAST_TUNE_C
-#define DOTCAST_TUNE_C 4
-#define DOTCAST_TUNE_I 8
-#define DOTCAST_TUNE_L 4
-#define DOTCAST_TUNE_R 8
-#define DOTCAST_TUNE_S 4
-#endif

@@ -51,17 +51,16 @@ template <class Word>
 bool try_copy(const operand& from, const operand& to) {
   const auto addresses =
       reinterpret_cast<std::uintptr_t>(from.data()) | reinterpret_cast<std::uintptr_t>(to.data());
-  if ((addresses | static_cast<std::uintptr_t>(from.element.size)) % sizeof(Word) != 0) return false;
+  if ((addresses | static_cast<std::uintptr_t>(from.element.size)) % sizeof(Word) != 0)
+    return false;
 
   const word_view source(from, sizeof(Word));
   const word_view target(to, sizeof(Word));
   const operand& written = target.get()[0];
   const fused<copy_function<Word>, memory_reader<Word>> code{};
-  const work job{"copy",           written.layout.shape,
-                 source.get(),     {&written.element, 1},
-                 &code,            copy_block<Word>,
-                 /*cost=*/1,       /*has_effects=*/false,
-                 this_build::has_kernels};
+  const work job{"copy",     written.layout.shape,  source.get(),           {&written.element, 1},
+                 &code,      copy_block<Word>,
+                 /*cost=*/1, /*has_effects=*/false, this_build::has_kernels};
   run_map(job, map_kernels_for(code), target.get(), to.storage->where());
   return true;
 }

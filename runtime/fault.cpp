@@ -5,8 +5,8 @@
 namespace dotcast::detail {
 
 void throw_fault(const fault& found) {
-  const std::string outside =
-      text(" is outside an extent of ", found.extent, ", while computing element ", found.element, ".");
+  const std::string outside = text(" is outside an extent of ", found.extent,
+                                   ", while computing element ", found.element, ".");
   switch (found.kind) {
     case fault_kind::span_index: fail<bounds_error>("span", "index ", found.first, outside);
     case fault_kind::span_slice:

@@ -38,7 +38,8 @@ void run_reduction_to_host(const work& job, fold how, device where, void* result
   const auto bytes = static_cast<std::size_t>(how.target.element.size);
   check_runnable(job.name, where, job.has_kernels);
   // The kernel writes straight to the host, which saves an allocation and a copy.
-  buffer target(cpu, where.is_gpu() ? driver::result_area(job.name, where, bytes) : result, nullptr);
+  buffer target(cpu, where.is_gpu() ? driver::result_area(job.name, where, bytes) : result,
+                nullptr);
   how.target.storage = &target;
   run_reduction(job, how, where);
   if (!where.is_gpu()) return;

@@ -31,8 +31,9 @@ class array_writer {
     if (rank == 0) return write_run(offset, 1, 0);
     const index length = array_.layout.shape[axis];
     const index stride = array_.layout.strides[axis];
-    const std::string separator =
-        axis + 1 == rank ? ", " : text(",", std::string(rank - axis - 1, '\n'), std::string(axis + 1, ' '));
+    const std::string separator = axis + 1 == rank ? ", "
+                                                   : text(",", std::string(rank - axis - 1, '\n'),
+                                                          std::string(axis + 1, ' '));
     const auto write_range = [&](index start, index stop) {
       if (axis + 1 == rank) return write_run(offset + start * stride, stop - start, stride);
       for (index i = start; i < stop; ++i) {

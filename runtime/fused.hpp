@@ -70,6 +70,11 @@ struct fused {
   static constexpr int cost = (Function::cost + ... + Readers::cost);
   static constexpr bool has_effects = Function::has_effects;
 
+  /// Blocks that must fit a multiprocessor together, to hide the wait for memory. That limits
+  /// registers to 64, which a large function would overflow.
+  static constexpr int resident_blocks =
+      (reads_memory<Readers> || ...) && input_count <= 6 && cost <= 200 ? 4 : 1;
+
   /// The most elements of which every array, and each of `Stored`, fits in 16 bytes.
   template <class... Stored>
   static constexpr int packet_width = [] {
@@ -78,7 +83,7 @@ struct fused {
     std::size_t widest = 0;
     for (const std::size_t size : sizes) {
       const std::size_t needed = size == 0 || std::has_single_bit(size) ? size : 16;
- if (needed > widest) widest = needed;
+      if (needed > widest) widest = needed;
     }
     // Each element of a packet is another copy of the program.
     const bool is_too_long = Function::length > 400;

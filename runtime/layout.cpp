@@ -18,8 +18,8 @@ index checked(const char* operation, index position, shape_view shape, std::size
 index range_length(index start, index stop, index step, shape_view shape, std::size_t axis) {
   const index count = count_range(start, stop, step, shape[axis]);
   if (count < 0) {
-    fail<bounds_error>("view", "range(", start, ", ", stop, ", ", step, ") does not run within axis ",
-                       axis, " of shape ", to_string(shape), ".");
+    fail<bounds_error>("view", "range(", start, ", ", stop, ", ", step,
+                       ") does not run within axis ", axis, " of shape ", to_string(shape), ".");
   }
   return count;
 }

@@ -66,7 +66,9 @@ struct bound {
   index value = 0;
   bool from_end = false;
 
-  DOTCAST_INLINE constexpr index on(index length) const { return from_end ? length + value : value; }
+  DOTCAST_INLINE constexpr index on(index length) const {
+    return from_end ? length + value : value;
+  }
 };
 
 /// What a view takes from one axis.

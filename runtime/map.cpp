@@ -38,7 +38,7 @@ std::size_t bytes_in(const operand& array) {
 void check_writable(const char* operation, std::span<const operand> outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const layout_view& layout = outputs[i].layout;
-    if (repeats_elements(layout)) {
+    if (!is_row_major(layout) && repeats_elements(layout)) {
       fail<shape_error>(operation, "the destination is a stretched view (shape ",
                         to_string(layout.shape), ", strides ",
                         to_string(layout.strides.first(layout.shape.size())),

@@ -37,23 +37,30 @@ std::string cpu_intrinsic(const instruction& step, bool is_vectorised) {
     return text("approximate ", row.name);
   }
   if (!is_vectorised || !vector.ends_with(')')) return row.host;
-  return text("Sleef_", row.name, step.type == dtype::f32 ? "f_" : "_", vector.substr(vector.size() - 4, 3));
+  return text("Sleef_", row.name, step.type == dtype::f32 ? "f_" : "_",
+              vector.substr(vector.size() - 4, 3));
 }
 
 std::string constant_text(const instruction& step) {
-  if (step.type != dtype::f32) return format_number(step.type == dtype::boolean || step.type == dtype::f64 ? step.type : is_signed_integer(step.type) ? dtype::i64 : dtype::u64, &step.bits);
+  if (step.type != dtype::f32)
+    return format_number(step.type == dtype::boolean || step.type == dtype::f64 ? step.type
+                         : is_signed_integer(step.type)                         ? dtype::i64
+                                                                                : dtype::u64,
+                         &step.bits);
   const auto single = static_cast<float>(bits_as<double>(step.bits));
   return format_number(dtype::f32, &single);
 }
 
 bool is_vectorised(const program_view& program) {
-  return std::ranges::none_of(program.code, [](const instruction& step) { return step.type == dtype::object; });
+  return std::ranges::none_of(program.code,
+                              [](const instruction& step) { return step.type == dtype::object; });
 }
 
 json describe_program(const program_view& program, device where) {
   json steps = json::array();
   for (const instruction& step : program.code) {
-    json entry = {{"op", facts(step.code).name}, {"type", name_of(step.type)}, {"operands", json::array()}};
+    json entry = {
+        {"op", facts(step.code).name}, {"type", name_of(step.type)}, {"operands", json::array()}};
     for (const slot operand : step.operands) {
       if (operand != no_slot) entry["operands"].push_back(operand);
     }
@@ -61,7 +68,8 @@ json describe_program(const program_view& program, device where) {
     if (step.code == op::load || step.code == op::parameter) entry["source"] = leaf_of(step.bits);
     if (step.code == op::load || step.code == op::part) entry["part"] = part_of(step.bits);
     if (step.guard != no_slot) entry["guard"] = step.guard;
-    const std::string intrinsic = where.is_gpu() ? gpu_intrinsic(step) : cpu_intrinsic(step, is_vectorised(program));
+    const std::string intrinsic =
+        where.is_gpu() ? gpu_intrinsic(step) : cpu_intrinsic(step, is_vectorised(program));
     if (!intrinsic.empty()) entry["intrinsic"] = intrinsic;
     steps.push_back(std::move(entry));
   }
@@ -81,7 +89,9 @@ json describe_arrays(std::span<const operand> arrays, shape_view shape) {
   json entries = json::array();
   for (const operand& array : arrays) {
     const shape_view own = array.layout.shape;
-    entries.push_back({{"kind", array.is_plain_memory() ? "array" : array.storage != nullptr ? "slices" : "generator"},
+    entries.push_back({{"kind", array.is_plain_memory()    ? "array"
+                                : array.storage != nullptr ? "slices"
+                                                           : "generator"},
                        {"type", name_of(array.element)},
                        {"shape", own},
                        {"strides", array.layout.strides.first(own.size())},
@@ -92,11 +102,13 @@ json describe_arrays(std::span<const operand> arrays, shape_view shape) {
 
 json describe_cpu_loop(const nest& loops, const program_view& program) {
   if (!is_vectorised(program)) {
-    return {{"name", "scalar loop"}, {"reason", "a direct function or a struct has no vector form"}};
+    return {{"name", "scalar loop"},
+            {"reason", "a direct function or a struct has no vector form"}};
   }
   return {{"name", text(name_of(active_instruction_set()), " blocks")},
-          {"reason", disputed_axis(loops) != 0 ? "operands disagree on their fastest axis, so blocks are tiles"
-                                               : "operands agree on their fastest axis, so blocks run along it"}};
+          {"reason", disputed_axis(loops) != 0
+                         ? "operands disagree on their fastest axis, so blocks are tiles"
+                         : "operands agree on their fastest axis, so blocks run along it"}};
 }
 
 json describe_gpu_kernel(const nest& loops, const map_kernels& kernels, device where) {
@@ -105,22 +117,28 @@ json describe_gpu_kernel(const nest& loops, const map_kernels& kernels, device w
   json kernel = {{"name", "contiguous"}, {"reason", "all operands are contiguous and aligned"}};
   if (!contiguous) {
     const walk_plan plan = plan_map_walk(loops, packets);
-    kernel = {{"name", plan.style == spacing::tiled ? "tiled" : "strided"},
-              {"reason", plan.style == spacing::tiled      ? "operands disagree on their fastest axis"
-                         : plan.style == spacing::adjacent ? "operands are stretched or sliced, but their rows are aligned"
-                                                           : "some operand is misaligned, narrow or stepped, so threads interleave"},
-              {"index_bits", plan.head.is_narrow ? 32 : 64}};
+    kernel = {
+        {"name", plan.style == spacing::tiled ? "tiled" : "strided"},
+        {"reason", plan.style == spacing::tiled ? "operands disagree on their fastest axis"
+                   : plan.style == spacing::adjacent
+                       ? "operands are stretched or sliced, but their rows are aligned"
+                       : "some operand is misaligned, narrow or stepped, so threads interleave"},
+        {"index_bits", plan.head.is_narrow ? 32 : 64}};
   }
-  const driver::kernel_facts found = driver::describe(where, contiguous ? kernels.contiguous : kernels.strided);
-  kernel.update({{"elements_per_thread", packets.elements()}, {"registers", found.registers},
-                 {"local_bytes", found.local_bytes}, {"occupancy", found.occupancy}});
+  const driver::kernel_facts found =
+      driver::describe(where, contiguous ? kernels.contiguous : kernels.strided);
+  kernel.update({{"elements_per_thread", packets.elements()},
+                 {"registers", found.registers},
+                 {"local_bytes", found.local_bytes},
+                 {"occupancy", found.occupancy}});
   return kernel;
 }
 
 std::string tuple_text(const json& numbers) { return to_string(numbers.get<std::vector<index>>()); }
 
 std::string step_text(const json& step, std::size_t position) {
-  std::string line = text("%", position, " = ", step["op"].get<std::string>(), ".", step["type"].get<std::string>());
+  std::string line = text("%", position, " = ", step["op"].get<std::string>(), ".",
+                          step["type"].get<std::string>());
   for (const json& operand : step["operands"]) line += text(" %", operand);
   if (step.contains("value")) line += text(" ", step["value"].get<std::string>());
   if (step.contains("source")) line += text(" ", step["source"]);
@@ -132,28 +150,33 @@ std::string step_text(const json& step, std::size_t position) {
 
 std::string report_text(const json& report) {
   std::ostringstream out;
-  out << "shape " << tuple_text(report["shape"]) << " on " << report["device"].get<std::string>() << '\n';
+  out << "shape " << tuple_text(report["shape"]) << " on " << report["device"].get<std::string>()
+      << '\n';
   for (const char* role : {"inputs", "outputs"}) {
     out << role << ":\n";
     for (const json& array : report[role]) {
-      out << "  " << array["type"].get<std::string>() << ' ' << array["kind"].get<std::string>() << ", shape "
-          << tuple_text(array["shape"]) << ", strides " << tuple_text(array["strides"]) << '\n';
+      out << "  " << array["type"].get<std::string>() << ' ' << array["kind"].get<std::string>()
+          << ", shape " << tuple_text(array["shape"]) << ", strides "
+          << tuple_text(array["strides"]) << '\n';
     }
   }
   out << "program:\n";
-  for (std::size_t i = 0; i < report["program"].size(); ++i) out << "  " << step_text(report["program"][i], i) << '\n';
+  for (std::size_t i = 0; i < report["program"].size(); ++i)
+    out << "  " << step_text(report["program"][i], i) << '\n';
   out << "  return";
   for (const json& result : report["results"]) out << " %" << result;
   if (report.contains("fault")) out << ", unless %" << report["fault"] << " (division by zero)";
 
   const json& kernel = report["kernel"];
-  out << "\nloops: " << tuple_text(report["loops"]) << "\nkernel: " << kernel["name"].get<std::string>() << " ("
+  out << "\nloops: " << tuple_text(report["loops"])
+      << "\nkernel: " << kernel["name"].get<std::string>() << " ("
       << kernel["reason"].get<std::string>() << ")\n";
   if (kernel.contains("registers")) {
-    out << "  " << kernel["elements_per_thread"] << " elements a thread, " << kernel["registers"] << " registers, "
-        << 100 * kernel["occupancy"].get<double>() << "% occupancy\n";
+    out << "  " << kernel["elements_per_thread"] << " elements a thread, " << kernel["registers"]
+        << " registers, " << 100 * kernel["occupancy"].get<double>() << "% occupancy\n";
   }
-  out << "temporary: " << (report["temporary"] ? "yes, because an input overlaps the destination" : "none")
+  out << "temporary: "
+      << (report["temporary"] ? "yes, because an input overlaps the destination" : "none")
       << "\nbytes moved: " << report["bytes_moved"] << '\n';
   return out.str();
 }
@@ -163,7 +186,8 @@ std::string report_text(const json& report) {
 explanation explain_map(const work& job, const map_kernels& kernels, const program_view& program,
                         std::span<const operand> outputs, device where) {
   check_runnable(job.name, where, job.has_kernels);
-  const bool has_temporary = !outputs.empty() && size_of(job.shape) > 0 && needs_temporary(job.inputs, outputs[0]);
+  const bool has_temporary =
+      !outputs.empty() && size_of(job.shape) > 0 && needs_temporary(job.inputs, outputs[0]);
   index strides[max_rank] = {};
   fill_row_major(job.shape, strides);
   std::vector<operand> fresh;
@@ -171,19 +195,23 @@ explanation explain_map(const work& job, const map_kernels& kernels, const progr
   if (outputs.empty()) outputs = fresh;
   const nest loops = plan_map(job, has_temporary ? fresh : outputs);
 
-  json report = {{"device", where.name()},
-                 {"shape", job.shape},
-                 {"inputs", describe_arrays(job.inputs, job.shape)},
-                 {"outputs", describe_arrays(outputs, job.shape)},
-                 {"program", describe_program(program, where)},
-                 {"results", program.results},
-                 {"loops", std::vector<index>(std::make_reverse_iterator(loops.extents + loops.rank), std::make_reverse_iterator(loops.extents + 0))},
-                 {"kernel", where.is_gpu() ? describe_gpu_kernel(loops, kernels, where) : describe_cpu_loop(loops, program)},
-                 {"temporary", has_temporary}};
+  json report = {
+      {"device", where.name()},
+      {"shape", job.shape},
+      {"inputs", describe_arrays(job.inputs, job.shape)},
+      {"outputs", describe_arrays(outputs, job.shape)},
+      {"program", describe_program(program, where)},
+      {"results", program.results},
+      {"loops", std::vector<index>(std::make_reverse_iterator(loops.extents + loops.rank),
+                                   std::make_reverse_iterator(loops.extents + 0))},
+      {"kernel", where.is_gpu() ? describe_gpu_kernel(loops, kernels, where)
+                                : describe_cpu_loop(loops, program)},
+      {"temporary", has_temporary}};
   if (program.fault != no_slot) report["fault"] = program.fault;
   index bytes = 0;
   for (const operand& input : job.inputs) bytes += bytes_of(input, job.shape);
-  for (const operand& output : outputs) bytes += bytes_of(output, job.shape) * (has_temporary ? 3 : 1);
+  for (const operand& output : outputs)
+    bytes += bytes_of(output, job.shape) * (has_temporary ? 3 : 1);
   report["bytes_moved"] = bytes;
   return {report_text(report), report.dump(2)};
 }
@@ -194,6 +222,8 @@ explanation::~explanation() {
   if (!is_read_) std::cout << text_;
 }
 
-std::ostream& operator<<(std::ostream& out, const explanation& report) { return out << report.text(); }
+std::ostream& operator<<(std::ostream& out, const explanation& report) {
+  return out << report.text();
+}
 
 }  // namespace dotcast

@@ -13,7 +13,8 @@ namespace dotcast {
 /// One that is never read prints itself to standard output, so `dc::explain(e);` is enough.
 class explanation {
  public:
-  explanation(std::string text, std::string json) : text_(std::move(text)), json_(std::move(json)) {}
+  explanation(std::string text, std::string json)
+      : text_(std::move(text)), json_(std::move(json)) {}
   explanation(const explanation& other) : text_(other.text()), json_(other.json_) {}
   explanation& operator=(const explanation&) = delete;
   ~explanation();

@@ -33,7 +33,8 @@ const char* advice(shape_view a, shape_view b) {
 std::string to_string(shape_view shape) {
   std::ostringstream out;
   out << '(';
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) out << (axis > 0 ? ", " : "") << shape[axis];
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    out << (axis > 0 ? ", " : "") << shape[axis];
   out << ')';
   return out.str();
 }

@@ -72,6 +72,8 @@ struct work {
   /// Whether the function can fault or print.
   bool has_effects;
   bool has_kernels;
+  /// Whether `block` needs no buffers, and so takes more than `block_size` elements.
+  bool takes_long_blocks = false;
 };
 
 /// Refuses stale operands and mixed devices, and gives the device that `inputs` and `outputs` are

@@ -60,7 +60,8 @@ struct braced_values {
 };
 
 template <class T, std::size_t Rank>
-array<T, Rank> allocate_array(const char* operation, const std::array<index, Rank>& shape, device where) {
+array<T, Rank> allocate_array(const char* operation, const std::array<index, Rank>& shape,
+                              device where) {
   std::shared_ptr<buffer> storage = allocate(operation, where, shape, sizeof(T));
   return access::make_array<T>(std::move(storage), row_major(shape));
 }
@@ -88,7 +89,8 @@ class array {
   /// Has no memory until another array is assigned to it.
   array() = default;
 
-  array(typename detail::nested_list<value_type, Rank>::type list, dotcast::device where = default_device()) {
+  array(typename detail::nested_list<value_type, Rank>::type list,
+        dotcast::device where = default_device()) {
     const detail::braced_values<value_type, Rank> braced(list);
     *this = detail::uploaded<value_type>(braced.values.get(), braced.shape, where);
   }
@@ -100,7 +102,8 @@ class array {
 
   /// Evaluates `e`, converting as dc::assign does.
   template <class Tree, class Build = detail::this_build>
-  array(const expression<Tree, Rank>& e) : array(detail::evaluate_as<Build, value_type>(e, default_device)) {}
+  array(const expression<Tree, Rank>& e)
+      : array(detail::evaluate_as<Build, value_type>(e, default_device)) {}
 
   array(const array&) = default;
   array(array&&) noexcept = default;
@@ -160,7 +163,8 @@ class array {
   /// This array if it is on `where`, else a copy there.
   array to(dotcast::device where) const {
     if (where == device()) return *this;
-    return array(detail::copy_to_device(detail::operand_of(*this), where), detail::row_major(shape()));
+    return array(detail::copy_to_device(detail::operand_of(*this), where),
+                 detail::row_major(shape()));
   }
 
  private:
@@ -212,10 +216,12 @@ array<T, Rank> empty(const detail::extent (&shape)[Rank], device where = default
 template <class T, class Allocator, std::size_t Rank = 0>
   requires detail::element<detail::own_t<T>>
 array<detail::own_t<T>, Rank> from(const std::vector<T, Allocator>& values,
-                                   const std::array<index, Rank>& shape, device where = default_device()) {
+                                   const std::array<index, Rank>& shape,
+                                   device where = default_device()) {
   detail::check_count("from", static_cast<index>(values.size()), shape);
   if constexpr (std::is_same_v<T, bool>) {
-    return detail::uploaded<bool>(std::vector<unsigned char>(values.begin(), values.end()).data(), shape, where);
+    return detail::uploaded<bool>(std::vector<unsigned char>(values.begin(), values.end()).data(),
+                                  shape, where);
   } else {
     return detail::uploaded<detail::own_t<T>>(values.data(), shape, where);
   }

@@ -29,7 +29,8 @@ struct linspace_reader {
   /// Each half counts from its own end, so that both ends are exact.
   DOTCAST_INLINE T at(const void* /*data*/, index offset) const {
     const bool is_early = 2 * offset <= steps;
-    return std::fma(static_cast<T>(is_early ? offset : offset - steps), step, is_early ? first : last);
+    return std::fma(static_cast<T>(is_early ? offset : offset - steps), step,
+                    is_early ? first : last);
   }
 };
 
@@ -38,7 +39,8 @@ struct linspace_reader {
 template <detail::scalar T, std::size_t Rank = 0>
 auto fill(const T& value, const std::array<index, Rank>& shape) {
   using element = detail::scalar_t<T>;
-  return detail::generated("fill", detail::constant_reader<element>{static_cast<element>(value)}, shape);
+  return detail::generated("fill", detail::constant_reader<element>{static_cast<element>(value)},
+                           shape);
 }
 
 template <detail::scalar T, std::size_t Rank>
@@ -82,9 +84,13 @@ template <detail::plain_real First, detail::plain_real Last>
 auto linspace(First first, Last last, index count) {
   using T = detail::canonical_t<detail::floating_t<First, Last>>;
   const index steps = count > 1 ? count - 1 : 1;
-  const auto step = static_cast<T>((static_cast<long double>(last) - static_cast<long double>(first)) / static_cast<long double>(steps));
-  return detail::generated("linspace", detail::linspace_reader<T>{static_cast<T>(first), static_cast<T>(last), step, steps},
-                           std::array{count});
+  const auto step =
+      static_cast<T>((static_cast<long double>(last) - static_cast<long double>(first)) /
+                     static_cast<long double>(steps));
+  return detail::generated(
+      "linspace",
+      detail::linspace_reader<T>{static_cast<T>(first), static_cast<T>(last), step, steps},
+      std::array{count});
 }
 
 }  // namespace dotcast

@@ -43,12 +43,14 @@ class rng {
   auto integers(Low low, High high, const std::array<index, Rank>& shape) {
     if (!std::cmp_less(+low, +high) || std::cmp_less(+low, +detail::lowest<T>) ||
         std::cmp_greater(high - 1, +detail::highest<T>)) {
-      throw domain_error("dotcast::integers: [" + std::to_string(low) + ", " + std::to_string(high) +
-                         ") is empty, or does not fit " + detail::name_of(detail::dtype_of<T>) + ".");
+      throw domain_error("dotcast::integers: [" + std::to_string(low) + ", " +
+                         std::to_string(high) + ") is empty, or does not fit " +
+                         detail::name_of(detail::dtype_of<T>) + ".");
     }
     const auto first = static_cast<std::uint64_t>(low);
     const std::uint64_t count = static_cast<std::uint64_t>(high) - first;
-    return draw("integers", detail::integer_distribution<T>{first, count, (0 - count) % count}, shape);
+    return draw("integers", detail::integer_distribution<T>{first, count, (0 - count) % count},
+                shape);
   }
 
   template <std::integral T, std::integral Low, std::integral High, std::size_t Rank>
@@ -58,8 +60,10 @@ class rng {
 
  private:
   template <class Distribution, std::size_t Rank>
-  auto draw(const char* operation, Distribution distribution, const std::array<index, Rank>& shape) {
-    auto values = detail::generated(operation, detail::random_reader<Distribution>{next_, distribution}, shape);
+  auto draw(const char* operation, Distribution distribution,
+            const std::array<index, Rank>& shape) {
+    auto values = detail::generated(
+        operation, detail::random_reader<Distribution>{next_, distribution}, shape);
     ++next_.draw;
     return values;
   }

@@ -68,7 +68,8 @@ class span {
   DOTCAST_INLINE auto operator[](Position position) const {
     detail::pack<detail::selector, Rank> choices;
     DOTCAST_UNROLL
-    for (int k = 0; k < Rank; ++k) choices[k] = k == 0 ? detail::selector_of(position) : detail::selector_of(detail::all_t{});
+    for (int k = 0; k < Rank; ++k)
+      choices[k] = k == 0 ? detail::selector_of(position) : detail::selector_of(detail::all_t{});
     return take<Rank - 1>(choices);
   }
 
@@ -81,7 +82,9 @@ class span {
       ++position;
       return *this;
     }
-    DOTCAST_INLINE bool operator!=(const iterator& other) const { return position != other.position; }
+    DOTCAST_INLINE bool operator!=(const iterator& other) const {
+      return position != other.position;
+    }
   };
 
   DOTCAST_INLINE iterator begin() const { return {*this, 0}; }
@@ -108,13 +111,16 @@ class span {
       const index count = is_one ? (start >= 0 && start < length ? 1 : -1)
                                  : count_range(start, stop, choices[k].step, length);
       if (count < 0) {
-        raise({is_one ? fault_kind::span_index : fault_kind::span_slice, start, stop, length, window_.element});
+        raise({is_one ? fault_kind::span_index : fault_kind::span_slice, start, stop, length,
+               window_.element});
         is_inside = false;
       }
       if (count > 0) taken.data += start * window_.strides[k];
       if (is_one) continue;
       const index asked = stop - start;
-      taken.lengths[kept] = choices[k].step == 1 && asked >= 0 && asked <= 1024 ? asked : count < 0 ? 0 : count;
+      taken.lengths[kept] = choices[k].step == 1 && asked >= 0 && asked <= 1024 ? asked
+                            : count < 0                                         ? 0
+                                                                                : count;
       taken.strides[kept++] = window_.strides[k] * choices[k].step;
     }
     if (!is_inside) {

@@ -19,7 +19,9 @@ auto viewed(const array<T, Rank>& a, const Change& change) {
 template <class Tree, int Rank, class Change>
 auto viewed(const expression<Tree, Rank>& e, const Change& change) {
   const auto shape = change(layout<Rank>{e.shape()}).shape;
-  const auto move = [&](const auto& leaf) { return leaf.with(change(stretch(leaf.positions, e.shape()))); };
+  const auto move = [&](const auto& leaf) {
+    return leaf.with(change(stretch(leaf.positions, e.shape())));
+  };
   return access::make_expression(map_arrays(access::tree(e), move), shape);
 }
 
@@ -106,7 +108,8 @@ template <array_like A>
 auto reverse(const A& a, index axis = 0) {
   std::array<detail::selector, static_cast<std::size_t>(A::rank)> choices;
   choices.fill(detail::selector_of(all));
-  choices[static_cast<std::size_t>(detail::resolve_axis("reverse", axis, A::rank))] = range(end - 1, -1, -1);
+  choices[static_cast<std::size_t>(detail::resolve_axis("reverse", axis, A::rank))] =
+      range(end - 1, -1, -1);
   return detail::selected<A::rank>(a, choices);
 }
 

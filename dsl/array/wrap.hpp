@@ -9,7 +9,8 @@ namespace dotcast {
 namespace detail {
 
 template <class T>
-using wrapped_t = std::conditional_t<std::is_const_v<T>, const own_t<std::remove_const_t<T>>, own_t<T>>;
+using wrapped_t =
+    std::conditional_t<std::is_const_v<T>, const own_t<std::remove_const_t<T>>, own_t<T>>;
 
 }  // namespace detail
 
@@ -25,21 +26,21 @@ array<detail::wrapped_t<T>, Rank> wrap(T* data, const std::array<index, Rank>& s
       detail::layout<Rank>{shape, strides});
 }
 
-/// The same, for elements in row-major order.
-template <class T, std::size_t Rank = 0, std::convertible_to<std::shared_ptr<const void>> Owner = std::nullptr_t>
-auto wrap(T* data, const std::array<index, Rank>& shape, device where, Owner owner = nullptr) {
+/// The same, for elements in row-major order, with or without an owner.
+template <class T, std::size_t Rank = 0, std::convertible_to<std::shared_ptr<const void>>... Owner>
+auto wrap(T* data, const std::array<index, Rank>& shape, device where, Owner... owner) {
   detail::check_shape("wrap", shape, sizeof(T));
-  return wrap(data, shape, where, detail::row_major(shape).strides, std::move(owner));
+  return wrap(data, shape, where, detail::row_major(shape).strides, std::move(owner)...);
 }
 
-template <class T, std::size_t Rank, std::convertible_to<std::shared_ptr<const void>> Owner = std::nullptr_t>
-auto wrap(T* data, const detail::extent (&shape)[Rank], device where, Owner owner = nullptr) {
-  return wrap(data, detail::to_shape(shape), where, std::move(owner));
+template <class T, std::size_t Rank, std::convertible_to<std::shared_ptr<const void>>... Owner>
+auto wrap(T* data, const detail::extent (&shape)[Rank], device where, Owner... owner) {
+  return wrap(data, detail::to_shape(shape), where, std::move(owner)...);
 }
 
 template <class T, std::size_t Rank>
-auto wrap(T* data, const detail::extent (&shape)[Rank], device where, const detail::extent (&strides)[Rank],
-          std::shared_ptr<const void> owner = {}) {
+auto wrap(T* data, const detail::extent (&shape)[Rank], device where,
+          const detail::extent (&strides)[Rank], std::shared_ptr<const void> owner = {}) {
   return wrap(data, detail::to_shape(shape), where, detail::to_shape(strides), std::move(owner));
 }
 

@@ -26,7 +26,13 @@ auto combined_shape(const X&... x) {
     (std::ranges::copy(broadcast_shape_of(x), shape.begin()), ...);
   } else if constexpr (((rank_of<X> > 0) || ...)) {
     const shape_view shapes[] = {broadcast_shape_of(x)...};
-    combine_shapes(shapes, shape);
+    const auto is_plain = [&](shape_view each) {
+      return each.empty() || std::ranges::equal(each, shape);
+    };
+    for (const shape_view each : shapes) {
+      if (each.size() == shape.size()) std::ranges::copy(each, shape.begin());
+    }
+    if (!std::ranges::all_of(shapes, is_plain)) combine_shapes(shapes, shape);
   }
   return shape;
 }
@@ -34,7 +40,8 @@ auto combined_shape(const X&... x) {
 template <class Function, class... X>
 auto broadcasted(Function function, X&&... x) {
   const auto shape = combined_shape(x...);
-  return access::make_expression(make_node(std::move(function), tree_of(std::forward<X>(x))...), shape);
+  return access::make_expression(make_node(std::move(function), tree_of(std::forward<X>(x))...),
+                                 shape);
 }
 
 /// Broadcasts one of dotcast's own operations.
@@ -71,9 +78,11 @@ auto body_of(const Result& result) {
 
 template <class... X, class F, std::size_t... I>
 auto bind_captured(F f, std::index_sequence<I...>) {
-  auto body = body_of(f(access::make_expression(placeholder<F, parts_before<I, X...>, X>{}, shape_t<0>{})...));
-  static_assert(decltype(body)::counts.arrays == 0,
-                "dotcast: a lifted function may capture scalars only. Pass the array as an argument.");
+  auto body = body_of(
+      f(access::make_expression(placeholder<F, parts_before<I, X...>, X>{}, shape_t<0>{})...));
+  static_assert(
+      decltype(body)::counts.arrays == 0,
+      "dotcast: a lifted function may capture scalars only. Pass the array as an argument.");
   return captured_function<F, decltype(body)>{std::move(body)};
 }
 
@@ -102,8 +111,9 @@ auto bind(const F& f) {
                 "or a lambda with typed parameters. Write [](auto x) { ... }; or mark it for the "
                 "device, as [] DOTCAST_HD (float x) { ... } or with DOTCAST_FN.");
   constexpr bool takes_structs = (is_opaque<X> || ...);
-  static_assert(kind == function_kind::direct || kind == function_kind::refused || !takes_structs,
-                "dotcast: only a direct function can take structs or spans. Write it as a DOTCAST_FN.");
+  static_assert(
+      kind == function_kind::direct || kind == function_kind::refused || !takes_structs,
+      "dotcast: only a direct function can take structs or spans. Write it as a DOTCAST_FN.");
   if constexpr (kind == function_kind::direct) {
     return bind_direct<X...>(f);
   } else if constexpr (kind == function_kind::refused || takes_structs) {
@@ -170,11 +180,12 @@ auto broadcast(const F& f, X&&... x) {
   } else if constexpr ((is_span<element_t<typename tree_t<X>::result>> || ...)) {
     const auto& plain = without_lift(f);
     auto positions = generated("broadcast", position_reader<index>{}, combined_shape(x...));
-    return broadcasted(
-        detail::bind<traced<index>, typename tree_t<X>::result...>(with_position<std::decay_t<decltype(plain)>>{plain}),
-        std::move(positions), std::forward<X>(x)...);
+    return broadcasted(detail::bind<traced<index>, typename tree_t<X>::result...>(
+                           with_position<std::decay_t<decltype(plain)>>{plain}),
+                       std::move(positions), std::forward<X>(x)...);
   } else {
-    return broadcasted(detail::bind<argument_t<tree_t<X>, tree_t<X>...>...>(f), std::forward<X>(x)...);
+    return broadcasted(detail::bind<argument_t<tree_t<X>, tree_t<X>...>...>(f),
+                       std::forward<X>(x)...);
   }
 }
 

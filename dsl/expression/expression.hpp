@@ -74,7 +74,8 @@ class [[nodiscard]] expression {
  private:
   friend detail::access;
 
-  expression(Tree tree, const detail::shape_t<Rank>& shape) : tree_(std::move(tree)), shape_(shape) {}
+  expression(Tree tree, const detail::shape_t<Rank>& shape)
+      : tree_(std::move(tree)), shape_(shape) {}
 
   Tree tree_;
   detail::shape_t<Rank> shape_;
@@ -87,7 +88,8 @@ auto live(const E& e) {
     leaf.version = detail::any_version;
     return leaf;
   };
-  return detail::access::make_expression(detail::map_arrays(detail::tree_of(e), unchecked), e.shape());
+  return detail::access::make_expression(detail::map_arrays(detail::tree_of(e), unchecked),
+                                         e.shape());
 }
 
 }  // namespace dotcast

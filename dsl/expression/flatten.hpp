@@ -69,7 +69,8 @@ struct recording<Tree, tuple<T...>> {
 
 template <class Reader, int Rank>
 operand operand_of(const array_leaf<Reader, Rank>& leaf) {
-  operand array{element_type_of<typename Reader::element>, leaf.positions, leaf.storage.get(), leaf.version};
+  operand array{element_type_of<typename Reader::element>, leaf.positions, leaf.storage.get(),
+                leaf.version};
   if constexpr (!reads_memory<Reader>) {
     array.generate = generate<Reader>;
     array.reader = &leaf.reader;
@@ -94,25 +95,37 @@ struct flattened {
 
   template <class Build>
   work as_work(const char* name, shape_view shape) const {
-    return {name,  shape, inputs, element_types<typename Fused::outputs>,
-            &code, block_of<decltype(code.function)>::call, Fused::cost, Fused::has_effects, Build::has_kernels};
+    using block = block_of<decltype(code.function)>;
+    return {name,
+            shape,
+            inputs,
+            element_types<typename Fused::outputs>,
+            &code,
+            block::call,
+            Fused::cost,
+            Fused::has_effects,
+            Build::has_kernels,
+            block::takes_long_blocks};
   }
 };
 
 // The programs come in as arguments, so that their types are deduced afresh: an alias that named
 // the user's lambda would leak into nvcc's kernel stub.
-template <class Outputs, class Prelude, class Body, class Scalars, class Callees, class... Readers, int... Ranks>
+template <class Outputs, class Prelude, class Body, class Scalars, class Callees, class... Readers,
+          int... Ranks>
 auto fuse(std::pair<Prelude, Body> /*programs*/, const Scalars& scalars, const Callees& callees,
           const array_leaf<Readers, Ranks>*... arrays) {
   const auto parameters = run_program<Prelude>(scalars, record<>{}, record<>{});
   using function = element_function<Body, record<typename Readers::element...>, Outputs,
                                     std::remove_const_t<decltype(parameters)>, Callees>;
-  return flattened<fused<function, Readers...>>{{{parameters, callees}, {{arrays->reader}...}}, {operand_of(*arrays)...}};
+  return flattened<fused<function, Readers...>>{{{parameters, callees}, {{arrays->reader}...}},
+                                                {operand_of(*arrays)...}};
 }
 
 template <int leaf_counts::* Kind, class Leaves>
 auto leaves_of_kind(const Leaves& leaves) {
-  return hana::filter(leaves, []<class Leaf>(const Leaf*) { return hana::bool_c<Leaf::counts.*Kind == 1>; });
+  return hana::filter(
+      leaves, []<class Leaf>(const Leaf*) { return hana::bool_c < Leaf::counts.*Kind == 1 > ; });
 }
 
 /// The tree as one function, whose results are converted to `Outputs`.
@@ -125,12 +138,12 @@ auto flatten_tree(const Tree& tree) {
     return flatten_tree<outputs>(array_leaf<memory_reader<outputs>, 0>{});
   } else {
     const auto leaves = tree.leaves();
-    const auto scalars = hana::unpack(leaves_of_kind<&leaf_counts::scalars>(leaves), [](const auto*... leaf) {
-      return record<decltype(leaf->scalar)...>{{leaf->scalar}...};
-    });
-    const auto callees = hana::unpack(leaves_of_kind<&leaf_counts::callees>(leaves), [](const auto*... leaf) {
-      return record<decltype(leaf->callee)...>{{leaf->callee}...};
-    });
+    const auto scalars = hana::unpack(
+        leaves_of_kind<&leaf_counts::scalars>(leaves),
+        [](const auto*... leaf) { return record<decltype(leaf->scalar)...>{{leaf->scalar}...}; });
+    const auto callees = hana::unpack(
+        leaves_of_kind<&leaf_counts::callees>(leaves),
+        [](const auto*... leaf) { return record<decltype(leaf->callee)...>{{leaf->callee}...}; });
     return hana::unpack(leaves_of_kind<&leaf_counts::arrays>(leaves), [&](const auto*... leaf) {
       return fuse<outputs>(programs{}, scalars, callees, leaf...);
     });

@@ -31,7 +31,8 @@ inline constexpr bool is_expression<expression<Tree, Rank>> = true;
 
 /// An array or an expression.
 template <class T>
-concept array_like = detail::is_array<std::remove_cvref_t<T>> || detail::is_expression<std::remove_cvref_t<T>>;
+concept array_like =
+    detail::is_array<std::remove_cvref_t<T>> || detail::is_expression<std::remove_cvref_t<T>>;
 
 namespace detail {
 
@@ -39,9 +40,10 @@ using dotcast::array_like;
 
 /// What an array can hold: a number, or a struct for direct functions.
 template <class T>
-concept element = (number<T> || std::is_class_v<T> || std::is_enum_v<T>) && !is_traced<T> &&
-                  !std::is_same_v<real_t<T>, long double> && std::is_same_v<T, own_t<T>> &&
-                  std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !array_like<T>;
+concept element =
+    (number<T> || std::is_class_v<T> || std::is_enum_v<T>) && !is_traced<T> &&
+    !std::is_same_v<real_t<T>, long double> && std::is_same_v<T, own_t<T>> &&
+    std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !array_like<T>;
 
 template <class T>
 using scalar_t = std::conditional_t<std::is_same_v<std::remove_cvref_t<T>, long double>, double,
@@ -139,7 +141,8 @@ shape_view broadcast_shape_of(const X& x) {
 template <class Reader, std::size_t Rank>
 auto generated(const char* operation, Reader reader, const std::array<index, Rank>& shape) {
   check_shape(operation, shape);
-  return access::make_expression(array_leaf<Reader, Rank>{reader, row_major(shape), nullptr}, shape);
+  return access::make_expression(array_leaf<Reader, Rank>{reader, row_major(shape), nullptr},
+                                 shape);
 }
 
 /// Gives each element its own position.

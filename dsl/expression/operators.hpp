@@ -5,37 +5,38 @@
 
 namespace dotcast {
 
-#define DOTCAST_LAZY_OPERATION(name, ...)                                   \
-  namespace detail {                                                                  \
-  struct name##_operation {                                                                  \
-    template <class... X>                                                             \
-    constexpr auto operator()(const X&... x) const {                                  \
-      return __VA_ARGS__;                                                             \
-    }                                                                                 \
-  };                                                                                  \
+#define DOTCAST_LAZY_OPERATION(name, ...)            \
+  namespace detail {                                 \
+  struct name##_operation {                          \
+    template <class... X>                            \
+    constexpr auto operator()(const X&... x) const { \
+      return __VA_ARGS__;                            \
+    }                                                \
+  };                                                 \
   }
 
-#define DOTCAST_LAZY_UNARY(name, symbol)                                              \
+#define DOTCAST_LAZY_UNARY(name, symbol)                                            \
   DOTCAST_LAZY_OPERATION(name, (symbol x, ...))                                     \
-  template <array_like X>                                                             \
-  auto operator symbol(X&& x) {                                                       \
-    return detail::broadcast_formula<detail::name##_operation>(std::forward<X>(x));          \
+  template <array_like X>                                                           \
+  auto operator symbol(X&& x) {                                                     \
+    return detail::broadcast_formula<detail::name##_operation>(std::forward<X>(x)); \
   }
 
-#define DOTCAST_LAZY_BINARY(name, symbol, ...)                                        \
+#define DOTCAST_LAZY_BINARY(name, symbol, ...)                                      \
   DOTCAST_LAZY_OPERATION(name, __VA_ARGS__)                                         \
-  template <class X, class Y>                                                         \
-    requires detail::lazy_operands<X, Y>                                              \
-  auto operator symbol(X&& x, Y&& y) {                                                \
-    return detail::broadcast_formula<detail::name##_operation>(std::forward<X>(x), std::forward<Y>(y)); \
+  template <class X, class Y>                                                       \
+    requires detail::lazy_operands<X, Y>                                            \
+  auto operator symbol(X&& x, Y&& y) {                                              \
+    return detail::broadcast_formula<detail::name##_operation>(std::forward<X>(x),  \
+                                                               std::forward<Y>(y)); \
   }
 
-#define DOTCAST_LAZY_MATH(name, ...)                                                  \
-  DOTCAST_LAZY_OPERATION(name, dotcast::name(x...))                                 \
-  template <class X, class... Rest>                                                   \
-    requires detail::lazy_operands<X, Rest...>                                        \
-  auto name(const X& x, const Rest&... rest) {                                        \
-    return detail::broadcast_formula<detail::name##_operation>(x, rest...);                  \
+#define DOTCAST_LAZY_MATH(name, ...)                                        \
+  DOTCAST_LAZY_OPERATION(name, dotcast::name(x...))                         \
+  template <class X, class... Rest>                                         \
+    requires detail::lazy_operands<X, Rest...>                              \
+  auto name(const X& x, const Rest&... rest) {                              \
+    return detail::broadcast_formula<detail::name##_operation>(x, rest...); \
   }
 
 namespace detail {

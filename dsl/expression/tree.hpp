@@ -125,7 +125,8 @@ struct node {
 
  private:
   template <class Scope, std::size_t... I>
-  static constexpr result lower(lowering place, [[maybe_unused]] Scope scope, std::index_sequence<I...>) {
+  static constexpr result lower(lowering place, [[maybe_unused]] Scope scope,
+                                std::index_sequence<I...>) {
     leaf_counts starts[] = {place.next + Function::counts, Arguments::counts...};
     for (std::size_t i = 1; i <= sizeof...(I); ++i) starts[i] = starts[i - 1] + starts[i];
     return Function::trace(place, argument_t<Arguments, Arguments...>(

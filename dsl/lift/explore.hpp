@@ -20,7 +20,8 @@ constexpr slots explore_paths(tape& program, const Run& run, int forced) {
     const slot condition = current.branches[last].condition;
     const slots otherwise = explore_paths(program, run, last + 1);
     for (int i = 0; i < results.size(); ++i) {
-      results[i] = program.emit(op::select, program[results[i]].type, condition, results[i], otherwise[i]);
+      results[i] =
+          program.emit(op::select, program[results[i]].type, condition, results[i], otherwise[i]);
     }
   }
   return results;
@@ -33,7 +34,8 @@ template <class F, class... X>
 constexpr traced_result_t<F, X...> explore(tape& program, F f, const X&... x) {
   path own;
   path* const outer = std::exchange(program.current_path, &own);
-  const slots results = explore_paths(program, [&] { return slots_of(program, as_traced(f(X(x)...))); }, 0);
+  const slots results =
+      explore_paths(program, [&] { return slots_of(program, as_traced(f(X(x)...))); }, 0);
   program.current_path = outer;
   return from_slots<traced_result_t<F, X...>>(program, results.begin());
 }

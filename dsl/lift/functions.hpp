@@ -79,7 +79,8 @@ struct callee {
   F function;
 
   template <std::size_t... I>
-  DOTCAST_INLINE Result call([[maybe_unused]] const arguments& given, std::index_sequence<I...>) const {
+  DOTCAST_INLINE Result call([[maybe_unused]] const arguments& given,
+                             std::index_sequence<I...>) const {
     return function(at<I>(given)...);
   }
 
@@ -103,9 +104,12 @@ struct direct_function {
     tape& program = *place.program;
     slots arguments = slots_of(program, x...);
     slot chain = no_slot;
-    while (arguments.size() > 0) chain = program.emit(op::argument, dtype::boolean, arguments.pop(), chain);
-    const value call = source_reader{&program, op::call, place.next.callees, chain}(0, dtype::object);
-    return from_parts<result<X...>>(source_reader{&program, op::part, place.next.callees, call.position});
+    while (arguments.size() > 0)
+      chain = program.emit(op::argument, dtype::boolean, arguments.pop(), chain);
+    const value call =
+        source_reader{&program, op::call, place.next.callees, chain}(0, dtype::object);
+    return from_parts<result<X...>>(
+        source_reader{&program, op::part, place.next.callees, call.position});
   }
 };
 
@@ -122,7 +126,8 @@ struct passed_function {
 
   template <class... X>
   static constexpr result<X...> trace(lowering place, const X&... x) {
-    return Pass::apply(*place.program, [place](const X&... y) { return Inner::trace(place, y...); }, x...);
+    return Pass::apply(
+        *place.program, [place](const X&... y) { return Inner::trace(place, y...); }, x...);
   }
 };
 

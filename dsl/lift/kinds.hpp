@@ -14,10 +14,10 @@ enum class function_kind { traced, captured, direct, refused };
 
 /// The base of what DOTCAST_FN defines. Member lookup finds these before the global `::exp`.
 struct direct_scope {
-#define DOTCAST_MEMBER(name, ...)                          \
-  template <class... X>                                    \
-  DOTCAST_INLINE static auto name(X... x) {                \
-    return dotcast::name(x...);                            \
+#define DOTCAST_MEMBER(name, ...)           \
+  template <class... X>                     \
+  DOTCAST_INLINE static auto name(X... x) { \
+    return dotcast::name(x...);             \
   }
   DOTCAST_MATH_FUNCTIONS(DOTCAST_MEMBER)
 #undef DOTCAST_MEMBER
@@ -100,9 +100,9 @@ constexpr detail::marked_captured<F> captured(F function) {
 #endif
 
 /// Defines a direct function at namespace scope: `DOTCAST_FN(name, (auto x, int n)) { ... }`.
-#define DOTCAST_FN(name, parameters)                                                       \
-  struct name##_dotcast_fn : ::dotcast::detail::direct_scope {                             \
-    DOTCAST_HOST_DEVICE auto operator() parameters const;                                  \
-  };                                                                                       \
+#define DOTCAST_FN(name, parameters)                                                               \
+  struct name##_dotcast_fn : ::dotcast::detail::direct_scope {                                     \
+    DOTCAST_HOST_DEVICE auto operator() parameters const;                                          \
+  };                                                                                               \
   [[maybe_unused]] static constexpr DOTCAST_HOST_OR_DEVICE(, __device__) name##_dotcast_fn name{}; \
   DOTCAST_HOST_DEVICE inline auto name##_dotcast_fn::operator() parameters const

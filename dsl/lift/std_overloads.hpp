@@ -17,11 +17,11 @@ concept symbolic = is_traced<T> || array_like<T>;
 namespace std {
 
 // Wholly variadic, so that dotcast's own overload wins where a call can see both.
-#define DOTCAST_OVERLOAD_std(name)                       \
-  template <class... X>                                  \
-    requires(dotcast::detail::symbolic<X> || ...)        \
-  constexpr auto name(const X&... x) {                   \
-    return dotcast::name(x...);                          \
+#define DOTCAST_OVERLOAD_std(name)                \
+  template <class... X>                           \
+    requires(dotcast::detail::symbolic<X> || ...) \
+  constexpr auto name(const X&... x) {            \
+    return dotcast::name(x...);                   \
   }
 #define DOTCAST_OVERLOAD_own(name)
 #define DOTCAST_OVERLOAD(name, operands, scope, ...) DOTCAST_OVERLOAD_##scope(name)

@@ -38,19 +38,19 @@ DOTCAST_HOST_DEVICE constexpr void require_traced_target() {
 
 }  // namespace detail
 
-#define DOTCAST_TRACED_ARITHMETIC(symbol, code)                                        \
-  template <class X, class Y>                                                          \
-    requires detail::traced_pair<X, Y>                                                 \
-  DOTCAST_HOST_DEVICE constexpr auto operator symbol(X x, Y y) {         \
-    return detail::traced_arithmetic<detail::op::code>(x, y);                          \
-  }                                                                                    \
-  template <class X, class Y>                                                          \
-    requires detail::traced_pair<X, Y> &&                                              \
-             (detail::traced_real<X> || !std::is_same_v<Y, traced<bool>>)              \
-  DOTCAST_HOST_DEVICE constexpr X& operator symbol##=(X & x, const Y & y) {            \
-    detail::require_traced_target<X>();                                                \
-    if constexpr (detail::traced_real<X>) x = x symbol y;                              \
-    return x;                                                                          \
+#define DOTCAST_TRACED_ARITHMETIC(symbol, code)                             \
+  template <class X, class Y>                                               \
+    requires detail::traced_pair<X, Y>                                      \
+  DOTCAST_HOST_DEVICE constexpr auto operator symbol(X x, Y y) {            \
+    return detail::traced_arithmetic<detail::op::code>(x, y);               \
+  }                                                                         \
+  template <class X, class Y>                                               \
+    requires detail::traced_pair<X, Y> &&                                   \
+             (detail::traced_real<X> || !std::is_same_v<Y, traced<bool>>)   \
+  DOTCAST_HOST_DEVICE constexpr X& operator symbol##=(X & x, const Y & y) { \
+    detail::require_traced_target<X>();                                     \
+    if constexpr (detail::traced_real<X>) x = x symbol y;                   \
+    return x;                                                               \
   }
 DOTCAST_TRACED_ARITHMETIC(+, add)
 DOTCAST_TRACED_ARITHMETIC(-, subtract)
@@ -64,12 +64,12 @@ DOTCAST_TRACED_ARITHMETIC(<<, shift_left)
 DOTCAST_TRACED_ARITHMETIC(>>, shift_right)
 #undef DOTCAST_TRACED_ARITHMETIC
 
-#define DOTCAST_TRACED_COMPARISON(symbol, code, ...)                                        \
-  template <class X, class Y>                                                               \
-    requires detail::traced_pair<X, Y>                                                      \
-  DOTCAST_HOST_DEVICE constexpr traced<bool> operator symbol(X x, Y y) {      \
-    return detail::apply_as<detail::op::code, detail::arithmetic_t<X, Y>, traced<bool>>(    \
-        __VA_ARGS__);                                                                       \
+#define DOTCAST_TRACED_COMPARISON(symbol, code, ...)                                     \
+  template <class X, class Y>                                                            \
+    requires detail::traced_pair<X, Y>                                                   \
+  DOTCAST_HOST_DEVICE constexpr traced<bool> operator symbol(X x, Y y) {                 \
+    return detail::apply_as<detail::op::code, detail::arithmetic_t<X, Y>, traced<bool>>( \
+        __VA_ARGS__);                                                                    \
   }
 DOTCAST_TRACED_COMPARISON(<, less, x, y)
 DOTCAST_TRACED_COMPARISON(>, less, y, x)

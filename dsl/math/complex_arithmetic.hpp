@@ -174,7 +174,8 @@ DOTCAST_INLINE constexpr complex<T> quotient(const complex<T>& numerator,
   const T ratio = where(b.imag() == 0, b.imag(), where(isinf(b.imag()), 0, b.imag() / b.real()));
   const T divisor = where(isinf(b.imag()), b.imag(), b.real() + b.imag() * ratio);
   const auto turned = [&](const T& part) { return where(ratio == 0, 0, part * ratio); };
-  return complex<T>((a.real() + turned(a.imag())) / divisor, (a.imag() - turned(a.real())) / divisor) *
+  return complex<T>((a.real() + turned(a.imag())) / divisor,
+                    (a.imag() - turned(a.real())) / divisor) *
          (below / above);
 }
 
@@ -185,7 +186,8 @@ template <class X, class Y>
 DOTCAST_INLINE constexpr auto operator/(X x, Y y) {
   using T = detail::part_type<X, Y>;
   if constexpr (detail::is_complex<Y>) {
-    return detail::quotient(complex<T>(T(real(x)), T(imag(x))), complex<T>(T(y.real()), T(y.imag())));
+    return detail::quotient(complex<T>(T(real(x)), T(imag(x))),
+                            complex<T>(T(y.real()), T(y.imag())));
   } else {
     return make_complex(x.real() / y, x.imag() / y);
   }
@@ -203,11 +205,11 @@ DOTCAST_INLINE constexpr auto operator!=(X x, Y y) {
   return detail::one_of(real(x) != real(y), imag(x) != imag(y));
 }
 
-#define DOTCAST_COMPLEX_UPDATE(symbol)                                            \
-  template <class T, detail::number Y>                                            \
+#define DOTCAST_COMPLEX_UPDATE(symbol)                                          \
+  template <class T, detail::number Y>                                          \
   DOTCAST_INLINE constexpr complex<T>& operator symbol##=(complex<T>& z, Y y) { \
-    const auto result = z symbol y;                                               \
-    return z = complex<T>(T(result.real()), T(result.imag()));                    \
+    const auto result = z symbol y;                                             \
+    return z = complex<T>(T(result.real()), T(result.imag()));                  \
   }
 DOTCAST_COMPLEX_UPDATE(+)
 DOTCAST_COMPLEX_UPDATE(-)

@@ -21,7 +21,8 @@ inline constexpr int exp_limit = std::is_same_v<computed_t<T>, float> ? 88 : 709
 template <class T>
 DOTCAST_INLINE constexpr T times(const T& x, const T& y) {
   const T product = x * y;
-  return where(both(isnan(product), one_of(x == 0, y == 0)), copysign(0, x) * copysign(1, y), product);
+  return where(both(isnan(product), one_of(x == 0, y == 0)), copysign(0, x) * copysign(1, y),
+               product);
 }
 
 /// Reflects in the line y = x, which turns sinh into sin, asin into asinh, and so on.
@@ -33,8 +34,9 @@ DOTCAST_INLINE constexpr complex<T> swapped(const complex<T>& z) {
 template <class T>
 DOTCAST_INLINE constexpr T log_abs(const complex<T>& z) {
   const T scale = safe_scale(larger_part(z));
-  const T log_scale = where(scale < 1, T(-2 * ln2_of<T>),
-                            where(scale > 1, T((sizeof(computed_t<T>) == 4 ? 48 : 400) * ln2_of<T>), 0));
+  const T log_scale =
+      where(scale < 1, T(-2 * ln2_of<T>),
+            where(scale > 1, T((sizeof(computed_t<T>) == 4 ? 48 : 400) * ln2_of<T>), 0));
   return log(abs(z * scale)) - log_scale;
 }
 
@@ -62,8 +64,9 @@ DOTCAST_INLINE constexpr complex<T> exp(const complex<T>& z) {
   const T rest = where(is_large, size, 1);
   const auto has_no_angle = both(isinf(z.real()), !isfinite(z.imag()));
   return {where(has_no_angle, size, size * cos(z.imag()) * rest),
-          where(z.imag() == 0, z.imag(), where(z.real() == -infinity<float>, times(size, sin(z.imag())),
-                                                size * sin(z.imag()) * rest))};
+          where(z.imag() == 0, z.imag(),
+                where(z.real() == -infinity<float>, times(size, sin(z.imag())),
+                      size * sin(z.imag()) * rest))};
 }
 
 template <class T>
@@ -82,7 +85,8 @@ DOTCAST_INLINE constexpr complex<T> sqrt(const complex<T>& z) {
   const T larger = sqrt((abs(z.real()) * scale + abs(z * scale)) / 2) / sqrt(scale);
   const T smaller = where(larger == 0, 0, abs(z.imag()) / (2 * larger));
   const auto is_right = !(z.real() < 0);
-  const complex<T> root(where(is_right, larger, smaller), copysign(where(is_right, smaller, larger), z.imag()));
+  const complex<T> root(where(is_right, larger, smaller),
+                        copysign(where(is_right, smaller, larger), z.imag()));
   return where(isinf(z.imag()), complex<T>(abs(z.imag()), z.imag()), root);
 }
 
@@ -123,8 +127,11 @@ DOTCAST_INLINE constexpr complex<T> tanh(const complex<T>& z) {
   const complex<T> near(secant_squared * sqrt(1 + sine * sine) * sine / divisor, tangent / divisor);
   const T fading = exp(-abs(x));
   const T angle = 4 * tangent / secant_squared;
-  const complex<T> far(copysign(1, x), where(isinf(x), times(fading, angle), fading * angle * fading));
-  const complex<T> result = where(abs(x) > (sizeof(computed_t<T>) == 4 ? 10 : 20), far, near);
+  const complex<T> far(copysign(1, x),
+                       where(isinf(x), times(fading, angle), fading * angle * fading));
+  const complex<T> result =
+      where(both(abs(x) > (sizeof(computed_t<T>) == 4 ? 10 : 20), one_of(isinf(x), !isnan(angle))),
+            far, near);
   return {where(x == 0, x, result.real()), where(z.imag() == 0, z.imag(), result.imag())};
 }
 
@@ -200,7 +207,7 @@ DOTCAST_INLINE constexpr complex<T> atanh(const complex<T>& z) {
   const T half_size = abs(z / 2);
   const T far = where(isinf(z), 0, x / 4 / half_size / half_size);
   const auto is_far = larger_part(z) > large<T>;
-  const T angle = where(both(is_far, !isnan(y)), copysign(half_pi_of<T>, y),
+  const T angle = where(both(is_far, one_of(isinf(y), !isnan(z))), copysign(half_pi_of<T>, y),
                         atan2(2 * y, (1 - x) * (1 + x) - y * y) / 2);
   return {copysign(where(x == 0, 0, where(is_far, far, near)), z.real()), angle};
 }

@@ -30,16 +30,16 @@ DOTCAST_INLINE constexpr T formula(op_tag<op::xlogy>, const T& x, const T& y) {
 
 }  // namespace detail
 
-#define DOTCAST_COMPOSITE(name, operands, ...)                                            \
-  template <detail::real_number X, detail::real_number... Rest>                           \
-    requires(sizeof...(Rest) + 1 == (operands))                                           \
-  DOTCAST_INLINE constexpr auto name(X x, Rest... rest) {                   \
-    using T = detail::floating_t<X, Rest...>;                                             \
-    if constexpr (detail::traced_real<T>) {                                               \
-      return detail::apply_as<detail::op::name, T>(x, rest...);                           \
-    } else {                                                                              \
-      return detail::formula(detail::op_tag<detail::op::name>{}, T(x), T(rest)...);       \
-    }                                                                                     \
+#define DOTCAST_COMPOSITE(name, operands, ...)                                      \
+  template <detail::real_number X, detail::real_number... Rest>                     \
+    requires(sizeof...(Rest) + 1 == (operands))                                     \
+  DOTCAST_INLINE constexpr auto name(X x, Rest... rest) {                           \
+    using T = detail::floating_t<X, Rest...>;                                       \
+    if constexpr (detail::traced_real<T>) {                                         \
+      return detail::apply_as<detail::op::name, T>(x, rest...);                     \
+    } else {                                                                        \
+      return detail::formula(detail::op_tag<detail::op::name>{}, T(x), T(rest)...); \
+    }                                                                               \
   }
 DOTCAST_COMPOSITES(DOTCAST_COMPOSITE)
 #undef DOTCAST_COMPOSITE

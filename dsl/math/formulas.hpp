@@ -51,7 +51,8 @@ DOTCAST_INLINE constexpr auto clamp(X x, Low low, High high) {
 
 template <detail::real_number X>
 DOTCAST_INLINE constexpr auto isnan(X x) {
-  return detail::apply_as<detail::op::not_equal, detail::arithmetic_t<X>, detail::like_t<bool, X>>(x, x);
+  return detail::apply_as<detail::op::not_equal, detail::arithmetic_t<X>, detail::like_t<bool, X>>(
+      x, x);
 }
 
 template <detail::real_number X>
@@ -67,7 +68,8 @@ DOTCAST_INLINE constexpr auto isfinite(X x) {
 template <detail::real_number X>
 DOTCAST_INLINE constexpr auto isnormal(X x) {
   using T = detail::computed_t<detail::floating_t<X>>;
-  constexpr T smallest = std::is_same_v<detail::stored_t<X>, half> ? T{0x1p-14} : detail::smallest_normal<T>;
+  constexpr T smallest =
+      std::is_same_v<detail::stored_t<X>, half> ? T{0x1p-14} : detail::smallest_normal<T>;
   return detail::both(dotcast::fabs(x) >= smallest, dotcast::isfinite(x));
 }
 
@@ -152,7 +154,8 @@ DOTCAST_INLINE constexpr auto fld(X x, Y y) {
   const T step_down = where(have_opposite_signs(rest, T(y)), T(1), T(0));
   if constexpr (floating_number<T>) {
     // The rounded x / y may be a whole number that the true quotient falls short of.
-    return where(dotcast::isnan(rest), T(x) / T(y), dotcast::rint((T(x) - rest) / T(y)) - step_down);
+    return where(dotcast::isnan(rest), T(x) / T(y),
+                 dotcast::rint((T(x) - rest) / T(y)) - step_down);
   } else {
     return apply_as<op::subtract, T>(apply_as<op::divide, T>(x, y), step_down);
   }
@@ -237,7 +240,8 @@ DOTCAST_INLINE constexpr auto ilogb(X x) {
 /// The fraction in [0.5, 1) and the exponent, as a tuple.
 template <detail::real_number X>
 DOTCAST_INLINE constexpr auto frexp(X x) {
-  const auto exponent = where(detail::both(isfinite(x), x != 0), cast<int>(dotcast::logb(x) + 1), 0);
+  const auto exponent =
+      where(detail::both(isfinite(x), x != 0), cast<int>(dotcast::logb(x) + 1), 0);
   return tuple(dotcast::ldexp(x, -exponent), exponent);
 }
 

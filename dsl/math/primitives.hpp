@@ -6,10 +6,10 @@
 
 namespace dotcast {
 
-#define DOTCAST_PRIMITIVE(name, operands, ...)                                          \
-  template <detail::real_number X, detail::real_number... Rest>                         \
-    requires(sizeof...(Rest) + 1 == (operands))                                         \
-  DOTCAST_INLINE constexpr auto name(X x, Rest... rest) {                 \
+#define DOTCAST_PRIMITIVE(name, operands, ...)                                             \
+  template <detail::real_number X, detail::real_number... Rest>                            \
+    requires(sizeof...(Rest) + 1 == (operands))                                            \
+  DOTCAST_INLINE constexpr auto name(X x, Rest... rest) {                                  \
     return detail::apply_as<detail::op::name, detail::floating_t<X, Rest...>>(x, rest...); \
   }
 DOTCAST_PRIMITIVES(DOTCAST_PRIMITIVE)
@@ -51,7 +51,8 @@ DOTCAST_INLINE constexpr auto one_of(A a, B b) {
 template <class To, class X>
 DOTCAST_INLINE constexpr X saturate(X x) {
   using From = stored_t<X>;
-  if constexpr (static_cast<std::uint64_t>(highest<To>) < static_cast<std::uint64_t>(highest<From>)) {
+  if constexpr (static_cast<std::uint64_t>(highest<To>) <
+                static_cast<std::uint64_t>(highest<From>)) {
     x = apply_as<op::min, X>(x, From{highest<To>});
   }
   if constexpr (static_cast<std::int64_t>(lowest<To>) > static_cast<std::int64_t>(lowest<From>)) {

@@ -10,7 +10,8 @@
 
 namespace dotcast::detail {
 
-template <class Function, class Inputs = typename Function::inputs, class Outputs = typename Function::outputs>
+template <class Function, class Inputs = typename Function::inputs,
+          class Outputs = typename Function::outputs>
 struct block_of;
 
 #ifndef __CUDA_ARCH__
@@ -68,7 +69,8 @@ template <class Function, std::size_t... I, class... In, class... Out>
 struct block_of<Function, fields<std::index_sequence<I...>, In...>, tuple<Out...>> {
   template <std::size_t... O>
   static void run([[maybe_unused]] const Function& function, [[maybe_unused]] const void* const* in,
-                  [[maybe_unused]] void* const* out, [[maybe_unused]] int count, std::index_sequence<O...>) {
+                  [[maybe_unused]] void* const* out, [[maybe_unused]] int count,
+                  std::index_sequence<O...>) {
 #ifndef __CUDA_ARCH__
     if constexpr (Function::body::is_opaque) {
       for (int i = 0; i < count; ++i) {
@@ -86,6 +88,17 @@ struct block_of<Function, fields<std::index_sequence<I...>, In...>, tuple<Out...
     }
 #endif
   }
+
+  static constexpr bool takes_long_blocks = [] {
+#ifndef __CUDA_ARCH__
+    if constexpr (!Function::body::is_opaque) {
+      using plan = vector_plan<typename Function::body, typename Function::inputs, tuple<Out...>>;
+      return plan::stages.buffer_count == 0 && !(short_float<In> || ...) &&
+             !(short_float<Out> || ...);
+    }
+#endif
+    return true;
+  }();
 
   /// `code` is a `fused`, whose first member is the function.
   static void call(const void* code, const void* const* in, void* const* out, int count) {

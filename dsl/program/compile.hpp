@@ -68,8 +68,8 @@ struct compilation_sizes {
 template <class Recording>
 constexpr compilation_sizes measure() {
   const compilation done = compile<Recording>();
-  return {done.problem, done.prelude.code.size(), done.prelude.results.size(), done.body.code.size(),
-          done.body.results.size()};
+  return {done.problem, done.prelude.code.size(), done.prelude.results.size(),
+          done.body.code.size(), done.body.results.size()};
 }
 
 template <int Length, int Results>
@@ -103,11 +103,11 @@ struct frozen_parts {
 
 template <class Part, std::size_t... I, std::size_t... R>
 auto to_program(std::index_sequence<I...>, std::index_sequence<R...>) {
-  return program<slot_list<Part::listed.results[R]...>, Part::listed.fault,
-                 step<Part::listed.code[I].code, Part::listed.code[I].type,
-                      Part::listed.code[I].operands[0], Part::listed.code[I].operands[1],
-                      Part::listed.code[I].operands[2], Part::listed.code[I].guard,
-                      Part::listed.code[I].bits>...>{};
+  return program<
+      slot_list<Part::listed.results[R]...>, Part::listed.fault,
+      step<Part::listed.code[I].code, Part::listed.code[I].type, Part::listed.code[I].operands[0],
+           Part::listed.code[I].operands[1], Part::listed.code[I].operands[2],
+           Part::listed.code[I].guard, Part::listed.code[I].bits>...>{};
 }
 
 template <class Recording, compilation_sizes Sizes>
@@ -138,10 +138,11 @@ auto programs_from(measured<Recording, Sizes>) {
     return failed_compilation{};
   } else {
     using parts = frozen_parts<Recording, Sizes>;
-    return std::pair(to_program<typename parts::prelude>(std::make_index_sequence<Sizes.prelude>{},
-                                                         std::make_index_sequence<Sizes.parameters>{}),
-                     to_program<typename parts::body>(std::make_index_sequence<Sizes.body>{},
-                                                      std::make_index_sequence<Sizes.results>{}));
+    return std::pair(
+        to_program<typename parts::prelude>(std::make_index_sequence<Sizes.prelude>{},
+                                            std::make_index_sequence<Sizes.parameters>{}),
+        to_program<typename parts::body>(std::make_index_sequence<Sizes.body>{},
+                                         std::make_index_sequence<Sizes.results>{}));
   }
 }
 

@@ -30,7 +30,8 @@ inline constexpr slot argument_slot = [] {
 template <class Step, class Environment>
 struct register_of;
 
-template <op Code, dtype Type, slot A, slot B, slot C, slot Guard, std::uint64_t Bits, class Environment>
+template <op Code, dtype Type, slot A, slot B, slot C, slot Guard, std::uint64_t Bits,
+          class Environment>
 struct register_of<step<Code, Type, A, B, C, Guard, Bits>, Environment> {
   using type = type_of<Type>;
 };
@@ -59,23 +60,38 @@ DOTCAST_INLINE auto gather_slots(slot_list<Slots...>, [[maybe_unused]] const Reg
   return record<std::remove_cvref_t<decltype(at<Slots>(registers))>...>{{at<Slots>(registers)}...};
 }
 
-template <class Program, slot Head, class Callee, class Registers, std::size_t... K>
+template <class Program, class... T>
+struct registers_of : record<T...> {
+  using program = Program;
+};
+
+template <slot Head, class Callee, class Registers, std::size_t... K>
 DOTCAST_INLINE auto run_call(const Callee& callee, const Registers& registers,
                              std::index_sequence<K...>) {
-  return callee(assemble<typename Callee::arguments>(
-      gather_slots(slot_list<argument_slot<Program, Head, K>...>{}, registers)));
+  return callee(assemble<typename Callee::arguments>(gather_slots(
+      slot_list<argument_slot<typename Registers::program, Head, K>...>{}, registers)));
 }
 
+/// Only a call gets all the registers. A step whose name held the whole program could not be
+/// shared with other programs, and would make compile time cubic in their length.
+template <bool IsCall, class Registers>
+DOTCAST_INLINE auto if_call(const Registers& registers) {
+  if constexpr (IsCall) {
+    return &registers;
+  } else {
+    return nullptr;
+  }
+}
+
+/// Unused operands and an absent guard refer to register 0, and are ignored.
 // clang-format off
-template <class Program, slot Self, op Code, dtype Type, slot A, slot B, slot C, slot Guard,
-          std::uint64_t Bits, class Registers, class Environment>
-DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, Registers& r,
-                             [[maybe_unused]] const Environment& given) {
-  auto& out = at<Self>(r);
-  using T = std::remove_reference_t<decltype(out)>;
+template <op Code, dtype Type, slot A, slot B, slot C, slot Guard, std::uint64_t Bits, class T, class X, class Y,
+          class Z, class Flag, class Registers, class Environment>
+DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, T& out, const X& x, const Y& y, const Z& z,
+                             const Flag& guard, [[maybe_unused]] Registers all, const Environment& given) {
   constexpr bool fast = Bits == approximate;
   if constexpr (Guard != no_slot) {
-    if (!at<Guard>(r)) return;
+    if (!guard) return;
   }
   if constexpr (Code == op::constant) out = constant_value<T, Bits>;
   else if constexpr (Code == op::load || Code == op::scalar) out = static_cast<T>(part_at<part_of(Bits)>(at<leaf_of(Bits)>(given.inputs)));
@@ -84,28 +100,38 @@ DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, Registers& 
   else if constexpr (Code == op::call) {
     const auto& callee = at<leaf_of(Bits)>(given.callees);
     using arguments = typename std::remove_cvref_t<decltype(callee)>::arguments;
-    out = run_call<Program, A>(callee, r, std::make_index_sequence<part_count<arguments>>{});
+    out = run_call<A>(callee, *all, std::make_index_sequence<part_count<arguments>>{});
   }
-  else if constexpr (Code == op::part) out = static_cast<T>(part_at<part_of(Bits)>(at<A>(r)));
-  else if constexpr (Code == op::select) out = at<A>(r) ? at<B>(r) : at<C>(r);
-  else if constexpr (Code == op::convert) out = convert_number<T>(at<A>(r));
-  else if constexpr (B == no_slot) out = apply_op<Code, fast>(at<A>(r));
-  else if constexpr (C == no_slot) out = apply_op<Code, fast>(at<A>(r), at<B>(r));
-  else out = apply_op<Code, fast>(at<A>(r), at<B>(r), at<C>(r));
+  else if constexpr (Code == op::part) out = static_cast<T>(part_at<part_of(Bits)>(x));
+  else if constexpr (Code == op::select) out = x ? y : z;
+  else if constexpr (Code == op::convert) out = convert_number<T>(x);
+  else if constexpr (B == no_slot) out = apply_op<Code, fast>(x);
+  else if constexpr (C == no_slot) out = apply_op<Code, fast>(x, y);
+  else out = apply_op<Code, fast>(x, y, z);
 }
 // clang-format on
 
-template <class Results, slot Fault, class... Steps, class Environment, std::size_t... I>
-DOTCAST_INLINE auto run_steps(program<Results, Fault, Steps...>, [[maybe_unused]] const Environment& given,
-                              std::index_sequence<I...>) {
-  using whole = program<Results, Fault, Steps...>;
-  record<typename register_of<Steps, Environment>::type...> registers{};
+template <slot Slot>
+inline constexpr std::size_t or_first = Slot == no_slot ? 0 : Slot;
+
+template <class Results, slot Fault, op... Code, dtype... Type, slot... A, slot... B, slot... C,
+          slot... Guard, std::uint64_t... Bits, class Environment, std::size_t... I>
+DOTCAST_INLINE auto run_steps(
+    program<Results, Fault, step<Code, Type, A, B, C, Guard, Bits>...> whole,
+    [[maybe_unused]] const Environment& given, std::index_sequence<I...>) {
+  registers_of<decltype(whole),
+               typename register_of<step<Code, Type, A, B, C, Guard, Bits>, Environment>::type...>
+      r{};
   // An array rather than a fold, which clang limits to 256 terms.
-  [[maybe_unused]] const bool in_order[] = {true, (run_step<whole, I>(Steps{}, registers, given), true)...};
+  [[maybe_unused]] const bool in_order[] = {
+      true, (run_step(step<Code, Type, A, B, C, Guard, Bits>{}, at<I>(r), at<or_first<A>>(r),
+                      at<or_first<B>>(r), at<or_first<C>>(r), at<or_first<Guard>>(r),
+                      if_call < Code == op::call > (r), given),
+             true)...};
   if constexpr (Fault != no_slot) {
-    if (at<Fault>(registers)) raise({fault_kind::division_by_zero});
+    if (at<Fault>(r)) raise({fault_kind::division_by_zero});
   }
-  return gather_slots(Results{}, registers);
+  return gather_slots(Results{}, r);
 }
 
 /// A record of the program's results.

@@ -26,8 +26,8 @@ constexpr slot expand_as(tape& program, const instruction& step) {
 constexpr void expand_composites(tape& program, slots& results) {
   rewrite(program, results, 0, [&](const instruction& step) {
     switch (step.code) {
-#define DOTCAST_EXPANSION(name, operands, ...)                                       \
-  case op::name:                                                                     \
+#define DOTCAST_EXPANSION(name, operands, ...)                                           \
+  case op::name:                                                                         \
     return step.type == dtype::f32 ? expand_as<op::name, operands, float>(program, step) \
                                    : expand_as<op::name, operands, double>(program, step);
       DOTCAST_COMPOSITES(DOTCAST_EXPANSION)

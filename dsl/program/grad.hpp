@@ -23,7 +23,8 @@ class differentiation {
     for (const slot position : post_order(program, traced.results, traced.first())) {
       const instruction step = program[position];
       program.approximates = is_approximate(step);
-      tangents_[position] = position == argument ? tangent{number(step.type, 1)} : tangent_of(step, position);
+      tangents_[position] =
+          position == argument ? tangent{number(step.type, 1)} : tangent_of(step, position);
     }
     program.approximates = false;
   }
@@ -37,7 +38,9 @@ class differentiation {
     return program_.emit_source(op::constant, type, bits_as<std::uint64_t>(x));
   }
 
-  constexpr slot or_zero(slot slope, dtype type) const { return slope == no_slot ? number(type, 0) : slope; }
+  constexpr slot or_zero(slot slope, dtype type) const {
+    return slope == no_slot ? number(type, 0) : slope;
+  }
 
   constexpr tangent operand(const instruction& step, int k) const {
     return step.operands[k] == no_slot ? tangent{} : tangents_[step.operands[k]];
@@ -46,7 +49,8 @@ class differentiation {
   constexpr tangent tangent_of(const instruction& step, slot position) const {
     const tangent a = operand(step, 0);
     const tangent b = operand(step, 1);
-    if (step.code == op::argument && a.slope != no_slot) program_.problem = obstacle::opaque_derivative;
+    if (step.code == op::argument && a.slope != no_slot)
+      program_.problem = obstacle::opaque_derivative;
     if (!is_floating(step.type)) return {};
     switch (step.code) {
       case op::input: return a;
@@ -59,22 +63,26 @@ class differentiation {
       case op::min:
       case op::max: {
         const int smaller = step.code == op::min ? 1 : 0;
-        return choose(program_.emit(op::less, dtype::boolean, step.operands[smaller], step.operands[1 - smaller]),
+        return choose(program_.emit(op::less, dtype::boolean, step.operands[smaller],
+                                    step.operands[1 - smaller]),
                       b, a, step.type);
       }
       default:
-        return step.type == dtype::f32 ? chain_rule<Single>(step, position) : chain_rule<Wide>(step, position);
+        return step.type == dtype::f32 ? chain_rule<Single>(step, position)
+                                       : chain_rule<Wide>(step, position);
     }
   }
 
   constexpr tangent choose(slot condition, tangent a, tangent b, dtype type) const {
     if (a.slope == no_slot && b.slope == no_slot) return {};
-    const slot slope = program_.emit(op::select, type, condition, or_zero(a.slope, type), or_zero(b.slope, type));
+    const slot slope =
+        program_.emit(op::select, type, condition, or_zero(a.slope, type), or_zero(b.slope, type));
     const auto liveness = [&](tangent side) {
       if (side.is_live != no_slot) return side.is_live;
       return program_.emit_source(op::constant, dtype::boolean, side.slope != no_slot ? 1 : 0);
     };
-    const slot is_live = program_.emit(op::select, dtype::boolean, condition, liveness(a), liveness(b));
+    const slot is_live =
+        program_.emit(op::select, dtype::boolean, condition, liveness(a), liveness(b));
     return {slope, program_[is_live].code == op::constant ? no_slot : is_live};
   }
 
@@ -85,9 +93,10 @@ class differentiation {
     for (int k = 0; k < 3; ++k) {
       const tangent inner = operand(step, k);
       if (inner.slope == no_slot) continue;
-      const slot partial = derivative_rules<T>{program_, read(step.operands[0]), read(step.operands[1]),
-                                               read(step.operands[2]), read(position)}
-                               .partial(step.code, k);
+      const slot partial =
+          derivative_rules<T>{program_, read(step.operands[0]), read(step.operands[1]),
+                              read(step.operands[2]), read(position)}
+              .partial(step.code, k);
       if (partial == no_slot) program_.problem = obstacle::no_derivative;
       if (partial == no_slot || program_.is_constant(partial, 0)) continue;
 
@@ -121,18 +130,20 @@ struct grad_pass {
     using value_type = decltype(f(x...));
     constexpr bool is_floating_argument[] = {floating_number<X>...};
     constexpr bool are_in_range = ((I >= 0 && I < static_cast<int>(sizeof...(X))) && ...);
-    static_assert(are_in_range, "dotcast: grad<I> counts arguments from 0, and the function has no argument I.");
+    static_assert(are_in_range,
+                  "dotcast: grad<I> counts arguments from 0, and the function has no argument I.");
     static_assert(!are_in_range || (is_floating_argument[are_in_range ? I : 0] && ...),
                   "dotcast: grad differentiates by a real floating argument. Convert it first, as "
                   "in dc::cast<float>(a), or write 2.0 for 2.");
-    static_assert(floating_number<value_type>, "dotcast: grad needs a function that returns one real floating number.");
+    static_assert(floating_number<value_type>,
+                  "dotcast: grad needs a function that returns one real floating number.");
 
     marked_trace traced(program, f, x...);
     // These depend on F, so that files without dc::grad do not instantiate the rules.
     using derivative = differentiation<std::conditional_t<never<F>, void, float>, double>;
     slots results;
     if (WithValue) results.push(traced.results[0]);
-    constexpr int parts[] = {parts_before<are_in_range ? I : 0, X...>...};
+    constexpr int parts[] = {parts_before < are_in_range ? I : 0, X... > ...};
     for (const int part : parts) {
       results.push(derivative(program, traced, traced.input(part)).slope_of(traced.results[0]));
     }

@@ -12,14 +12,19 @@ class marked_trace {
  public:
   template <class F, class... X>
   constexpr marked_trace(tape& program, const F& f, const X&... x)
-      : program_(program), depth_(program.pass_depth++), first_(program.size()),
+      : program_(program),
+        depth_(program.pass_depth++),
+        first_(program.size()),
         inputs_(slots_of(program, x...)) {
     for (int i = 0; i < inputs_.size(); ++i) {
-      inputs_[i] = source_reader{&program, op::input, depth_, inputs_[i]}(i, program[inputs_[i]].type).position;
+      inputs_[i] =
+          source_reader{&program, op::input, depth_, inputs_[i]}(i, program[inputs_[i]].type)
+              .position;
       if (inputs_[i] < first_) first_ = inputs_[i];
     }
     results = [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return slots_of(program, f(from_slots<X>(program, inputs_.begin() + parts_before<I, X...>)...));
+      return slots_of(program,
+                      f(from_slots<X>(program, inputs_.begin() + parts_before<I, X...>)...));
     }(std::index_sequence_for<X...>{});
     --program.pass_depth;
   }

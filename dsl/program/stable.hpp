@@ -86,14 +86,16 @@ struct stable_rule {
       return special ? special : log1p(*x);
     }
     if (const match x = operand_of(op::sigmoid, y)) return -softplus(-*x);
-    if (const match x = operand_of(op::expm1, operand_of(op::negate, y))) return log_one_minus_exp(*x);
+    if (const match x = operand_of(op::expm1, operand_of(op::negate, y)))
+      return log_one_minus_exp(*x);
     return program[argument].code == op::add ? log_sum_exp(argument) : match();
   }
 
   constexpr match logarithm_of_one_plus(const number& y) const {
     if (const match x = operand_of(op::exp, y)) return softplus(*x);
     if (const match x = operand_of(op::sigmoid, operand_of(op::negate, y))) return -softplus(*x);
-    if (const match x = operand_of(op::exp, operand_of(op::negate, y))) return log_one_minus_exp(*x);
+    if (const match x = operand_of(op::exp, operand_of(op::negate, y)))
+      return log_one_minus_exp(*x);
     return {};
   }
 

@@ -48,7 +48,8 @@ struct value {
   constexpr constant as_constant() const { return {type, terms[0].bits}; }
 
   constexpr void append(const term& next) {
-    if (term_count == max_terms) too_long_a_formula_of_literals_so_combine_it_with_an_argument_sooner();
+    if (term_count == max_terms)
+      too_long_a_formula_of_literals_so_combine_it_with_an_argument_sooner();
     terms[term_count++] = next;
   }
 
@@ -78,7 +79,8 @@ constexpr value record_op(op code, dtype type, const value* a, const value* b = 
   if (a->is_literal()) {
     if (code == op::select) return a->as_constant().bits != 0 ? *b : *c;
     if (count == 1 || (count == 2 && b->is_literal())) {
-      const constant folded = fold_constants(code, type, a->as_constant(), operands[count - 1]->as_constant());
+      const constant folded =
+          fold_constants(code, type, a->as_constant(), operands[count - 1]->as_constant());
       if (folded.type == type) {
         if (program == nullptr) return value::literal(folded);
         return value::at(*program, program->emit_source(op::constant, type, folded.bits));

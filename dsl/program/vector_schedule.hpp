@@ -31,9 +31,13 @@ struct schedule {
   int buffer[Length] = {};
 };
 
-/// `is_in_memory(step)` says whether a kernel can read a load straight from its array.
+/// Whether a kernel can read a step's values straight from an array.
+constexpr bool is_in_memory(const instruction& step, const bool* complex_inputs) {
+  return step.code == op::load && !complex_inputs[leaf_of(step.bits)];
+}
+
 template <class Program>
-constexpr auto make_schedule(bool (*is_in_memory)(const instruction&)) {
+constexpr auto make_schedule(const bool* complex_inputs) {
   constexpr int length = Program::length;
   const instruction* code = Program::code;
   schedule<length> plan;
@@ -71,9 +75,10 @@ constexpr auto make_schedule(bool (*is_in_memory)(const instruction&)) {
   for (int stage = 0; stage <= plan.last_stage; ++stage) {
     for (slot i = 0; i < length; ++i) {
       if (plan.stage[i] != stage) continue;
-      const bool is_kept = is_refetched(code[i].code)
-                               ? feeds_kernel[i] && !is_in_memory(code[i])
-                               : feeds_kernel[i] || is_primitive(code[i].code) || last_use[i] > stage;
+      const bool is_kept =
+          is_refetched(code[i].code)
+              ? feeds_kernel[i] && !is_in_memory(code[i], complex_inputs)
+              : feeds_kernel[i] || is_primitive(code[i].code) || last_use[i] > stage;
       plan.buffer[i] = !is_kept ? no_buffer : spare.size() > 0 ? spare.pop() : plan.buffer_count++;
     }
     for (slot i = 0; i < length; ++i) {
@@ -85,38 +90,104 @@ constexpr auto make_schedule(bool (*is_in_memory)(const instruction&)) {
   return plan;
 }
 
-template <int Length>
+enum class action { reload, load_part, unary, other };
+
+/// A step of a stage's loop. Operands are positions in that loop.
+struct loop_step {
+  action does;
+  op code;
+  dtype type;
+  std::uint64_t bits;
+  std::size_t operands[3];
+  /// The buffer to reload from, or else to save to.
+  int buffer;
+};
+
+struct place {
+  int buffer = no_buffer;
+  int input = -1;
+};
+
+struct kernel_call {
+  op code;
+  bool is_double, is_fast;
+  place reads[4];
+  int buffer;
+};
+
+template <int Length, int Results>
 struct stage_steps {
   int loop_count = 0, kernel_count = 0;
-  slot loop[Length] = {};
-  slot kernels[Length] = {};
+  loop_step loop[Length] = {};
+  kernel_call kernels[Length] = {};
+  /// Positions in the last stage's loop.
+  std::size_t results[Results] = {}, fault = 0;
 };
+
+template <int Count>
+constexpr pack<kernel_call, Count> first_of(const kernel_call* calls) {
+  pack<kernel_call, Count> some{};
+  for (int i = 0; i < Count; ++i) some[i] = calls[i];
+  return some;
+}
+
+template <class Schedule>
+constexpr kernel_call call_for(const instruction* code, const Schedule& plan, slot position) {
+  const instruction& step = code[position];
+  kernel_call call{
+      step.code, step.type == dtype::f64, is_approximate(step), {}, plan.buffer[position]};
+  for (int k = 0; k < 4; ++k) {
+    const slot read = reads_of(step)[k];
+    if (read != no_slot) call.reads[k] = {plan.buffer[read], leaf_of(code[read].bits)};
+  }
+  return call;
+}
 
 /// What a stage's loop computes or fetches, in order, and the kernels that follow it.
 template <class Program, class Schedule>
-constexpr auto steps_of_stage(const Schedule& plan, int stage) {
-  stage_steps<Program::length> steps;
-  list<bool> is_in_loop(Program::length, false);
+constexpr auto steps_of_stage(const Schedule& plan, const bool* complex_inputs, int stage) {
+  stage_steps<Program::length, Program::results::size> steps;
+  list<int> positions(Program::length, -1);
+  const auto add = [&](slot i, bool is_due) {
+    const instruction& step = Program::code[i];
+    loop_step& added = steps.loop[steps.loop_count];
+    positions[i] = steps.loop_count++;
+    if (!is_due && !is_refetched(step.code)) {
+      added = {action::reload, op::load, step.type, 0, {}, plan.buffer[i]};
+      return;
+    }
+    const bool is_part = step.code == op::load && !is_in_memory(step, complex_inputs);
+    added = {is_part                       ? action::load_part
+             : step.operands[1] == no_slot ? action::unary
+                                           : action::other,
+             step.code,
+             step.type,
+             step.bits,
+             {},
+             is_due ? plan.buffer[i] : no_buffer};
+    for (int k = 0; k < 3 && step.operands[k] != no_slot; ++k) {
+      added.operands[k] = static_cast<std::size_t>(positions[step.operands[k]]);
+    }
+  };
+  const auto fetch = [&](slot i) {
+    if (i != no_slot && positions[i] < 0) add(i, false);
+    return static_cast<std::size_t>(i == no_slot ? 0 : positions[i]);
+  };
+
   for (slot i = 0; i < Program::length; ++i) {
     const instruction& step = Program::code[i];
     if (plan.stage[i] != stage) continue;
     if (is_primitive(step.code)) {
-      steps.kernels[steps.kernel_count++] = i;
+      steps.kernels[steps.kernel_count++] = call_for(Program::code, plan, i);
     } else if (!is_refetched(step.code) || plan.buffer[i] != no_buffer) {
-      is_in_loop[i] = true;
-      for (const slot operand : step.operands) {
-        if (operand != no_slot) is_in_loop[operand] = true;
-      }
+      for (const slot operand : step.operands) fetch(operand);
+      add(i, true);
     }
   }
   if (stage == plan.last_stage) {
-    for (const slot result : Program::results::items) {
-      if (result != no_slot) is_in_loop[result] = true;
-    }
-    if (Program::fault != no_slot) is_in_loop[Program::fault] = true;
-  }
-  for (slot i = 0; i < Program::length; ++i) {
-    if (is_in_loop[i]) steps.loop[steps.loop_count++] = i;
+    for (int r = 0; r < Program::results::size; ++r)
+      steps.results[r] = fetch(Program::results::items[r]);
+    steps.fault = fetch(Program::fault);
   }
   return steps;
 }

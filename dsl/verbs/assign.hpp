@@ -31,7 +31,8 @@ void assign_all(const E& e, const Arrays&... destinations) {
   const auto& tree = tree_ref(e);
   const auto flat = flatten_tree<tuple<value_t<Arrays>...>>(tree);
   const std::array outputs{operand_of(destinations)...};
-  run_assignment(flat.template as_work<Build>("assign", outputs[0].layout.shape), map_kernels_for(flat.code), outputs);
+  run_assignment(flat.template as_work<Build>("assign", outputs[0].layout.shape),
+                 map_kernels_for(flat.code), outputs);
 }
 
 }  // namespace detail
@@ -52,14 +53,15 @@ void assign(const array<T, Rank>& destination, const E& e) {
 
 template <class... Arrays, detail::broadcastable E>
 void assign(const detail::tied<Arrays...>& destinations, const E& e) {
-  std::apply([&](const Arrays&... each) { detail::assign_all<detail::this_build>(e, each...); }, destinations.arrays);
+  std::apply([&](const Arrays&... each) { detail::assign_all<detail::this_build>(e, each...); },
+             destinations.arrays);
 }
 
-#define DOTCAST_UPDATE(symbol)                                                            \
-  template <class T, int Rank, detail::numeric_operand E>                                 \
-  const array<T, Rank>& operator symbol##=(const array<T, Rank>& destination, const E& e) { \
-    dotcast::assign(destination, destination symbol e);                                   \
-    return destination;                                                                   \
+#define DOTCAST_UPDATE(symbol)                                                               \
+  template <class T, int Rank, detail::numeric_operand E>                                    \
+  const array<T, Rank>& operator symbol##=(const array<T, Rank>& destination, const E & e) { \
+    dotcast::assign(destination, destination symbol e);                                      \
+    return destination;                                                                      \
   }
 DOTCAST_UPDATE(+)
 DOTCAST_UPDATE(-)

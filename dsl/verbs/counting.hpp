@@ -8,7 +8,8 @@
 
 namespace dotcast {
 
-/// `Rank` is the number of axes that were kept. For each line, the four counts add up to its length.
+/// `Rank` is the number of axes that were kept. For each line, the four counts add up to its
+/// length.
 template <class Edge, int Rank>
 struct histogram_counts {
   /// The kept axes, then the bins.
@@ -20,9 +21,11 @@ struct histogram_counts {
 namespace detail {
 
 template <std::size_t Rank>
-std::array<index, Rank + 1> inserted(const std::array<index, Rank>& shape, std::size_t axis, index length) {
+std::array<index, Rank + 1> inserted(const std::array<index, Rank>& shape, std::size_t axis,
+                                     index length) {
   std::array<index, Rank + 1> longer{};
-  for (std::size_t k = 0; k <= Rank; ++k) longer[k] = k == axis ? length : shape[k < axis ? k : k - 1];
+  for (std::size_t k = 0; k <= Rank; ++k)
+    longer[k] = k == axis ? length : shape[k < axis ? k : k - 1];
   return longer;
 }
 
@@ -57,16 +60,19 @@ auto histogram(const E& e, const bins& range, const Axes& axes = {}) {
   const fold_input<T, E> input("histogram", e);
   const std::vector<T> host_edges = edges_of<T>(range);
   const array<T, 1> edges = from(host_edges, input.where());
-  const bin_tallier<T> tallier(edges.data(), host_edges.front(), host_edges.back(), static_cast<int>(range.count()));
+  const bin_tallier<T> tallier(edges.data(), host_edges.front(), host_edges.back(),
+                               static_cast<int>(range.count()));
   const auto totals = tally_with(input, tallier, counted, range.count() + 3, 3, false);
 
   const auto kept = folded_shape<rank>(e.shape(), counted);
   const auto slots = [&](index first, index count, const auto& shape) {
-    return reshape(totals(dotcast::range(first * size_of(kept), (first + count) * size_of(kept))), shape);
+    return reshape(totals(dotcast::range(first * size_of(kept), (first + count) * size_of(kept))),
+                   shape);
   };
   const index extra = range.count();
-  return histogram_counts<T, rank>{slots(0, extra, inserted(kept, rank, extra)), slots(extra, 1, kept),
-                                   slots(extra + 1, 1, kept), slots(extra + 2, 1, kept), edges};
+  return histogram_counts<T, rank>{slots(0, extra, inserted(kept, rank, extra)),
+                                   slots(extra, 1, kept), slots(extra + 1, 1, kept),
+                                   slots(extra + 2, 1, kept), edges};
 }
 
 /// Lazily, the i for which edges[i - 1] <= x < edges[i], as in NumPy. Waits to check the edges.
@@ -108,10 +114,12 @@ auto sum_by(const Labels& labels, const E& e, index count) {
   check_label_count("sum_by", count, labels.size());
   check_same_shape("sum_by", labels.shape(), shape_view(e.shape()).first(Labels::rank));
   const auto labelled = broadcast_formula<make_tuple_of>(labels, e);
-  const fold_input<tuple<index, T>, std::remove_const_t<decltype(labelled)>> input("sum_by", labelled);
+  const fold_input<tuple<index, T>, std::remove_const_t<decltype(labelled)>> input("sum_by",
+                                                                                   labelled);
   constexpr axis_set summed = all_axes(Labels::rank);
-  const auto totals = reshape(tally_with(input, sum_tallier<T>{{count}}, summed, count, 0, true),
-                              inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count));
+  const auto totals =
+      reshape(tally_with(input, sum_tallier<T>{{count}}, summed, count, 0, true),
+              inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count));
   if constexpr (std::is_same_v<value_t<decltype(totals)>, total_t<T>>) {
     return totals;
   } else {

@@ -22,8 +22,10 @@ struct new_arrays<tuple<T...>> {
     const device where = place(flat.inputs);
     check_runnable("eval", where, Build::has_kernels);
     std::tuple<array<T, E::rank>...> results{allocate_array<T>("eval", e.shape(), where)...};
-    const auto outputs = std::apply([](const auto&... each) { return std::array{operand_of(each)...}; }, results);
-    run_map(flat.template as_work<Build>("eval", e.shape()), map_kernels_for(flat.code), outputs, where);
+    const auto outputs =
+        std::apply([](const auto&... each) { return std::array{operand_of(each)...}; }, results);
+    run_map(flat.template as_work<Build>("eval", e.shape()), map_kernels_for(flat.code), outputs,
+            where);
     return results;
   }
 };
@@ -50,7 +52,8 @@ template <class Build, class E>
 auto evaluate_on(const E& e, device where) {
   const auto place = [where](std::span<const operand> inputs) {
     const bool reads_arrays = std::ranges::any_of(inputs, &operand::storage);
-    return reads_arrays || !Build::has_kernels ? common_device("to", inputs, {}, [] { return cpu; }) : where;
+    return reads_arrays || !Build::has_kernels ? common_device("to", inputs, {}, [] { return cpu; })
+                                               : where;
   };
   return evaluate_placed<Build, value_t<E>>(e, place).to(where);
 }
@@ -77,7 +80,8 @@ template <array_like E>
 auto copy(const E& e) {
   using namespace detail;
   if constexpr (is_array<E>) {
-    return access::make_array<value_t<E>>(copy_to_device(operand_of(e), e.device()), row_major(e.shape()));
+    return access::make_array<value_t<E>>(copy_to_device(operand_of(e), e.device()),
+                                          row_major(e.shape()));
   } else {
     return evaluate_as<this_build, value_t<E>>(e, default_device);
   }

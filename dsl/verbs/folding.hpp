@@ -15,12 +15,20 @@
 #endif
 
 namespace dotcast::detail {
+
+/// Up to 16 elements at a stop, in at most four packets; fewer where many inputs fill the
+/// registers.
+template <class Fused>
+constexpr int fold_packets_for(int width) {
+  return std::min(packets_for<Fused>(Fused::input_count <= 2 ? 16 : 8, width), 4);
+}
+
 inline namespace DOTCAST_BUILD {
 
 template <class Fused, class Reducer>
 fold reduction_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes) {
   constexpr int width = Fused::template packet_width<>;
-  constexpr int count = packets_for<Fused>(DOTCAST_TUNE_R, width);
+  constexpr int count = fold_packets_for<Fused>(width);
   return {.axes = axes,
           .target = {element_type_of<typename Reducer::result>, {}},
           .reducer = &reducer,
@@ -36,7 +44,7 @@ fold reduction_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes) 
 template <class Fused, class Reducer>
 void add_short_line_kernel(fold& how, const Fused& /*code*/, const Reducer& /*reducer*/) {
   constexpr int width = std::min(Fused::template packet_width<typename Reducer::result>, 4);
-  constexpr int count = packets_for<Fused>(Fused::cost > 40 ? 4 : DOTCAST_TUNE_L, width);
+  constexpr int count = packets_for<Fused>(4, width);
   how.line_kernel = DOTCAST_KERNEL(reduce_short_lines<width, count, Fused, Reducer>);
   how.line_packets = {width, count};
 }
@@ -46,8 +54,12 @@ fold scan_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes, const
   using result = typename Reducer::result;
   constexpr int width = Fused::template packet_width<result>;
   // A tile takes up to 36 KiB of shared memory.
-  constexpr std::size_t packet_bytes = width * std::max(sizeof(typename Fused::outputs), sizeof(result));
-  constexpr int count = packet_bytes <= 16 ? 8 : packet_bytes <= 28 ? 4 : packet_bytes <= 48 ? 2 : 1;
+  constexpr std::size_t packet_bytes =
+      width * std::max(sizeof(typename Fused::outputs), sizeof(result));
+  constexpr int count = packet_bytes <= 16   ? 8
+                        : packet_bytes <= 28 ? 4
+                        : packet_bytes <= 48 ? 2
+                                             : 1;
   constexpr int line_count = std::min(packets_for<Fused>(16, width), 4);
   return {.axes = axes,
           .target = target,
@@ -62,9 +74,10 @@ fold scan_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes, const
 }
 
 template <class Fused, class Outputs, class Tallier>
-fold tally_by(const Fused& /*code*/, const tally_folder<Outputs, Tallier>& folder, axis_set axes, const operand& target) {
+fold tally_by(const Fused& /*code*/, const tally_folder<Outputs, Tallier>& folder, axis_set axes,
+              const operand& target) {
   constexpr int width = Fused::template packet_width<>;
-  constexpr int count = packets_for<Fused>(DOTCAST_TUNE_R, width);
+  constexpr int count = fold_packets_for<Fused>(width);
   return {.axes = axes,
           .target = target,
           .reducer = &folder,
@@ -80,7 +93,10 @@ template <class Input, class E>
 class fold_input {
  public:
   fold_input(const char* name, const E& e)
-      : tree_(tree_ref(e)), flat_(flatten_tree<outputs>(tree_)), name_(name), shape_(e.shape()),
+      : tree_(tree_ref(e)),
+        flat_(flatten_tree<outputs>(tree_)),
+        name_(name),
+        shape_(e.shape()),
         where_(common_device(name, flat_.inputs, {}, default_device)) {
     check_runnable(name, where_, this_build::has_kernels);
   }
@@ -119,8 +135,10 @@ auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axe
     run_reduction_to_host(input.job(Reducer::has_effects), how, input.where(), &value);
     return value;
   } else {
-    auto results = allocate_array<result>(name, folded_shape<Axes::template result_rank<E::rank>>(e.shape(), axes), input.where());
-    if constexpr (Axes::template rank_without<E::rank> > 0) add_short_line_kernel(how, input.code(), reducer);
+    auto results = allocate_array<result>(
+        name, folded_shape<Axes::template result_rank<E::rank>>(e.shape(), axes), input.where());
+    if constexpr (Axes::template rank_without<E::rank> > 0)
+      add_short_line_kernel(how, input.code(), reducer);
     const auto positions = row_major(folded_shape<E::rank>(e.shape(), axes));
     how.target = {how.target.element, positions, access::storage(results).get()};
     run_reduction(input.job(Reducer::has_effects), how, input.where());
@@ -133,22 +151,26 @@ auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis)
   const axis_set axes = 1U << resolve_axis(name, axis, E::rank);
   const fold_input<typename Reducer::input, E> input(name, e);
   auto results = allocate_array<typename Reducer::result>(name, e.shape(), input.where());
-  run_scan(input.job(Reducer::has_effects), scan_by(input.code(), reducer, axes, operand_of(results)), input.where());
+  run_scan(input.job(Reducer::has_effects),
+           scan_by(input.code(), reducer, axes, operand_of(results)), input.where());
   return results;
 }
 
 /// The totals, as one vector in the order of `tally_shape::offset`. With `slots_first`, all lines'
 /// first slots come first.
 template <class Tallier, class Input, class E>
-auto tally_with(const fold_input<Input, E>& input, const Tallier& tallier, axis_set axes, index slots,
-                int extra_slots, bool slots_first) {
+auto tally_with(const fold_input<Input, E>& input, const Tallier& tallier, axis_set axes,
+                index slots, int extra_slots, bool slots_first) {
   const work job = input.job(Tallier::has_effects);
   const auto positions = row_major(folded_shape<E::rank>(job.shape, axes));
   const index lines = size_of(positions.shape);
-  const auto totals = allocate_array<typename Tallier::total>(job.name, std::array{lines, slots}, input.where());
+  const auto totals =
+      allocate_array<typename Tallier::total>(job.name, std::array{lines, slots}, input.where());
   const tally_folder<typename outputs_of<Input>::type, Tallier> folder{
-      tallier, {slots, slots_first ? lines : 1, sizeof(typename Tallier::shared), extra_slots, lines}};
-  const operand target{element_type_of<typename Tallier::total>, positions, access::storage(totals).get()};
+      tallier,
+      {slots, slots_first ? lines : 1, sizeof(typename Tallier::shared), extra_slots, lines}};
+  const operand target{element_type_of<typename Tallier::total>, positions,
+                       access::storage(totals).get()};
   run_tally(job, tally_by(input.code(), folder, axes, target), folder.table, input.where());
   return dotcast::reshape(totals, {totals.size()});
 }

@@ -14,6 +14,7 @@ struct commutative {
   static constexpr bool needs_positions = false;
   static constexpr bool has_effects = false;
   static constexpr bool needs_elements = false;
+  static constexpr bool prefers_runs = false;
 };
 
 /// Combines as a balanced tree whose levels vectorise.
@@ -44,9 +45,11 @@ DOTCAST_INLINE T add_all(const pack<T, N>& values) {
 
 /// The type that sums and products of T come in.
 template <class T>
-using total_t = std::conditional_t<
-    std::is_integral_v<T>,
-    std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>, std::uint64_t, std::int64_t>, computed_t<T>>;
+using total_t =
+    std::conditional_t<std::is_integral_v<T>,
+                       std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>,
+                                          std::uint64_t, std::int64_t>,
+                       computed_t<T>>;
 
 /// A running sum that loses less than pairwise summation does: integers are widened, floats are
 /// added as doubles, and doubles keep their rounding errors.
@@ -56,12 +59,18 @@ struct running_sum {
 
   template <int N>
   DOTCAST_INLINE static running_sum of(const pack<T, N>& values) {
-    pack<total_t<T>, N> widened;
-    DOTCAST_UNROLL
-    for (int i = 0; i < N; ++i) widened[i] = values[i];
-    return {add_all(widened)};
+    if constexpr (std::is_same_v<T, total_t<T>>) {
+      return {add_all(values)};
+    } else {
+      pack<total_t<T>, N> widened;
+      DOTCAST_UNROLL
+      for (int i = 0; i < N; ++i) widened[i] = values[i];
+      return {add_all(widened)};
+    }
   }
-  DOTCAST_INLINE running_sum plus(running_sum more) const { return {apply_op<op::add>(total, more.total)}; }
+  DOTCAST_INLINE running_sum plus(running_sum more) const {
+    return {apply_op<op::add>(total, more.total)};
+  }
   DOTCAST_INLINE auto value() const { return total; }
 };
 
@@ -97,7 +106,9 @@ struct running_sum<complex<T>> {
     }
     return {running_sum<T>::of(reals), running_sum<T>::of(imags)};
   }
-  DOTCAST_INLINE running_sum plus(const running_sum& more) const { return {real.plus(more.real), imag.plus(more.imag)}; }
+  DOTCAST_INLINE running_sum plus(const running_sum& more) const {
+    return {real.plus(more.real), imag.plus(more.imag)};
+  }
   DOTCAST_INLINE complex<double> value() const { return {real.value(), imag.value()}; }
 };
 
@@ -131,7 +142,9 @@ struct product_reducer : commutative {
   using state = std::conditional_t<std::is_integral_v<T>, result, decltype(T() * 1.0)>;
 
   DOTCAST_INLINE state identity() const { return state(1); }
-  DOTCAST_INLINE result finish(const state& product, index) const { return static_cast<result>(product); }
+  DOTCAST_INLINE result finish(const state& product, index) const {
+    return static_cast<result>(product);
+  }
 
   DOTCAST_INLINE state merge(const state& a, const state& b) const {
     if constexpr (is_complex<T>) {
@@ -151,9 +164,10 @@ struct product_reducer : commutative {
 
 /// The value that loses against every other.
 template <op Code, class T>
-inline constexpr T weakest = std::is_floating_point_v<T> ? (Code == op::min ? infinity<T> : static_cast<T>(-infinity<T>))
-                             : Code == op::min           ? highest<T>
-                                                         : lowest<T>;
+inline constexpr T weakest =
+    std::is_floating_point_v<T> ? (Code == op::min ? infinity<T> : static_cast<T>(-infinity<T>))
+    : Code == op::min           ? highest<T>
+                                : lowest<T>;
 
 /// `Code` is op::min or op::max.
 template <op Code, class T, bool NeedsElements = true>
@@ -190,12 +204,14 @@ struct position_reducer : commutative {
   DOTCAST_INLINE static bool ties(input a, input b) { return a == b || (a != a && b != b); }
 
   DOTCAST_INLINE state merge(const state& a, const state& b) const {
-    const bool takes_b = ties(a.best, b.best) ? a.position > b.position : ties(apply_op<Code>(a.best, b.best), b.best);
+    const bool takes_b = ties(a.best, b.best) ? a.position > b.position
+                                              : ties(apply_op<Code>(a.best, b.best), b.best);
     return takes_b ? b : a;
   }
 
   template <int N>
-  DOTCAST_INLINE state fold(const state& so_far, const pack<input, N>& values, index position, index step) const {
+  DOTCAST_INLINE state fold(const state& so_far, const pack<input, N>& values, index position,
+                            index step) const {
     const input best = combine_all(values, combine_by<Code>{});
     if (!ties(apply_op<Code>(so_far.best, best), best)) return so_far;
     int first = N - 1;
@@ -208,6 +224,7 @@ struct position_reducer : commutative {
 /// Chan, Golub and LeVeque's update, which never subtracts large sums.
 template <class T, bool TakesRoot>
 struct variance_reducer : commutative {
+  static constexpr bool prefers_runs = true;
   using input = T;
   using result = T;
   struct state {
@@ -222,7 +239,8 @@ struct variance_reducer : commutative {
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
     const double gap = b.mean - a.mean;
     const double share = b.count / (a.count + b.count);
-    return {a.count + b.count, a.mean + gap * share, a.squares + b.squares + gap * gap * a.count * share};
+    return {a.count + b.count, a.mean + gap * share,
+            a.squares + b.squares + gap * gap * a.count * share};
   }
 
   template <int N>
@@ -249,7 +267,8 @@ DOTCAST_INLINE pack<T, N> exp_of_each(const pack<T, N>& values) {
 #ifndef __CUDA_ARCH__
   if constexpr (N % block_multiple == 0) {
     const vector_kernels::math_forms& forms = active_kernels().math[static_cast<int>(op::exp)];
-    (sizeof(T) == 4 ? forms.for_float : forms.for_double)(&values, nullptr, nullptr, &powers, N, nullptr);
+    (sizeof(T) == 4 ? forms.for_float : forms.for_double)(&values, nullptr, nullptr, &powers, N,
+                                                          nullptr);
     return powers;
   }
 #endif
@@ -261,6 +280,7 @@ DOTCAST_INLINE pack<T, N> exp_of_each(const pack<T, N>& values) {
 /// Keeps the sum relative to the largest value so far, so one pass is enough.
 template <class T>
 struct logsumexp_reducer : commutative {
+  static constexpr bool prefers_runs = true;
   using input = T;
   using result = T;
   struct state {
@@ -301,6 +321,7 @@ struct custom_reducer {
   static constexpr bool needs_positions = false;
   static constexpr bool has_effects = Function::has_effects;
   static constexpr bool needs_elements = false;
+  static constexpr bool prefers_runs = false;
   using input = T;
   using state = T;
   using result = T;

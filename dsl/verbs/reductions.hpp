@@ -23,7 +23,8 @@ using computed_value_t = computed_t<value_t<E>>;
 
 /// Integers count as doubles.
 template <class E>
-using floating_value_t = std::conditional_t<integer_number<value_t<E>>, double, computed_value_t<E>>;
+using floating_value_t =
+    std::conditional_t<integer_number<value_t<E>>, double, computed_value_t<E>>;
 
 struct lost_degrees {
   index count = 1;
@@ -51,7 +52,8 @@ auto make_reducer(const Operation& operation, const Identity& identity) {
   using T = value_t<decltype(on_pair<Operation, given>(operation))>;
   const auto pair = on_pair<Operation, T>(operation);
   const auto function = flatten_tree<tuple<T>>(access::tree(pair)).code.function;
-  return custom_reducer<T, std::remove_const_t<decltype(function)>>{function, static_cast<T>(identity)};
+  return custom_reducer<T, std::remove_const_t<decltype(function)>>{function,
+                                                                    static_cast<T>(identity)};
 }
 
 }  // namespace detail
@@ -80,23 +82,25 @@ DOTCAST_REDUCTION(any_of, integer_array, extremum_reducer<op::max, bool, false>)
 DOTCAST_REDUCTION(all_of, integer_array, extremum_reducer<op::min, bool, false>)
 #undef DOTCAST_REDUCTION
 
-#define DOTCAST_SPREAD(name, takes_root)                                                          \
-  template <detail::real_array E, detail::axis_choice Axes = detail::to_host>                     \
-  auto name(const E& e, const Axes& axes = {}, detail::lost_degrees lost = {}) {                  \
-    using reducer = detail::variance_reducer<detail::floating_value_t<E>, takes_root>;            \
-    return detail::reduce_with(#name, reducer{{}, lost.count}, e, axes);                          \
-  }                                                                                               \
-  template <detail::real_array E, detail::axis_choice Axes = detail::to_host>                     \
-  auto name(const E& e, detail::lost_degrees lost, const Axes& axes = {}) {                       \
-    return name(e, axes, lost);                                                                   \
+#define DOTCAST_SPREAD(name, takes_root)                                               \
+  template <detail::real_array E, detail::axis_choice Axes = detail::to_host>          \
+  auto name(const E& e, const Axes& axes = {}, detail::lost_degrees lost = {}) {       \
+    using reducer = detail::variance_reducer<detail::floating_value_t<E>, takes_root>; \
+    return detail::reduce_with(#name, reducer{{}, lost.count}, e, axes);               \
+  }                                                                                    \
+  template <detail::real_array E, detail::axis_choice Axes = detail::to_host>          \
+  auto name(const E& e, detail::lost_degrees lost, const Axes& axes = {}) {            \
+    return name(e, axes, lost);                                                        \
   }
 DOTCAST_SPREAD(var, false)
 DOTCAST_SPREAD(stddev, true)
 #undef DOTCAST_SPREAD
 
 /// `operation` is a function of any kind. It must be associative, but need not commute.
-template <class Operation, detail::scalar Identity, array_like E, detail::axis_choice Axes = detail::to_host>
-auto reduce(const Operation& operation, const Identity& identity, const E& e, const Axes& axes = {}) {
+template <class Operation, detail::scalar Identity, array_like E,
+          detail::axis_choice Axes = detail::to_host>
+auto reduce(const Operation& operation, const Identity& identity, const E& e,
+            const Axes& axes = {}) {
   return detail::reduce_with("reduce", detail::make_reducer<E>(operation, identity), e, axes);
 }
 
@@ -119,7 +123,8 @@ auto cumsum(const E& e, index axis = 0) {
 
 template <detail::numeric_array E>
 auto cumprod(const E& e, index axis = 0) {
-  return detail::scan_with("cumprod", detail::product_reducer<detail::computed_value_t<E>>{}, e, axis);
+  return detail::scan_with("cumprod", detail::product_reducer<detail::computed_value_t<E>>{}, e,
+                           axis);
 }
 
 /// Element i of the result combines elements 0 to i along `axis`.

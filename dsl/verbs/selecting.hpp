@@ -25,7 +25,8 @@ struct pick_from_line {
   Reader reader;
   index extent, stride;
 
-  DOTCAST_INLINE typename Reader::element operator()(line_start line, index wanted, index position) const {
+  DOTCAST_INLINE typename Reader::element operator()(line_start line, index wanted,
+                                                     index position) const {
     if (wanted >= 0 && wanted < extent) return reader.at(line.data, line.offset + wanted * stride);
     raise({fault_kind::gather, wanted, 0, extent, position});
     return {};
@@ -34,9 +35,11 @@ struct pick_from_line {
 
 /// `values` with those of `middle` in place of its entry at `axis`.
 template <std::size_t Rank, std::size_t Middle>
-auto spliced(const std::array<index, Rank>& values, int axis, const std::array<index, Middle>& middle) {
+auto spliced(const std::array<index, Rank>& values, int axis,
+             const std::array<index, Middle>& middle) {
   std::array<index, Rank - 1 + Middle> all{};
-  const auto rest = std::copy(middle.begin(), middle.end(), std::copy_n(values.begin(), axis, all.begin()));
+  const auto rest =
+      std::copy(middle.begin(), middle.end(), std::copy_n(values.begin(), axis, all.begin()));
   std::copy(values.begin() + axis + 1, values.end(), rest);
   return all;
 }
@@ -89,14 +92,18 @@ auto gather(const A& a, const Indices& indices, index axis = 0) {
   const auto positions = generated("gather", position_reader<index>{}, shape);
 
   // Each array of an expression is gathered, so only the wanted elements are ever computed.
-  const auto gather_leaf = [&]<class Reader, int LeafRank>(const array_leaf<Reader, LeafRank>& leaf) {
-    const layout<A::rank> whole = stretch(leaf.positions, a.shape());
-    const layout<rank> starts{shape, spliced(whole.strides, along, shape_t<Indices::rank>{}), whole.offset};
-    const auto lines = access::make_expression(array_leaf<line_reader, rank>{{}, starts, leaf.storage, leaf.version}, shape);
-    const auto k = static_cast<std::size_t>(along);
-    return tree_of(dotcast::broadcast(direct(pick_from_line<Reader>{leaf.reader, whole.shape[k], whole.strides[k]}),
-                                      lines, wanted, positions));
-  };
+  const auto gather_leaf =
+      [&]<class Reader, int LeafRank>(const array_leaf<Reader, LeafRank>& leaf) {
+        const layout<A::rank> whole = stretch(leaf.positions, a.shape());
+        const layout<rank> starts{shape, spliced(whole.strides, along, shape_t<Indices::rank>{}),
+                                  whole.offset};
+        const auto lines = access::make_expression(
+            array_leaf<line_reader, rank>{{}, starts, leaf.storage, leaf.version}, shape);
+        const auto k = static_cast<std::size_t>(along);
+        return tree_of(dotcast::broadcast(
+            direct(pick_from_line<Reader>{leaf.reader, whole.shape[k], whole.strides[k]}), lines,
+            wanted, positions));
+      };
   return access::make_expression(map_arrays(tree_of(a), gather_leaf), shape);
 }
 
@@ -113,7 +120,8 @@ auto filter(const E& e, const Mask& mask) {
   const compactor<T> scanner{{}, dotcast::count(mask)};
   auto kept = allocate_array<T>("filter", std::array{scanner.room}, input.where());
   const operand target{element_type_of<T>, {}, access::storage(kept).get()};
-  run_scan(input.job(false), scan_by(input.code(), scanner, all_axes(E::rank), target), input.where());
+  run_scan(input.job(false), scan_by(input.code(), scanner, all_axes(E::rank), target),
+           input.where());
   return kept;
 }
 

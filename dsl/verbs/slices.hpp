@@ -22,7 +22,8 @@ struct span_reader {
 /// The first `Outer` axes of `a`, with a span over the others as each element.
 template <int Outer, class T, int Rank>
 auto spans_of(const array<T, Rank>& a) {
-  static_assert(Outer < Rank, "dotcast: eachrow and eachcol take a matrix, and ref at least a vector.");
+  static_assert(Outer < Rank,
+                "dotcast: eachrow and eachcol take a matrix, and ref at least a vector.");
   const auto whole = tree_of(a);
   span_reader<std::remove_const_t<T>, Rank - Outer> reader{};
   std::copy_n(a.shape().begin() + Outer, Rank - Outer, reader.lengths.items);
@@ -32,7 +33,9 @@ auto spans_of(const array<T, Rank>& a) {
   std::copy_n(a.strides().begin(), Outer, outer.strides.begin());
   const operand checked = operand_of(a);
   common_device("eachrow", {&checked, 1}, {}, [] { return cpu; });
-  return access::make_expression(array_leaf<decltype(reader), Outer>{reader, outer, whole.storage, whole.version}, outer.shape);
+  return access::make_expression(
+      array_leaf<decltype(reader), Outer>{reader, outer, whole.storage, whole.version},
+      outer.shape);
 }
 
 }  // namespace detail

@@ -33,9 +33,13 @@ struct bin_tallier : counting {
   int count;
 
   bin_tallier(const T* all_edges, T first, T last, int bin_count)
-      : edges(all_edges), low(first), high(last), scale(static_cast<T>(bin_count) / (last - first)),
+      : edges(all_edges),
+        low(first),
+        high(last),
+        scale(static_cast<T>(bin_count) / (last - first)),
         doubt(4 * std::numeric_limits<T>::epsilon() *
-              (static_cast<T>(bin_count) + dotcast::max(dotcast::abs(first), dotcast::abs(last)) * scale)),
+              (static_cast<T>(bin_count) +
+               dotcast::max(dotcast::abs(first), dotcast::abs(last)) * scale)),
         count(bin_count) {}
 
   DOTCAST_INLINE tally_entry<shared> entry_of(T x, index /*position*/) const {
@@ -45,8 +49,10 @@ struct bin_tallier : counting {
     const T place = (x - low) * scale - T{0.5};
     const bits bin = bits_as<bits>(place + rounder) - bits_as<bits>(rounder);
     const T off_centre = place - static_cast<T>(static_cast<int>(bin));
-    if (bin < static_cast<bits>(count) && dotcast::abs(off_centre) < T{0.5} - doubt) return {static_cast<int>(bin), 1};
-    if (!(x >= low && x < high)) return {x == high ? count - 1 : count + (x < low ? 0 : x > high ? 1 : 2), 1};
+    if (bin < static_cast<bits>(count) && dotcast::abs(off_centre) < T{0.5} - doubt)
+      return {static_cast<int>(bin), 1};
+    if (!(x >= low && x < high))
+      return {x == high ? count - 1 : count + (x < low ? 0 : x > high ? 1 : 2), 1};
     if (!(doubt < T{0.25})) return {search(x), 1};
     const int edge = static_cast<int>(bin) + (off_centre > 0 ? 1 : 0);
     return {x < edges[edge] ? edge - 1 : edge, 1};
@@ -93,7 +99,8 @@ struct sum_tallier : checked_labels {
     }
   }
 
-  DOTCAST_INLINE tally_entry<shared> entry_of(const tuple<index, T>& labelled, index position) const {
+  DOTCAST_INLINE tally_entry<shared> entry_of(const tuple<index, T>& labelled,
+                                              index position) const {
     return {slot_of(at<0>(labelled), position), static_cast<shared>(at<1>(labelled))};
   }
 };

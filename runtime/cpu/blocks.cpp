@@ -27,7 +27,9 @@ void with_size(int size, Action action) {
 template <class Size>
 void copy_run(std::byte* __restrict to, index to_stride, const std::byte* __restrict from,
               index from_stride, int count, Size size) {
-  if (to_stride == 1 && from_stride == 1 && count > 4) {
+  if (to_stride == 1 && from_stride == 1 && count == tile_side) {
+    std::memcpy(to, from, tile_side * size);
+  } else if (to_stride == 1 && from_stride == 1 && count > 4) {
     std::memcpy(to, from, static_cast<std::size_t>(count * size));
   } else if (to_stride == 1 && from_stride == 0) {
     for (int i = 0; i < count; ++i) std::memcpy(to + i * size, from, size);
@@ -58,12 +60,14 @@ bool is_transposed(const site& at) {
 block_runner::block_runner(const work& job, std::span<std::byte* const> outputs)
     : job_(job), port_count_(static_cast<int>(job.inputs.size() + outputs.size())) {
   port* next = ports_;
-  for (const operand& input : job.inputs) *next++ = {input.data(), nullptr, input.element.size, 0, {}};
+  for (const operand& input : job.inputs)
+    *next++ = {input.data(), nullptr, input.element.size, 0, {}};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     *next++ = {outputs[i], nullptr, job.results[i].size, 0, {}};
   }
   std::size_t bytes = 0;
-  for (int p = 0; p < port_count_; ++p) bytes += static_cast<std::size_t>(ports_[p].size) * block_size;
+  for (int p = 0; p < port_count_; ++p)
+    bytes += static_cast<std::size_t>(ports_[p].size) * block_size;
   std::byte* stage = small_stages_;
   if (bytes > sizeof(small_stages_)) {
     large_stages_ = std::make_unique_for_overwrite<std::byte[]>(bytes + 64);
@@ -83,7 +87,8 @@ void block_runner::run(const site* sites, index columns, index rows) {
 
   for (index row = 0; row < rows; row += height) {
     const int rows_here = static_cast<int>(std::min<index>(height, rows - row));
-    for (index column = 0; column < columns;) {
+    const bool is_long = rows_here == 1 && columns >= block_size;
+    for (index column = is_long ? run_in_place(sites, row, columns) : 0; column < columns;) {
       int columns_here = static_cast<int>(std::min<index>(width, columns - column));
       // Only the last few elements of a long row need padding, and so a stage.
       if (rows_here == 1 && columns_here > 2 * block_multiple) {
@@ -93,6 +98,35 @@ void block_runner::run(const site* sites, index columns, index rows) {
       column += columns_here;
     }
   }
+}
+
+index block_runner::run_in_place(const site* sites, index row, index columns) {
+  const int input_count = static_cast<int>(job_.inputs.size());
+  void* pointers[max_operands];
+  bool is_any_staged = false;
+  for (int p = 0; p < port_count_; ++p) {
+    const site at{sites[p].offset + row * sites[p].row_stride, sites[p].column_stride, 0};
+    if (p < input_count && at.column_stride == 0) {
+      stage_input(p, at, {block_size, 1});
+      pointers[p] = ports_[p].stage;
+      is_any_staged = true;
+    } else if (at.column_stride == 1 && (p >= input_count || job_.inputs[p].is_plain_memory())) {
+      pointers[p] = ports_[p].data + at.offset * ports_[p].size;
+    } else {
+      return 0;
+    }
+  }
+  const index whole = columns - columns % block_multiple;
+  const index most = job_.takes_long_blocks && !is_any_staged ? index{1} << 20 : block_size;
+  for (index done = 0; done < whole; done += most) {
+    job_.block(job_.code, pointers, pointers + input_count,
+               static_cast<int>(std::min(most, whole - done)));
+    for (int p = 0; p < port_count_; ++p) {
+      pointers[p] =
+          static_cast<std::byte*>(pointers[p]) + most * sites[p].column_stride * ports_[p].size;
+    }
+  }
+  return whole;
 }
 
 void block_runner::run_block(const site* sites, index column, index row, rectangle block) {
@@ -134,7 +168,8 @@ void block_runner::stage_input(int input, site from, rectangle block) {
   const operand& array = job_.inputs[input];
   const int count = block.columns * block.rows;
   if (array.is_plain_memory()) {
-    copy_rectangle(to.stage, {0, 1, block.columns}, to.data, from, block.columns, block.rows, to.size);
+    copy_rectangle(to.stage, {0, 1, block.columns}, to.data, from, block.columns, block.rows,
+                   to.size);
   } else {
     if (from.row_stride == from.column_stride * block.columns) block = {count, 1};
     for (index row = 0; row < block.rows; ++row) {
@@ -143,8 +178,10 @@ void block_runner::stage_input(int input, site from, rectangle block) {
     }
   }
   // Padding repeats the last element, so it can raise no error of its own.
-  const auto padding = static_cast<int>(round_up(count, block_multiple)) - count;
-  copy_rectangle(to.stage, {count, 1, 0}, to.stage, {count - 1, 0, 0}, padding, 1, to.size);
+  with_size(to.size, [&](auto size) {
+    for (int i = count; i % block_multiple != 0; ++i)
+      std::memcpy(to.stage + i * size, to.stage + (count - 1) * size, size);
+  });
 }
 
 }  // namespace dotcast::detail

@@ -35,6 +35,8 @@ class block_runner {
     rectangle staged;
   };
 
+  /// Runs what it can of a row whose operands are all contiguous or constant, and gives how much.
+  index run_in_place(const site* sites, index row, index columns);
   void run_block(const site* sites, index column, index row, rectangle block);
   void stage_input(int input, site from, rectangle block);
 

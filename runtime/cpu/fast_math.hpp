@@ -28,7 +28,8 @@ DOTCAST_INLINE float approximate_on_cpu(op_tag<op::log>, float x) {
   const auto near_one = bits_as<float>(bits - (static_cast<std::uint32_t>(exponent) << 23));
   const float s = (near_one - 1) / (near_one + 1);
   const float series = s * (2 + s * s * (2.0F / 3 + s * s * (2.0F / 5 + s * s * (2.0F / 7))));
-  const float result = series + 0.693147181F * static_cast<float>(exponent - (is_subnormal ? 23 : 0));
+  const float result =
+      series + 0.693147181F * static_cast<float>(exponent - (is_subnormal ? 23 : 0));
   const float special = x == 0 ? -infinity<float> : x > 0 ? x : not_a_number<float>;
   return x > 0 && x < infinity<float> ? result : special;
 }

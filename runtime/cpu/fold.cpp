@@ -27,23 +27,28 @@ class fold_run {
     group_size_ = std::clamp<index>(std::min(room, most_state_bytes / 16 / state_size), 1,
                                     nests_.lines.extents[0]);
     length_ = std::min(run, panel_size / group_size_);
-    runs_ = group_size_ > 1 ? 1 : std::clamp<index>(panel_size / run, 1, std::max<index>(nests_.along.extent(1), 1));
+    runs_ = group_size_ > 1 ? 1
+                            : std::clamp<index>(panel_size / run, 1,
+                                                std::max<index>(nests_.along.extent(1), 1));
 
     groups_across_ = divide_up(nests_.lines.extents[0], group_size_);
     groups_ = nests_.lines.size() / nests_.lines.extents[0] * groups_across_;
     panels_across_ = divide_up(run, length_);
     panels_down_ = divide_up(nests_.along.extent(1), runs_);
     if (nests_.along.size() > 0) {
-      panels_ = nests_.along.size() / (run * nests_.along.extent(1)) * panels_across_ * panels_down_;
+      panels_ =
+          nests_.along.size() / (run * nests_.along.extent(1)) * panels_across_ * panels_down_;
     }
-    const index most = std::min({enough_tasks / groups_, nests_.along.size() * group_size_ / least_split,
-                                 most_state_bytes / (groups_ * group_size_ * state_size)});
+    const index most =
+        std::min({enough_tasks / groups_, nests_.along.size() * group_size_ / least_split,
+                  most_state_bytes / (groups_ * group_size_ * state_size)});
     if (folder_.merge != nullptr) splits_ = std::max<index>(most, 1);
   }
 
   void execute() const {
     const bool is_split = splits_ > 1;
-    const buffer partials(cpu, is_split ? group_bytes() * static_cast<std::size_t>(groups_ * splits_) : 0);
+    const buffer partials(
+        cpu, is_split ? group_bytes() * static_cast<std::size_t>(groups_ * splits_) : 0);
     for_each_task(groups_ * splits_, [&](index first, index end) {
       worker self(*this);
       for (index task = first; task < end; ++task) {
@@ -81,7 +86,8 @@ class fold_run {
 
     static std::vector<std::byte*> planes_in(const buffer& memory, const work& job) {
       std::vector<std::byte*> planes(job.results.size());
-      for (std::size_t i = 0; i < planes.size(); ++i) planes[i] = memory.data() + i * plane_bytes(job);
+      for (std::size_t i = 0; i < planes.size(); ++i)
+        planes[i] = memory.data() + i * plane_bytes(job);
       return planes;
     }
 
@@ -90,14 +96,17 @@ class fold_run {
     block_runner runner;
   };
 
-  std::size_t group_bytes() const { return static_cast<std::size_t>(group_size_) * folder_.state_size; }
+  std::size_t group_bytes() const {
+    return static_cast<std::size_t>(group_size_) * folder_.state_size;
+  }
 
   group group_at(index number) const {
     const nest& lines = nests_.lines;
     const index first = number % groups_across_ * group_size_;
     group found;
     found.count = static_cast<int>(std::min(group_size_, lines.extents[0] - first));
-    for (int t = 0; t < lines.tracks; ++t) found.offsets[t] = lines.offsets[t] + first * lines.strides[0][t];
+    for (int t = 0; t < lines.tracks; ++t)
+      found.offsets[t] = lines.offsets[t] + first * lines.strides[0][t];
     lines.advance(found.offsets, 1, number / groups_across_);
     return found;
   }
@@ -109,14 +118,16 @@ class fold_run {
     const index first_run = number / panels_across_ % panels_down_ * runs_;
     const bool has_runs = runs_ > 1;
     const auto length = static_cast<int>(std::min(length_, along.extents[0] - first));
-    const auto count = has_runs ? static_cast<int>(std::min(runs_, along.extent(1) - first_run)) : lines.count;
+    const auto count =
+        has_runs ? static_cast<int>(std::min(runs_, along.extent(1) - first_run)) : lines.count;
 
     index offsets[max_tracks];
     std::copy_n(lines.offsets, along.tracks, offsets);
     along.advance(offsets, 2, number / panels_across_ / panels_down_);
     const auto grid_of = [&](int t) {
       return panel::grid{offsets[t] + first * along.strides[0][t] + first_run * along.stride(1, t),
-                         has_runs ? along.stride(1, t) : nests_.lines.strides[0][t], along.strides[0][t]};
+                         has_runs ? along.stride(1, t) : nests_.lines.strides[0][t],
+                         along.strides[0][t]};
     };
 
     const bool is_across = nests_.lines_are_innermost && group_size_ > 1;
@@ -125,12 +136,18 @@ class fold_run {
     const auto inputs = static_cast<int>(job_.inputs.size());
     for (int t = 0; t < inputs + static_cast<int>(job_.results.size()); ++t) {
       const panel::grid at = t < inputs ? grid_of(t) : values;
-      sites[t] = is_across ? site{at.first, at.per_line, at.per_value} : site{at.first, at.per_value, at.per_line};
+      sites[t] = is_across ? site{at.first, at.per_line, at.per_value}
+                           : site{at.first, at.per_value, at.per_line};
     }
     self.runner.run(sites, is_across ? count : length, is_across ? length : count);
     folder_.fold(how_.reducer, states,
-                 {reinterpret_cast<const void* const*>(self.planes.data()), count, length, values,
-                  grid_of(nests_.position()), grid_of(nests_.target()), {0, has_runs ? 0 : 1, 0}},
+                 {reinterpret_cast<const void* const*>(self.planes.data()),
+                  count,
+                  length,
+                  values,
+                  grid_of(nests_.position()),
+                  grid_of(nests_.target()),
+                  {0, has_runs ? 0 : 1, 0}},
                  how_.target.data());
   }
 

@@ -31,31 +31,50 @@ struct folder_of {
   }
 
   static void start(const void* reducer, void* states, int count) {
-    for (int i = 0; i < count; ++i) new (static_cast<state*>(states) + i) state(self(reducer).identity());
+    for (int i = 0; i < count; ++i)
+      new (static_cast<state*>(states) + i) state(self(reducer).identity());
   }
 
   /// Folds runs of N while they last. Long runs let the compiler vectorise.
   template <int N>
-  static int fold_runs(const Reducer& reducer, state& total, const panel& from, int line, int next) {
+  static int fold_runs(const Reducer& reducer, state& total, const panel& from, int line,
+                       int next) {
     for (; next + N <= from.length; next += N) {
-      pack<value, N> values;
       const index first = from.values.at(line, next);
+      const index position = from.positions.at(line, next);
       if (from.values.per_value == 1) {
-        for (int i = 0; i < N; ++i) values[i] = read(from, first + i);
+        const auto* run = reinterpret_cast<const pack<value, N>*>(
+            static_cast<const value*>(from.planes[0]) + first);
+        total = reducer.fold(total, *run, position, from.positions.per_value);
       } else {
+        pack<value, N> values;
         for (int i = 0; i < N; ++i) values[i] = read(from, first + i * from.values.per_value);
+        total = reducer.fold(total, values, position, from.positions.per_value);
       }
-      total = reducer.fold(total, values, from.positions.at(line, next), from.positions.per_value);
     }
     return next;
   }
 
+  /// Follows the values' own order, which needs no gathering.
+  static void fold_across(const Reducer& reducer, state* states, const panel& values) {
+    const panel from = values;  // A copy, which the writes below cannot be taken to change.
+    for (int i = 0; i < from.length; ++i) {
+      for (int line = 0; line < from.lines; ++line) {
+        const pack<value, 1> one{{read(from, from.values.at(0, i) + line)}};
+        states[line] = reducer.fold(states[line], one, from.positions.at(line, i), 0);
+      }
+    }
+  }
+
   static void reduce(const void* reducer, void* states, const panel& from, void* /*target*/) {
+    if (from.values.per_value > 1 && !Reducer::prefers_runs)
+      return fold_across(self(reducer), static_cast<state*>(states), from);
     for (int line = 0; line < from.lines; ++line) {
       state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
       state total = kept;
       const int done = fold_runs<128>(self(reducer), total, from, line, 0);
-      fold_runs<1>(self(reducer), total, from, line, fold_runs<16>(self(reducer), total, from, line, done));
+      fold_runs<1>(self(reducer), total, from, line,
+                   fold_runs<16>(self(reducer), total, from, line, done));
       kept = total;
     }
   }
@@ -105,17 +124,21 @@ struct tally_folder {
   Tallier tallier;
   tally_shape table;
 
-  static const tally_folder& self(const void* folder) { return *static_cast<const tally_folder*>(folder); }
+  static const tally_folder& self(const void* folder) {
+    return *static_cast<const tally_folder*>(folder);
+  }
 
   static void start(const void* folder, void* states, int count) {
-    for (index i = 0; i < count * self(folder).table.slots; ++i) static_cast<total*>(states)[i] = total{};
+    for (index i = 0; i < count * self(folder).table.slots; ++i)
+      static_cast<total*>(states)[i] = total{};
   }
 
   static void fold(const void* folder, void* states, const panel& values, void* /*target*/) {
     const Tallier tallier = self(folder).tallier;
     const panel from = values;  // A copy, which the writes below cannot be taken to change.
     for (int line = 0; line < from.lines; ++line) {
-      total* totals = static_cast<total*>(states) + from.states.at(line, 0) * self(folder).table.slots;
+      total* totals =
+          static_cast<total*>(states) + from.states.at(line, 0) * self(folder).table.slots;
       for (int i = 0; i < from.length; ++i) {
         const auto entry = tallier.entry_of(
             read_value(static_cast<const Outputs*>(nullptr), from.planes, from.values.at(line, i)),

@@ -40,7 +40,8 @@ void generate_run(const random_reader<Distribution>& reader, const void* /*data*
 }
 
 template <class Reader>
-void generate(const void* reader, const void* data, index offset, index step, int count, void* out) {
+void generate(const void* reader, const void* data, index offset, index step, int count,
+              void* out) {
   generate_run(*static_cast<const Reader*>(reader), data, offset, step, count,
                static_cast<typename Reader::element*>(out));
 }

@@ -30,13 +30,15 @@ const char* name_of(instruction_set set) {
 
 instruction_set choose_instruction_set(const char* setting) {
   if (setting == nullptr || *setting == 0) return best_supported();
-  for (const auto set : {instruction_set::baseline, instruction_set::avx2, instruction_set::avx512}) {
+  for (const auto set :
+       {instruction_set::baseline, instruction_set::avx2, instruction_set::avx512}) {
     if (std::string_view(setting) != name_of(set)) continue;
     if (set <= best_supported()) return set;
     fail<device_error>("cpu", "DOTCAST_SIMD is ", setting, ", but this CPU goes no further than ",
                        name_of(best_supported()), ".");
   }
-  fail<device_error>("cpu", "DOTCAST_SIMD is \"", setting, "\"; it must be baseline, avx2 or avx512.");
+  fail<device_error>("cpu", "DOTCAST_SIMD is \"", setting,
+                     "\"; it must be baseline, avx2 or avx512.");
 }
 
 instruction_set active_instruction_set() {

@@ -11,13 +11,17 @@
 
 // SLEEF's finz and cinz functions give a lane the same result whatever the other lanes hold.
 #if DOTCAST_VECTOR_BYTES == 64
-#define DOTCAST_SLEEF(name, tier) Sleef_finz_##name##f16_##tier##avx512f, Sleef_finz_##name##d8_##tier##avx512f
+#define DOTCAST_SLEEF(name, tier) \
+  Sleef_finz_##name##f16_##tier##avx512f, Sleef_finz_##name##d8_##tier##avx512f
 #elif DOTCAST_VECTOR_BYTES == 32
-#define DOTCAST_SLEEF(name, tier) Sleef_finz_##name##f8_##tier##avx2, Sleef_finz_##name##d4_##tier##avx2
+#define DOTCAST_SLEEF(name, tier) \
+  Sleef_finz_##name##f8_##tier##avx2, Sleef_finz_##name##d4_##tier##avx2
 #elif defined(__aarch64__)
-#define DOTCAST_SLEEF(name, tier) Sleef_finz_##name##f4_##tier##advsimd, Sleef_finz_##name##d2_##tier##advsimd
+#define DOTCAST_SLEEF(name, tier) \
+  Sleef_finz_##name##f4_##tier##advsimd, Sleef_finz_##name##d2_##tier##advsimd
 #else
-#define DOTCAST_SLEEF(name, tier) Sleef_cinz_##name##f4_##tier##sse2, Sleef_cinz_##name##d2_##tier##sse2
+#define DOTCAST_SLEEF(name, tier) \
+  Sleef_cinz_##name##f4_##tier##sse2, Sleef_cinz_##name##d2_##tier##sse2
 #endif
 
 namespace dotcast::detail {
@@ -34,7 +38,7 @@ struct vector_of {
 template <int Lanes>
 bool is_skipped(const bool* wanted, int first) {
   constexpr bool none[Lanes] = {};
-  return wanted != nullptr && std::memcmp(wanted + first, none, Lanes) == 0;
+  return std::memcmp(wanted + first, none, Lanes) == 0;
 }
 
 /// Calls `function` with as many of x, y and z as it takes.
@@ -73,26 +77,31 @@ template <op Code, int Operands, class T, bool Fast = false>
 }
 
 template <op Code, int Operands, class T, auto Function, bool Mends>
-[[gnu::flatten]] void sleef_kernel(const void* x, const void* y, const void* z, void* out, int count,
-                                   const bool* wanted) {
+[[gnu::flatten]] void sleef_kernel(const void* x, const void* y, const void* z, void* out,
+                                   int count, const bool* wanted) {
   using vector = typename vector_of<T>::type;
   T* results = static_cast<T*>(out);
-  vector zero_if_finite{};
-  for (int i = 0; i < count; i += lanes<T>) {
-    const auto read = [i](const void* from) {
-      return *reinterpret_cast<const vector*>(static_cast<const T*>(from) + i);
-    };
-    const vector result =
-        is_skipped<lanes<T>>(wanted, i) ? vector{} : call_with<Operands>(Function, read, x, y, z);
-    *reinterpret_cast<vector*>(results + i) = result;
-    if constexpr (Mends) zero_if_finite += result * 0;
+  const auto run = [&](auto skips) {
+    for (int i = 0; i < count; i += lanes<T>) {
+      const auto read = [i](const void* from) {
+        return *reinterpret_cast<const vector*>(static_cast<const T*>(from) + i);
+      };
+      *reinterpret_cast<vector*>(results + i) =
+          skips(i) ? vector{} : call_with<Operands>(Function, read, x, y, z);
+    }
+  };
+  if (wanted == nullptr) {
+    run([](int) { return false; });
+  } else {
+    run([wanted](int i) { return is_skipped<lanes<T>>(wanted, i); });
   }
   if constexpr (Mends) {
-    bool is_finite = true;
-    for (int lane = 0; lane < lanes<T>; ++lane) is_finite &= zero_if_finite[lane] == 0;
-    for (int i = 0; i < count && !is_finite; ++i) {
+    std::conditional_t<sizeof(T) == 4, int, long> overflows = 0;
+    for (int i = 0; i < count; ++i) overflows |= results[i] * 0 != 0 ? -1 : 0;
+    for (int i = 0; i < count && overflows != 0; ++i) {
       const bool is_wanted = wanted == nullptr || wanted[i];
-      if (is_wanted && results[i] * 0 != 0) results[i] = scalar_form<Code, Operands, T, false>(x, y, z, i);
+      if (is_wanted && results[i] * 0 != 0)
+        results[i] = scalar_form<Code, Operands, T, false>(x, y, z, i);
     }
   }
 }
@@ -107,9 +116,9 @@ constexpr vector_kernels::math_forms with_fast_form(math_kernel for_float, math_
 }
 
 template <op Code, int Operands, bool Mends, auto ForFloat, auto ForDouble>
-constexpr vector_kernels::math_forms sleef_forms = with_fast_form<Code, Operands>(
-    sleef_kernel<Code, Operands, float, ForFloat, Mends>,
-    sleef_kernel<Code, Operands, double, ForDouble, Mends>);
+constexpr vector_kernels::math_forms sleef_forms =
+    with_fast_form<Code, Operands>(sleef_kernel<Code, Operands, float, ForFloat, Mends>,
+                                   sleef_kernel<Code, Operands, double, ForDouble, Mends>);
 
 template <op Code, int Operands>
 constexpr vector_kernels::math_forms loop_forms = with_fast_form<Code, Operands>(

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "dotcast/runtime/cpu/blocks.hpp"
 #include "dotcast/runtime/cpu/engines.hpp"
@@ -45,23 +46,50 @@ class tiling {
   index width_, height_, across_, down_;
 };
 
+/// For a few contiguous elements, planning would take longer than computing.
+bool run_if_tiny(const work& job, std::span<const operand> outputs) {
+  constexpr std::size_t most_operands = 8;
+  constexpr index most_bytes = index{8} * block_multiple;
+  const index count = size_of(job.shape);
+  const std::size_t inputs = job.inputs.size();
+  if (count > block_multiple || job.has_effects || inputs + outputs.size() > most_operands)
+    return false;
+
+  alignas(64) std::byte stages[most_operands][most_bytes];
+  void* staged[most_operands];
+  std::byte* homes[most_operands];
+  for (std::size_t p = 0; p < inputs + outputs.size(); ++p) {
+    const operand& array = p < inputs ? job.inputs[p] : outputs[p - inputs];
+    if (!array.is_plain_memory() || array.element.size > 8 ||
+        size_of(array.layout.shape) != count || !is_row_major(array.layout)) {
+      return false;
+    }
+    homes[p] = array.data() + array.layout.offset * array.element.size;
+    staged[p] = stages[p];
+    if (p >= inputs) continue;
+    std::memset(stages[p], 0, static_cast<std::size_t>(array.element.size) * block_multiple);
+    std::memcpy(stages[p], homes[p], static_cast<std::size_t>(count * array.element.size));
+  }
+  job.block(job.code, staged, staged + inputs, static_cast<int>(count));
+  for (std::size_t p = inputs; p < inputs + outputs.size(); ++p) {
+    std::memcpy(homes[p], stages[p],
+                static_cast<std::size_t>(count * outputs[p - inputs].element.size));
+  }
+  return true;
+}
+
 }  // namespace
 
 void map_on_cpu(const work& job, std::span<const operand> outputs) {
   ++thread_counters().kernels;
-  nest loops = plan_map(job, outputs);
+  if (run_if_tiny(job, outputs)) return;
   std::byte* targets[max_operands];
   std::ranges::transform(outputs, targets, &operand::data);
   const std::span<std::byte* const> written(targets, outputs.size());
 
   // One element of a direct function may take any time, so its tasks are small.
   const index task_size = job.cost >= direct_call_cost ? block_size : tile_side * tile_side;
-  if (loops.rank == 1 && loops.extents[0] <= task_size) {
-    site sites[max_tracks];
-    for (int t = 0; t < loops.tracks; ++t) sites[t] = {loops.offsets[t], loops.strides[0][t], 0};
-    return block_runner(job, written).run(sites, loops.extents[0], 1);
-  }
-
+  nest loops = plan_map(job, outputs);
   const int disputed = disputed_axis(loops);
   if (disputed > 1) swap_axes(loops, 1, disputed);
   const tiling tiles(loops, disputed != 0, task_size);

@@ -15,7 +15,8 @@
 namespace dotcast::detail {
 
 template <std::size_t Bytes>
-using signed_of_size = type_of<static_cast<dtype>(static_cast<int>(dtype::i8) + std::countr_zero(Bytes))>;
+using signed_of_size =
+    type_of<static_cast<dtype>(static_cast<int>(dtype::i8) + std::countr_zero(Bytes))>;
 
 template <class T, int Lanes>
 struct vector_types {
@@ -43,8 +44,10 @@ struct lanes {
   vector v;
 
   DOTCAST_VECTOR_PART void fill(T x) {
-    // Subtracting 0 keeps the sign of a zero; adding it would not.
-    v = static_cast<lane>(is_mask ? -static_cast<lane>(x) : x) - vector{};
+    // Through memory, because g++ would build a wide vector here lane by lane.
+    lane copies[Lanes];
+    for (lane& copy : copies) copy = static_cast<lane>(is_mask ? -static_cast<lane>(x) : x);
+    v = *reinterpret_cast<const typename vector_types<lane, Lanes>::in_memory*>(copies);
   }
 
   DOTCAST_VECTOR_PART void load(const void* from, int first) {
@@ -58,7 +61,8 @@ struct lanes {
   }
 
   DOTCAST_VECTOR_PART void store(void* to, int first) const {
-    auto* target = reinterpret_cast<typename in_memory::in_memory*>(static_cast<stored*>(to) + first);
+    auto* target =
+        reinterpret_cast<typename in_memory::in_memory*>(static_cast<stored*>(to) + first);
     if constexpr (is_mask) {
       *target = __builtin_convertvector(-v, typename in_memory::in_register);
     } else {

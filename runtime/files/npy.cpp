@@ -15,10 +15,11 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-void check_header(const npy_header& header, element_type wanted, std::size_t rank, std::size_t file_size) {
+void check_header(const npy_header& header, element_type wanted, std::size_t rank,
+                  std::size_t file_size) {
   if (header.shape.size() != rank) {
-    throw io_error(text("it has rank ", header.shape.size(), ", with shape ", to_string(header.shape),
-                        ", but rank ", rank, " was asked for."));
+    throw io_error(text("it has rank ", header.shape.size(), ", with shape ",
+                        to_string(header.shape), ", but rank ", rank, " was asked for."));
   }
   if ((header.element.is_complex && !wanted.is_complex) ||
       (is_floating(header.element.real) && !is_floating(wanted.real))) {
@@ -33,8 +34,9 @@ void check_header(const npy_header& header, element_type wanted, std::size_t ran
     reach *= static_cast<long double>(std::max<index>(length, 1));
   }
   if (claimed > present || reach >= 0x1p63L) {
-    throw io_error(text("the file is cut short, or its header is wrong: shape ", to_string(header.shape), " of ",
-                        name_of(header.element), " needs more than the ", file_size - header.data_offset,
+    throw io_error(text("the file is cut short, or its header is wrong: shape ",
+                        to_string(header.shape), " of ", name_of(header.element),
+                        " needs more than the ", file_size - header.data_offset,
                         " bytes that follow the header."));
   }
 }
@@ -43,7 +45,8 @@ void make_native(const npy_header& header, std::byte* data, index count) {
   const int size = bytes_of(header.element.real);
   std::byte* const end = data + count * header.element.size;
   if (header.is_big_endian) {
-    for (std::byte* number = data; number != end; number += size) std::reverse(number, number + size);
+    for (std::byte* number = data; number != end; number += size)
+      std::reverse(number, number + size);
   }
   if (header.element.real == dtype::boolean) {
     std::transform(data, end, data, [](std::byte flag) { return std::min(flag, std::byte{1}); });
@@ -51,18 +54,21 @@ void make_native(const npy_header& header, std::byte* data, index count) {
 }
 
 /// Writes `count` real numbers, `spacing` apart.
-void convert(dtype from_type, const std::byte* from, dtype to_type, std::byte* to, index count, index spacing) {
+void convert(dtype from_type, const std::byte* from, dtype to_type, std::byte* to, index count,
+             index spacing) {
   visit(from_type, [&]<class From>(From) {
     visit(to_type, [&]<class To>(To) {
       for (index i = 0; i < count; ++i) {
-        reinterpret_cast<To*>(to)[i * spacing] = convert_number<To>(reinterpret_cast<const From*>(from)[i]);
+        reinterpret_cast<To*>(to)[i * spacing] =
+            convert_number<To>(reinterpret_cast<const From*>(from)[i]);
       }
     });
   });
 }
 
 /// The file's elements in its own order. They are converted in pieces, to need no second copy.
-std::shared_ptr<buffer> read_elements(const input_file& file, const npy_header& header, element_type wanted) {
+std::shared_ptr<buffer> read_elements(const input_file& file, const npy_header& header,
+                                      element_type wanted) {
   auto elements = allocate("load", cpu, header.shape, static_cast<std::size_t>(wanted.size));
   const element_type stored = header.element;
   const index count = size_of(header.shape);
@@ -78,15 +84,16 @@ std::shared_ptr<buffer> read_elements(const input_file& file, const npy_header& 
     if (stored == wanted) continue;
     const bool gains_imaginary = wanted.is_complex && !stored.is_complex;
     if (gains_imaginary) std::fill_n(to, now * wanted.size, std::byte{0});
-    convert(stored.real, raw, wanted.real, to, stored.is_complex ? 2 * now : now, gains_imaginary ? 2 : 1);
+    convert(stored.real, raw, wanted.real, to, stored.is_complex ? 2 * now : now,
+            gains_imaginary ? 2 : 1);
   }
   return elements;
 }
 
 }  // namespace
 
-std::shared_ptr<buffer> load_npy(const std::string& path, element_type wanted, std::span<index> shape,
-                                 device where) try {
+std::shared_ptr<buffer> load_npy(const std::string& path, element_type wanted,
+                                 std::span<index> shape, device where) try {
   const input_file file(path);
   std::string start(std::min(file.size(), max_npy_header), '\0');
   file.read(0, start.data(), start.size());
@@ -107,11 +114,14 @@ std::shared_ptr<buffer> load_npy(const std::string& path, element_type wanted, s
 }
 
 void save_npy(const std::string& path, const operand& array) try {
-  const bool is_ready = array.storage != nullptr && !array.storage->where().is_gpu() && is_row_major(array.layout);
+  const bool is_ready =
+      array.storage != nullptr && !array.storage->where().is_gpu() && is_row_major(array.layout);
   const auto copy = is_ready ? nullptr : copy_to_device(array, cpu);
-  const std::byte* data = is_ready ? array.data() + array.layout.offset * array.element.size : copy->data();
+  const std::byte* data =
+      is_ready ? array.data() + array.layout.offset * array.element.size : copy->data();
   const auto bytes = static_cast<std::size_t>(size_of(array.layout.shape) * array.element.size);
-  replace_file(path, {format_npy_header(array.element, array.layout.shape), {reinterpret_cast<const char*>(data), bytes}});
+  replace_file(path, {format_npy_header(array.element, array.layout.shape),
+                      {reinterpret_cast<const char*>(data), bytes}});
 } catch (const io_error& cause) {
   fail<io_error>("save", "cannot save ", path, ": ", cause.what());
 }

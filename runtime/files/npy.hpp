@@ -11,8 +11,8 @@ namespace dotcast::detail {
 
 /// The file's elements as `wanted`, in row-major order on `where`. `shape` gives the rank that is
 /// expected, and receives the lengths.
-std::shared_ptr<buffer> load_npy(const std::string& path, element_type wanted, std::span<index> shape,
-                                 device where);
+std::shared_ptr<buffer> load_npy(const std::string& path, element_type wanted,
+                                 std::span<index> shape, device where);
 
 void save_npy(const std::string& path, const operand& array);
 

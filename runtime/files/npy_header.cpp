@@ -120,7 +120,8 @@ class dictionary_parser {
 npy_header parse_npy_header(std::string_view start) {
   if (start.empty()) throw io_error("the file is empty.");
   if (start.starts_with("PK")) {
-    throw io_error("it is a zip archive such as an .npz. Unzip it, and load one of the .npy files inside.");
+    throw io_error(
+        "it is a zip archive such as an .npz. Unzip it, and load one of the .npy files inside.");
   }
   if (!start.starts_with(npy_magic.substr(0, start.size()))) {
     throw io_error("it is not a .npy file. Write one with numpy.save.");
@@ -137,7 +138,8 @@ npy_header parse_npy_header(std::string_view start) {
   std::size_t length = 0;
   for (std::size_t position = prefix; position-- > 8;) length = length << 8 | byte(position);
   if (prefix + length > max_npy_header) {
-    throw io_error(text("its header claims ", length, " bytes; the limit is ", max_npy_header, "."));
+    throw io_error(
+        text("its header claims ", length, " bytes; the limit is ", max_npy_header, "."));
   }
   byte(prefix + length - 1);
   npy_header header = dictionary_parser(start.substr(prefix, length)).parse();
@@ -154,7 +156,8 @@ std::string format_npy_header(element_type element, shape_view shape) {
   constexpr index prefix = 10;
   const index length = round_up(prefix + std::ssize(dictionary) + 1, 64) - prefix;
   dictionary.resize(static_cast<std::size_t>(length) - 1, ' ');
-  return text(npy_magic, '\1', '\0', static_cast<char>(length % 256), static_cast<char>(length / 256), dictionary, '\n');
+  return text(npy_magic, '\1', '\0', static_cast<char>(length % 256),
+              static_cast<char>(length / 256), dictionary, '\n');
 }
 
 }  // namespace dotcast::detail

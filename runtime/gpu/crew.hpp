@@ -50,15 +50,19 @@ DOTCAST_KERNEL_PART share share_of(const crew& threads, const crew_member& self,
 /// begins; within it, moving on is one addition for each operand.
 template <int Width, int Count, int Tracks, class Visit>
 DOTCAST_KERNEL_PART void for_each_stop(const walk& route, const pack<track, Tracks>& tracks,
-                                       const pack<index, Tracks>& start, const share& own, Visit visit) {
+                                       const pack<index, Tracks>& start, const share& own,
+                                       Visit visit) {
   constexpr int operands = Tracks - coordinate_tracks;
 #pragma unroll 1
   for (index number = own.first; number < own.end;) {
     auto here = stop_at<Width, Count>(route, tracks, number, start);
-    const index spare = here.left - 1 - (Count - 1) * tracks[operands].jump - (Width - 1) * tracks[operands].step;
+    const index spare =
+        here.left - 1 - (Count - 1) * tracks[operands].jump - (Width - 1) * tracks[operands].step;
     int more = 0;
     if (route.advance_shift >= 0 && spare > 0) {
-      more = static_cast<int>(::min(::min(spare >> route.advance_shift, (own.end - number - 1) >> own.stride_bits), index{1} << 20));
+      more = static_cast<int>(
+          ::min(::min(spare >> route.advance_shift, (own.end - number - 1) >> own.stride_bits),
+                index{1} << 20));
     }
     number += index{more + 1} << own.stride_bits;
 #pragma unroll 1
@@ -71,7 +75,8 @@ DOTCAST_KERNEL_PART void for_each_stop(const walk& route, const pack<track, Trac
 }
 
 template <class Reducer, class State, class Outputs>
-DOTCAST_KERNEL_PART State fold_one(const Reducer& reducer, const State& state, const Outputs& results, index position = 0) {
+DOTCAST_KERNEL_PART State fold_one(const Reducer& reducer, const State& state,
+                                   const Outputs& results, index position = 0) {
   return reducer.fold(state, pack<decltype(unwrap(results)), 1>{{unwrap(results)}}, position, 0);
 }
 
@@ -100,7 +105,8 @@ DOTCAST_KERNEL_PART State from_lane(const State& state, int lane) {
 template <class Reducer, class State>
 DOTCAST_KERNEL_PART State merge_lanes(const Reducer& reducer, State state, int apart, int span) {
 #pragma unroll 1
-  for (; apart < span; apart *= 2) state = reducer.merge(state, from_lane(state, own_lane() + apart));
+  for (; apart < span; apart *= 2)
+    state = reducer.merge(state, from_lane(state, own_lane() + apart));
   return state;
 }
 

@@ -38,14 +38,17 @@ void map_on_gpu(const work& job, const map_kernels& kernels, std::span<const ope
   const nest loops = plan_map(job, outputs);
   if (is_contiguous(loops, kernels.contiguous_packets.width)) {
     anchor anchors[max_tracks];
-    for (int t = 0; t < loops.tracks; ++t) anchors[t] = {loops.operands[t]->data(), loops.offsets[t]};
+    for (int t = 0; t < loops.tracks; ++t)
+      anchors[t] = {loops.operands[t]->data(), loops.offsets[t]};
     const index size = loops.size();
-    const index blocks = divide_up(size, index{block_threads} * kernels.contiguous_packets.elements());
+    const index blocks =
+        divide_up(size, index{block_threads} * kernels.contiguous_packets.elements());
     return driver::launch(job.name, where, kernels.contiguous, blocks,
                           {job.code, anchors, &size, &to_host});
   }
   const walk_plan plan = plan_map_walk(loops, kernels.strided_packets);
-  const std::size_t exchange = std::size_t{block_threads / warp_threads} * exchange_bytes(kernels.strided_packets.elements());
+  const std::size_t exchange = std::size_t{block_threads / warp_threads} *
+                               exchange_bytes(kernels.strided_packets.elements());
   driver::launch(job.name, where, kernels.strided, divide_up(plan.head.stops, block_threads),
                  {job.code, &plan.head, plan.tracks.data(), &to_host},
                  std::ranges::any_of(plan.tracks, &track::is_shared) ? exchange : 0);
@@ -58,8 +61,9 @@ void reduce_on_gpu(const work& job, const fold& how, device where) {
   if (how.line_kernel != nullptr && has_short_lines(nests, processors)) {
     const walk_plan plan = plan_short_line_walk(nests, how.line_packets);
     const auto length = static_cast<int>(nests.along.size());
-    return driver::launch(job.name, where, how.line_kernel, divide_up(plan.head.stops, block_threads),
-                          {job.code, how.reducer, &plan.head, plan.tracks.data(), &to_host, &length});
+    return driver::launch(
+        job.name, where, how.line_kernel, divide_up(plan.head.stops, block_threads),
+        {job.code, how.reducer, &plan.head, plan.tracks.data(), &to_host, &length});
   }
 
   const auto [lines, along, threads] = plan_fold_walks(nests, how, processors, 8, 1);

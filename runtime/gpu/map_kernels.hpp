@@ -16,7 +16,8 @@ DOTCAST_KERNEL_PART void store_output(const Results& results, const cursor& to,
                                       const stop<Width, Count, Operands>& here) {
   packets_of<std::remove_cvref_t<decltype(at<Output>(results[0][0]))>, Width, Count> values;
   DOTCAST_UNROLL
-  for (int i = 0; i < Width * Count; ++i) values[i / Width][i % Width] = at<Output>(results[i / Width][i % Width]);
+  for (int i = 0; i < Width * Count; ++i)
+    values[i / Width][i % Width] = at<Output>(results[i / Width][i % Width]);
   store_packets(values, to, here);
 }
 
@@ -27,7 +28,8 @@ DOTCAST_KERNEL_PART void map_stop(const Fused& code, const Stop& here,
   (store_output<Output>(results, here.cursors[Fused::input_count + Output], here), ...);
 }
 
-template <int Width, int Count, class Fused, int Operands = Fused::input_count + Fused::output_count>
+template <int Width, int Count, class Fused,
+          int Operands = Fused::input_count + Fused::output_count>
 __global__ void __launch_bounds__(block_threads)
     contiguous_map(const __grid_constant__ Fused code,
                    const __grid_constant__ pack<anchor, Operands> anchors, index size,
@@ -46,8 +48,9 @@ __global__ void __launch_bounds__(block_threads)
   map_stop(code, here, std::make_index_sequence<Fused::output_count>{});
 }
 
-template <int Width, int Count, class Fused, int Operands = Fused::input_count + Fused::output_count>
-__global__ void __launch_bounds__(block_threads)
+template <int Width, int Count, class Fused,
+          int Operands = Fused::input_count + Fused::output_count>
+__global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
     strided_map(const __grid_constant__ Fused code, const __grid_constant__ walk route,
                 const __grid_constant__ tracks_for<Operands> tracks, channel* to_host) {
   if constexpr (Fused::has_effects) open_channel(to_host, true);
@@ -80,8 +83,9 @@ template <class Function, class... Readers>
 map_kernels map_kernels_for(const fused<Function, Readers...>& /*code*/) {
   using code = fused<Function, Readers...>;
   constexpr int width = map_packet_width<code, typename Function::outputs>;
-  constexpr int contiguous = packets_for<code>(DOTCAST_TUNE_C, width);
-  constexpr int strided = packets_for<code>(code::cost > 40 || code::input_count > DOTCAST_TUNE_I ? 4 : 8, width);
+  constexpr int contiguous = packets_for<code>(4, width);
+  constexpr int strided =
+      packets_for<code>(code::cost > 40 || code::input_count > 8 ? 4 : 8, width);
   map_kernels kernels{nullptr, nullptr, {width, contiguous}, {width, strided}};
 #ifdef __CUDACC__
   kernels.contiguous = find_kernel<contiguous_map<width, contiguous, code>>;

@@ -11,11 +11,11 @@ namespace dotcast::detail {
 
 const void* checked_kernel(int cuda_status, const void* handle);
 
-/// A handle, unlike a function pointer, means the same to every copy of CUDA's runtime in a process.
+/// A handle, unlike a function pointer, means the same to every copy of CUDA's runtime in a
+/// process.
 template <auto Kernel>
 const void* find_kernel() {
   static const void* const found = [] {
-    if (getenv("L_PTR")) return reinterpret_cast<const void*>(Kernel);
     cudaKernel_t handle = nullptr;
     const cudaError_t status = cudaGetKernel(&handle, reinterpret_cast<const void*>(Kernel));
     return checked_kernel(status, handle);
@@ -48,13 +48,15 @@ DOTCAST_KERNEL_PART pack<index, Tracks> read_digits(const walk& route,
   }
   pack<index, Tracks> offsets;
   DOTCAST_UNROLL
-  for (int t = 0; t < Tracks; ++t) offsets[t] = tracks[t].origin + (sums[t] + number * static_cast<Offset>(tracks[t].last_stride));
+  for (int t = 0; t < Tracks; ++t)
+    offsets[t] = tracks[t].origin + (sums[t] + number * static_cast<Offset>(tracks[t].last_stride));
   return offsets;
 }
 
 template <int Tracks>
 DOTCAST_KERNEL_PART pack<index, Tracks> offsets_at(const walk& route,
-                                                   const pack<track, Tracks>& tracks, index number) {
+                                                   const pack<track, Tracks>& tracks,
+                                                   index number) {
   if (route.is_narrow) return read_digits(route, tracks, static_cast<std::int32_t>(number));
   return read_digits(route, tracks, number);
 }
@@ -111,7 +113,8 @@ DOTCAST_KERNEL_PART auto stop_at(const walk& route, const pack<track, Tracks>& t
   }
   const bool is_inside = number < route.stops && offsets[operands + 1] < route.across_extent;
   here.left = is_inside ? route.along_extent - offsets[operands] : 0;
-  here.sizes = packet_sizes<Width, Count>(here.left, static_cast<int>(tracks[operands].jump), route.step_shift);
+  here.sizes = packet_sizes<Width, Count>(here.left, static_cast<int>(tracks[operands].jump),
+                                          route.step_shift);
   return here;
 }
 
@@ -122,7 +125,8 @@ using packets_of = pack<pack<T, Width>, Count>;
 
 /// Visits an operand's elements in memory. Stepping a pointer is half the work of indexing.
 template <bool IsWhole, class T, int Width, int Count, class Visit>
-DOTCAST_KERNEL_PART void for_each_address(const cursor& in, const pack<int, Count>& sizes, Visit visit) {
+DOTCAST_KERNEL_PART void for_each_address(const cursor& in, const pack<int, Count>& sizes,
+                                          Visit visit) {
   char* first = reinterpret_cast<char*>(static_cast<T*>(in.data) + in.offset);
   DOTCAST_UNROLL
   for (int p = 0; p < Count; ++p, first += in.jump * sizeof(T)) {
@@ -135,19 +139,21 @@ DOTCAST_KERNEL_PART void for_each_address(const cursor& in, const pack<int, Coun
 }
 
 template <bool IsWhole, class Reader, class T, int Width, int Count>
-DOTCAST_KERNEL_PART void load_alone(packets_of<T, Width, Count>& values, const Reader& reader, const cursor& from,
-                                    const pack<int, Count>& sizes) {
+DOTCAST_KERNEL_PART void load_alone(packets_of<T, Width, Count>& values, const Reader& reader,
+                                    const cursor& from, const pack<int, Count>& sizes) {
   if constexpr (IsWhole && Width > 1 && Reader::has_packets) {
     if (from.is_packed) {
       DOTCAST_UNROLL
-      for (int p = 0; p < Count; ++p) values[p] = reader.template packet<Width>(from.data, from.at(p));
+      for (int p = 0; p < Count; ++p)
+        values[p] = reader.template packet<Width>(from.data, from.at(p));
       return;
     }
   }
   if constexpr (!IsWhole) values = {};
   if constexpr (reads_memory<Reader>) {
     if (from.lane_stride != 0) return;
-    for_each_address<IsWhole, T, Width>(from, sizes, [&](int p, int lane, const T& x) { values[p][lane] = x; });
+    for_each_address<IsWhole, T, Width>(from, sizes,
+                                        [&](int p, int lane, const T& x) { values[p][lane] = x; });
   } else {
     DOTCAST_UNROLL
     for (int i = 0; i < Width * Count; ++i) {
@@ -160,16 +166,19 @@ DOTCAST_KERNEL_PART void load_alone(packets_of<T, Width, Count>& values, const R
 /// Each lane wants a short run of its own row. Loaded lane by lane, every element would cost a
 /// cache line; so the warp loads a few whole runs at a time, and swaps them in shared memory.
 template <class T, int Width, int Count>
-DOTCAST_KERNEL_PART void load_together(packets_of<T, Width, Count>& values, const cursor& from, index left) {
+DOTCAST_KERNEL_PART void load_together(packets_of<T, Width, Count>& values, const cursor& from,
+                                       index left) {
   constexpr int run = Width * Count;
   constexpr int rows_at_once = warp_threads / run;
   extern __shared__ word16 shared_memory[];
-  T* exchange = reinterpret_cast<T*>(reinterpret_cast<char*>(shared_memory) + threadIdx.x / warp_threads * exchange_bytes(run));
+  T* exchange = reinterpret_cast<T*>(reinterpret_cast<char*>(shared_memory) +
+                                     threadIdx.x / warp_threads * exchange_bytes(run));
   const int lane = own_lane();
   const int rows = __popc(__ballot_sync(~0U, left > 0));
   const int length = __shfl_sync(~0U, static_cast<int>(left < run ? left : run), 0);
   const int column = lane % run;
-  const T* source = static_cast<const T*>(from.data) + from.offset + (lane / run - lane) * from.lane_stride + column;
+  const T* source = static_cast<const T*>(from.data) + from.offset +
+                    (lane / run - lane) * from.lane_stride + column;
 
   pack<T, run> loaded{};
   DOTCAST_UNROLL
@@ -178,14 +187,16 @@ DOTCAST_KERNEL_PART void load_together(packets_of<T, Width, Count>& values, cons
   }
   __syncwarp();
   DOTCAST_UNROLL
-  for (int k = 0; k < run; ++k) exchange[(lane / run + k * rows_at_once) * (run + 1) + column] = loaded[k];
+  for (int k = 0; k < run; ++k)
+    exchange[(lane / run + k * rows_at_once) * (run + 1) + column] = loaded[k];
   __syncwarp();
   DOTCAST_UNROLL
   for (int k = 0; k < run; ++k) values[k / Width][k % Width] = exchange[lane * (run + 1) + k];
 }
 
 template <class Reader, class T, int Width, int Count>
-DOTCAST_KERNEL_PART void load_shared(packets_of<T, Width, Count>& values, const cursor& from, index left) {
+DOTCAST_KERNEL_PART void load_shared(packets_of<T, Width, Count>& values, const cursor& from,
+                                     index left) {
   if constexpr (reads_memory<Reader> && sizeof(T) <= 8) {
     if (from.lane_stride != 0) load_together(values, from, left);
   }

@@ -27,13 +27,14 @@ DOTCAST_KERNEL_PART State fold_stop(const Reducer& reducer, State state, const R
   DOTCAST_UNROLL
   for (int i = 0; i < Width * Count; ++i) {
     if (i % Width >= here.sizes[i / Width]) continue;
-    state = fold_one(reducer, state, results[i / Width][i % Width], position.at(i / Width, i % Width));
+    state =
+        fold_one(reducer, state, results[i / Width][i % Width], position.at(i / Width, i % Width));
   }
   return state;
 }
 
 template <int Width, int Count, class Fused, class Reducer>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
     reduce_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                  const __grid_constant__ crew threads, const __grid_constant__ walk lines,
                  const __grid_constant__ fold_tracks<Fused> line_tracks,
@@ -67,8 +68,9 @@ __global__ void __launch_bounds__(block_threads)
 template <int Width, int Count, class Fused, class Reducer>
 __global__ void __launch_bounds__(block_threads)
     reduce_short_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
-                       const __grid_constant__ walk lines, const __grid_constant__ fold_tracks<Fused> tracks,
-                       channel* to_host, int length) {
+                       const __grid_constant__ walk lines,
+                       const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
+                       int length) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
   constexpr int target = Fused::input_count;
   auto here = stop_at<Width, Count>(lines, tracks, index{blockIdx.x} * block_threads + threadIdx.x);
@@ -91,7 +93,8 @@ __global__ void __launch_bounds__(block_threads)
 
   packets_of<typename Reducer::result, Width, Count> finished;
   DOTCAST_UNROLL
-  for (int i = 0; i < Width * Count; ++i) finished[i / Width][i % Width] = reducer.finish(states[i], length);
+  for (int i = 0; i < Width * Count; ++i)
+    finished[i / Width][i % Width] = reducer.finish(states[i], length);
   store_packets(finished, here.cursors[target], here);
 }
 

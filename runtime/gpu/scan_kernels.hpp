@@ -10,8 +10,9 @@ inline constexpr bool emits = requires { &Reducer::emit; };
 
 /// Takes in one packet, and gives the running results. A reducer with `emit` writes its own.
 template <class Reducer, class State, class Outputs, int Width>
-DOTCAST_KERNEL_PART auto scan_packet(const Reducer& reducer, State& state, const pack<Outputs, Width>& results,
-                                     int size, [[maybe_unused]] void* target) {
+DOTCAST_KERNEL_PART auto scan_packet(const Reducer& reducer, State& state,
+                                     const pack<Outputs, Width>& results, int size,
+                                     [[maybe_unused]] void* target) {
   pack<typename Reducer::result, Width> running{};
   DOTCAST_UNROLL
   for (int lane = 0; lane < Width; ++lane) {
@@ -44,7 +45,8 @@ __global__ void __launch_bounds__(block_threads)
     const cursor& target = here.cursors[Fused::input_count];
     packets_of<typename Reducer::result, Width, Count> running;
     DOTCAST_UNROLL
-    for (int p = 0; p < Count; ++p) running[p] = scan_packet(reducer, state, results[p], here.sizes[p], target.data);
+    for (int p = 0; p < Count; ++p)
+      running[p] = scan_packet(reducer, state, results[p], here.sizes[p], target.data);
     store_packets(running, target, here);
   });
 }
@@ -96,10 +98,12 @@ inline constexpr int block_warps = block_threads / warp_threads;
 
 /// The totals of the warps before `warp`, merged.
 template <class Merger, class State>
-DOTCAST_KERNEL_PART State merge_warps(const Merger& merger, const words_of<State>* totals, int warp) {
+DOTCAST_KERNEL_PART State merge_warps(const Merger& merger, const words_of<State>* totals,
+                                      int warp) {
   State before = merger.identity();
 #pragma unroll 1
-  for (int other = 0; other < warp; ++other) before = merger.merge(before, repacked<State>(totals[other]));
+  for (int other = 0; other < warp; ++other)
+    before = merger.merge(before, repacked<State>(totals[other]));
   return before;
 }
 
@@ -122,13 +126,17 @@ DOTCAST_KERNEL_PART State look_back(const Merger& merger, const words_of<State>*
 
   State before = merger.identity();
   if (threadIdx.x == 0 ? group > 0 : threadIdx.x <= earlier_tiles) {
-    before = (threadIdx.x == 0 ? groups[group - 1] : tiles[blockIdx.x - earlier_tiles + threadIdx.x - 1]).await();
+    before =
+        (threadIdx.x == 0 ? groups[group - 1] : tiles[blockIdx.x - earlier_tiles + threadIdx.x - 1])
+            .await();
   }
   before = merge_lanes(merger, before, 1, warp_threads);
   if (own_lane() == 0) found[threadIdx.x / warp_threads] = repacked<words_of<State>>(before);
   __syncthreads();
-  before = merge_warps<Merger, State>(merger, found, static_cast<int>(earlier_tiles) / warp_threads + 1);
-  if (threadIdx.x == 0 && earlier_tiles == tiles_per_group - 1) groups[group].post(merger.merge(before, own));
+  before =
+      merge_warps<Merger, State>(merger, found, static_cast<int>(earlier_tiles) / warp_threads + 1);
+  if (threadIdx.x == 0 && earlier_tiles == tiles_per_group - 1)
+    groups[group].post(merger.merge(before, own));
   return before;
 }
 
@@ -147,7 +155,9 @@ DOTCAST_KERNEL_PART State scan_lanes(const Merger& merger, State total) {
 /// global memory, and scanned in runs of `Count` packets a thread, which takes the least merging.
 template <int Width, int Count, class Outputs, class Result>
 struct scan_tile {
-  union alignas(sizeof(Outputs) * Width % 16 == 0 ? 16 : alignof(Outputs) > alignof(Result) ? alignof(Outputs) : alignof(Result)) packet {
+  union alignas(sizeof(Outputs) * Width % 16 == 0    ? 16
+                : alignof(Outputs) > alignof(Result) ? alignof(Outputs)
+                                                     : alignof(Result)) packet {
     pack<Outputs, Width> values;
     pack<Result, Width> running;
   };
@@ -158,7 +168,9 @@ struct scan_tile {
   alignas(16) char packets[(Count + 1) * block_threads][sizeof(packet)];
   unsigned char marks[Count * block_threads];
 
-  DOTCAST_KERNEL_PART packet& operator[](int i) { return *reinterpret_cast<packet*>(packets[i + i / Count]); }
+  DOTCAST_KERNEL_PART packet& operator[](int i) {
+    return *reinterpret_cast<packet*>(packets[i + i / Count]);
+  }
 };
 
 /// For lines of any length, laid end to end.
@@ -174,7 +186,7 @@ __global__ void __launch_bounds__(block_threads, 4)
   __shared__ tile_type tile;
   __shared__ words_of<run> warp_totals[block_warps];
   constexpr int target = Fused::input_count;
-  constexpr int together = Fused::cost > 40 || Count < 4 ? 1 : DOTCAST_TUNE_S;
+  constexpr int together = Fused::cost > 40 || Count < 4 ? 1 : 4;
   const run_merger<Reducer> merger{reducer};
   const int warp = static_cast<int>(threadIdx.x) / warp_threads;
   const int across = warp * (Count * warp_threads) + own_lane();
@@ -206,7 +218,8 @@ __global__ void __launch_bounds__(block_threads, 4)
     const auto values = tile[i].values;
     DOTCAST_UNROLL
     for (int lane = 0; lane < Width; ++lane) {
-      if (lane < mark % tile_type::starts_line) total.total = fold_one(reducer, total.total, values[lane]);
+      if (lane < mark % tile_type::starts_line)
+        total.total = fold_one(reducer, total.total, values[lane]);
     }
   }
   total = scan_lanes(merger, total);
@@ -222,7 +235,8 @@ __global__ void __launch_bounds__(block_threads, 4)
     const int mark = tile.marks[i];
     if (mark >= tile_type::starts_line) before.total = reducer.identity();
     const auto values = tile[i].values;
-    tile[i].running = scan_packet(reducer, before.total, values, mark % tile_type::starts_line, tracks[target].data);
+    tile[i].running = scan_packet(reducer, before.total, values, mark % tile_type::starts_line,
+                                  tracks[target].data);
   }
   __syncwarp();
 

@@ -22,27 +22,32 @@ DOTCAST_KERNEL_PART void add_atomically(T* to, T amount) {
 }
 
 /// Holds back amounts while they go to one slot, so that a crowded slot sees few atomics.
-template <class T>
+template <class T, class Place>
 struct streak {
-  T* slot = nullptr;
+  T* sums;
+  Place place = 0;
   T amount{};
 
   DOTCAST_KERNEL_PART void flush() const {
-    if (slot != nullptr) add_atomically(slot, amount);
+    if (amount != T{}) add_atomically(sums + place, amount);
   }
 
-  DOTCAST_KERNEL_PART void add(T* to, T more) {
-    if (to != slot) flush();
-    amount = to == slot ? static_cast<T>(amount + more) : more;
-    slot = to;
+  DOTCAST_KERNEL_PART void add(Place to, T more) {
+    if (to == place) {
+      amount = static_cast<T>(amount + more);
+      return;
+    }
+    flush();
+    amount = more;
+    place = to;
   }
 };
 
 /// Calls `add(slot, amount)` for each element of a thread's share.
 template <int Width, int Count, class Fused, class Tallier, class Start, class Add>
-DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Tallier& tallier, const walk& along,
-                                        const fold_tracks<Fused>& tracks, const Start& start,
-                                        const share& own, Add add) {
+DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Tallier& tallier,
+                                        const walk& along, const fold_tracks<Fused>& tracks,
+                                        const Start& start, const share& own, Add add) {
   for_each_stop<Width, Count>(along, tracks, start, own, [&](const auto& here) {
     const auto results = compute_stop(code, here);
     const cursor& position = here.cursors[Fused::input_count + 1];
@@ -59,7 +64,7 @@ DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Tallier& tallie
 /// With `is_shared`, a block adds up in shared memory first. Unless it then has whole lines to
 /// itself, the target starts as zeros.
 template <int Width, int Count, class Fused, class Tallier>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
     tally_lines(const __grid_constant__ Fused code, const __grid_constant__ Tallier tallier,
                 const __grid_constant__ crew threads, const __grid_constant__ walk lines,
                 const __grid_constant__ fold_tracks<Fused> line_tracks,
@@ -77,10 +82,11 @@ __global__ void __launch_bounds__(block_threads)
   total* totals = static_cast<total*>(tracks[target].data);
 
   if (!is_shared) {
-    streak<total> held;
-    for_each_entry<Width, Count>(code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
-      held.add(totals + table.offset(start[target], slot), static_cast<total>(amount));
-    });
+    streak<total, index> held{totals};
+    for_each_entry<Width, Count>(
+        code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
+          held.add(table.offset(start[target], slot), static_cast<total>(amount));
+        });
     return held.flush();
   }
 
@@ -90,19 +96,22 @@ __global__ void __launch_bounds__(block_threads)
   const int slot_stride = threads.lines_are_innermost ? 1 << threads.line_bits : 1;
   shared* all_sums = reinterpret_cast<shared*>(shared_memory);
   shared* sums = all_sums + self.line_in_block * (threads.lines_are_innermost ? 1 : slots);
-  for (int i = threadIdx.x; i < slots << threads.line_bits; i += block_threads) all_sums[i] = shared{};
+  for (int i = threadIdx.x; i < slots << threads.line_bits; i += block_threads)
+    all_sums[i] = shared{};
   __syncthreads();
 
-  streak<shared> held;
-  for_each_entry<Width, Count>(code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
-    shared* to = sums + static_cast<int>(slot) * slot_stride;
-    // The hardware merges a warp's increments of one counter by itself.
-    if constexpr (std::is_same_v<shared, unsigned>) {
-      atomicAdd(to, amount);
-    } else {
-      held.add(to, amount);
-    }
-  });
+  streak<shared, int> held{sums};
+  for_each_entry<Width, Count>(code, tallier, along, tracks, start, own,
+                               [&](index slot, shared amount) {
+                                 const int to = static_cast<int>(slot) * slot_stride;
+                                 // The hardware merges a warp's increments of one counter by
+                                 // itself.
+                                 if constexpr (std::is_same_v<shared, unsigned>) {
+                                   atomicAdd(sums + to, amount);
+                                 } else {
+                                   held.add(to, amount);
+                                 }
+                               });
   held.flush();
   __syncthreads();
 

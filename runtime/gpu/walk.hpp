@@ -70,7 +70,9 @@ struct crew {
 };
 
 /// The shared memory that `load_together` needs for a warp.
-DOTCAST_INLINE constexpr int exchange_bytes(int elements) { return warp_threads * (elements + 1) * 8; }
+DOTCAST_INLINE constexpr int exchange_bytes(int elements) {
+  return warp_threads * (elements + 1) * 8;
+}
 
 /// Scan tiles that wait for each other directly; each group then hands one total to the next.
 inline constexpr int tiles_per_group = block_threads;

@@ -98,10 +98,10 @@ DOTCAST_INLINE constexpr auto compute(op_tag<Code>, T x, T y) {
 }
 // clang-format on
 
-#define DOTCAST_SCALAR_FORM(name, operands, scope, host, device, ...)                   \
-  template <class T, class... Rest>                                                     \
-  DOTCAST_INLINE T compute_primitive(op_tag<op::name>, T x, Rest... rest) {             \
-    return static_cast<T>(DOTCAST_HOST_OR_DEVICE(host, device)(x, rest...));            \
+#define DOTCAST_SCALAR_FORM(name, operands, scope, host, device, ...)        \
+  template <class T, class... Rest>                                          \
+  DOTCAST_INLINE T compute_primitive(op_tag<op::name>, T x, Rest... rest) {  \
+    return static_cast<T>(DOTCAST_HOST_OR_DEVICE(host, device)(x, rest...)); \
   }
 DOTCAST_PRIMITIVES(DOTCAST_SCALAR_FORM)
 #undef DOTCAST_SCALAR_FORM

@@ -41,8 +41,8 @@ DOTCAST_HOST_DEVICE T cotangent_derivative(int n, T x) {
     }
   }
   const T cotangent = 1 / std::tan(pi * (x - std::rint(x)));
-  T sum = 0;
-  for (int k = n + 1; k >= 0; --k) sum = sum * cotangent + coefficients[k];
+  T sum = coefficients[n + 1];
+  for (int k = n; k >= 0; --k) sum = sum * cotangent + coefficients[k];
   return sum;
 }
 

@@ -97,7 +97,8 @@ class agreement {
     const auto rank_of = [&](auto found) { return static_cast<int>(found - votes.begin()); };
     if (const auto gone = std::ranges::find(votes, leaving); gone != votes.end()) {
       has_lost_rank_ = true;
-      throw error("dotcast::mpi: rank " + std::to_string(rank_of(gone)) + " has left, perhaps by an exception.");
+      throw error("dotcast::mpi: rank " + std::to_string(rank_of(gone)) +
+                  " has left, perhaps by an exception.");
     }
     const auto failed = std::ranges::find_if(votes, [](int each) { return each != succeeded; });
     if (failed == votes.end()) return;
@@ -116,13 +117,14 @@ class agreement {
   void send_to_all(int sender, void* data, index bytes) const {
     constexpr index most = index{1} << 30;  // MPI counts in int.
     for (index sent = 0; sent < bytes; sent += most) {
-      check_mpi(MPI_Bcast(static_cast<std::byte*>(data) + sent, static_cast<int>(std::min(most, bytes - sent)),
-                          MPI_BYTE, sender, own_));
+      check_mpi(MPI_Bcast(static_cast<std::byte*>(data) + sent,
+                          static_cast<int>(std::min(most, bytes - sent)), MPI_BYTE, sender, own_));
     }
   }
 
  private:
-  using numbers = error_numbers<shape_error, bounds_error, domain_error, stale_error, device_error, memory_error, io_error>;
+  using numbers = error_numbers<shape_error, bounds_error, domain_error, stale_error, device_error,
+                                memory_error, io_error>;
   static constexpr int succeeded = -1;
   static constexpr int leaving = -2;
 

@@ -85,7 +85,7 @@ bool is_same_view(const operand& input, const operand& output) {
   return true;
 }
 
-/// Rows and gathers read far from their own offsets, so only their whole buffers are known.
+/// Buffers that dotcast allocated never overlap each other.
 bool may_reach_into(const operand& input, const operand& output) {
   return input.storage == output.storage || input.storage->is_borrowed() ||
          output.storage->is_borrowed();
@@ -94,7 +94,7 @@ bool may_reach_into(const operand& input, const operand& output) {
 }  // namespace
 
 bool may_share_memory(const operand& a, const operand& b) {
-  if (a.storage != b.storage && !a.storage->is_borrowed() && !b.storage->is_borrowed()) return false;
+  if (!may_reach_into(a, b)) return false;
   if (size_of(a.layout.shape) == 0 || size_of(b.layout.shape) == 0) return false;
   const byte_range of_a = bytes_spanned(a);
   const byte_range of_b = bytes_spanned(b);
@@ -124,7 +124,9 @@ bool repeats_elements(const layout_view& layout) {
 bool needs_temporary(std::span<const operand> inputs, const operand& output) {
   return std::ranges::any_of(inputs, [&](const operand& input) {
     if (input.storage == nullptr) return false;
-    if (!input.is_plain_memory()) return may_reach_into(input, output);
+    if (!may_reach_into(input, output)) return false;
+    // Rows and gathers read far from their own offsets.
+    if (!input.is_plain_memory()) return true;
     return !is_same_view(input, output) && may_share_memory(input, output);
   });
 }

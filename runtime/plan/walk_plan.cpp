@@ -10,13 +10,12 @@ namespace {
 
 constexpr int block_bits = std::countr_zero(unsigned{block_threads});
 
+/// The most stops that a thread of a fold is asked to take, and the blocks to split a fold into.
+constexpr index long_share = 16;
+constexpr index blocks_per_processor = 20;
+
 int bits_for(index count) {
   return count <= 1 ? 0 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
-}
-
-index tuned(const char* name, index otherwise) {
-  const char* value = std::getenv(name);
-  return value ? std::atol(value) : otherwise;
 }
 
 /// Whether a track's packets on `axis` all start on a multiple of `width`, and are contiguous.
@@ -96,7 +95,8 @@ class walk_builder {
     for (int t = 0; t < loops_.tracks + coordinate_tracks; ++t) {
       track& each = plan_.tracks[static_cast<std::size_t>(t)];
       if (t < loops_.tracks) each.origin = loops_.offsets[t];
-      if (t < loops_.tracks && loops_.operands[t] != nullptr) each.data = loops_.operands[t]->data();
+      if (t < loops_.tracks && loops_.operands[t] != nullptr)
+        each.data = loops_.operands[t]->data();
       if (plan_.head.digit_count > 0) each.last_stride = each.strides[plan_.head.digit_count - 1];
       index reach = 0;
       for (int d = 0; d < plan_.head.digit_count; ++d) {
@@ -147,7 +147,8 @@ void set_advance(walk_plan& plan, const nest& loops, packet_shape packets, index
   if (plan.packet_axis != 0) return;
   const index distance = stride * packets.elements();
   plan.head.advance_shift = bits_for(distance);
-  for (int t = 0; t < loops.tracks; ++t) plan.tracks[static_cast<std::size_t>(t)].advance = distance * loops.strides[0][t];
+  for (int t = 0; t < loops.tracks; ++t)
+    plan.tracks[static_cast<std::size_t>(t)].advance = distance * loops.strides[0][t];
 }
 
 walk_plan build_plain_walk(const nest& loops) {
@@ -203,14 +204,17 @@ bool needs_shared_loads(const nest& loops, int track, int axis, packet_shape pac
          !is_packable(loops, track, axis, packets.width);
 }
 
-/// Lanes lie along axis 0, and each thread has a run along `axis`; a block's warps stack their runs.
+/// Lanes lie along axis 0, and each thread has a run along `axis`; a block's warps stack their
+/// runs.
 walk_plan build_tiled_walk(const nest& loops, int axis, packet_shape packets) {
   bool is_misaligned = false;
-  for (int t = 0; t < loops.tracks; ++t) is_misaligned |= needs_shared_loads(loops, t, axis, packets);
+  for (int t = 0; t < loops.tracks; ++t)
+    is_misaligned |= needs_shared_loads(loops, t, axis, packets);
   const index lanes = std::min<index>(warp_threads, index{1} << bits_for(loops.extents[0]));
   const index runs = divide_up(loops.extents[axis], packets.elements());
   // A misaligned tile is wider, so that its rows have fewer partial sectors.
-  const index stacked = std::min(block_threads / lanes / (is_misaligned ? 2 : 1), index{1} << bits_for(runs));
+  const index stacked =
+      std::min(block_threads / lanes / (is_misaligned ? 2 : 1), index{1} << bits_for(runs));
   walk_builder builder(loops, nullptr);
   builder.set_packets(axis, spacing::tiled, packets, 1);
   builder.set_across(0);
@@ -223,20 +227,25 @@ walk_plan build_tiled_walk(const nest& loops, int axis, packet_shape packets) {
   }
   walk_plan plan = builder.finish();
   for (int t = 0; t < loops.tracks; ++t) {
-    plan.tracks[static_cast<std::size_t>(t)].is_shared = needs_shared_loads(loops, t, axis, packets);
+    plan.tracks[static_cast<std::size_t>(t)].is_shared =
+        needs_shared_loads(loops, t, axis, packets);
   }
   return plan;
 }
 
-/// Whether what a row reads is read again for the next, as in a stencil or from a long stretched row.
+/// Whether what a row reads is read again for the next, as in a stencil or from a long stretched
+/// row.
 bool rows_share_memory(const nest& loops) {
   constexpr index stays_cached = 1 << 20;
   for (int t = 0; t < loops.tracks && loops.rank > 1; ++t) {
     if (!loops.is_memory(t)) continue;
-    if (loops.strides[1][t] == 0 && loops.strides[0][t] != 0 && loops.extents[0] > stays_cached) return true;
+    if (loops.strides[1][t] == 0 && loops.strides[0][t] != 0 && loops.extents[0] > stays_cached)
+      return true;
     for (int u = 0; u < t; ++u) {
       const index apart = std::abs(loops.offsets[t] - loops.offsets[u]);
-      if (loops.operands[u]->storage == loops.operands[t]->storage && apart != 0 && apart == std::abs(loops.strides[1][t])) return true;
+      if (loops.operands[u]->storage == loops.operands[t]->storage && apart != 0 &&
+          apart == std::abs(loops.strides[1][t]))
+        return true;
     }
   }
   return false;
@@ -260,22 +269,22 @@ crew choose_crew(const fold_nests& nests, const fold& how, int max_line_bits, in
   const index stops = divide_up(nests.along.size(), how.packets.elements());
   int line_bits = 0;
   if (nests.lines_are_innermost) {
-    line_bits = std::max(std::min<int>(bits_for(nests.lines.size()), tuned("R_W", 6)),
+    line_bits = std::max(std::min<int>(bits_for(nests.lines.size()), 6),
                          block_bits - bits_for(divide_up(stops, min_stops)));
   } else {
     // A few threads share even a short line, so that together they read whole sectors.
-    const index parts = std::max(std::min<index>(stops / tuned("R_D", 2), tuned("R_G", 8)), stops / min_stops);
+    const index parts = std::max(std::min<index>(stops / 2, 8), stops / min_stops);
     line_bits = std::max(block_bits - bits_for(parts), 0);
   }
   line_bits = std::min(line_bits, max_line_bits);
-  return {.line_bits = line_bits,
-          .part_bits = block_bits - line_bits,
-          .lines_are_innermost = nests.lines_are_innermost,
-          .line_groups =
-              static_cast<unsigned>(divide_up(nests.lines.size(), index{1} << line_bits)),
-          .splits = 1,
-          .stops_per_split = 0,
-          .line_length = nests.along.size()};
+  return {
+      .line_bits = line_bits,
+      .part_bits = block_bits - line_bits,
+      .lines_are_innermost = nests.lines_are_innermost,
+      .line_groups = static_cast<unsigned>(divide_up(nests.lines.size(), index{1} << line_bits)),
+      .splits = 1,
+      .stops_per_split = 0,
+      .line_length = nests.along.size()};
 }
 
 }  // namespace
@@ -290,7 +299,8 @@ bool is_contiguous(const nest& loops, int packet_width) {
 }
 
 walk_plan plan_map_walk(const nest& loops, packet_shape packets) {
-  if (const int axis = disputed_axis(loops); axis != 0) return build_tiled_walk(loops, axis, packets);
+  if (const int axis = disputed_axis(loops); axis != 0)
+    return build_tiled_walk(loops, axis, packets);
   const packet_choice choice = choose_packets(loops, nullptr, packets, warp_threads, 1);
   if (choice.axis == 0 && choice.threads_between == warp_threads && rows_share_memory(loops)) {
     return build_stacked_walk(loops, packets, choice.style);
@@ -301,23 +311,26 @@ walk_plan plan_map_walk(const nest& loops, packet_shape packets) {
 fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int processors,
                            int max_line_bits, index min_stops) {
   // Long shares spread the cost of merging, as far as there is work to keep the GPU full with them.
-  const index all_stops = nests.lines.size() * divide_up(nests.along.size(), how.packets.elements());
+  const index all_stops =
+      nests.lines.size() * divide_up(nests.along.size(), how.packets.elements());
   const index resident = index{processors} * 8 * block_threads;
-  min_stops = std::max(min_stops, how.is_ordered ? 4 : std::clamp<index>(all_stops / (4 * resident), 2, tuned("R_M", 16)));
+  min_stops = std::max(
+      min_stops, how.is_ordered ? 4 : std::clamp<index>(all_stops / (4 * resident), 2, long_share));
   crew threads = choose_crew(nests, how, max_line_bits, min_stops);
   const index parts = index{1} << threads.part_bits;
   const index adjacent_lines = threads.lines_are_innermost ? nests.lines.extents[0] : 1;
-  const packet_choice choice =
-      how.is_ordered ? packet_choice{0, spacing::adjacent, 1}
-                     : choose_packets(nests.along, &nests.lines, how.packets, parts, adjacent_lines);
+  const packet_choice choice = how.is_ordered ? packet_choice{0, spacing::adjacent, 1}
+                                              : choose_packets(nests.along, &nests.lines,
+                                                               how.packets, parts, adjacent_lines);
   walk_plan along = build_walk(nests.along, &nests.lines, how.packets, choice);
   set_advance(along, nests.along, how.packets, how.is_ordered ? 1 : parts);
 
   // Several waves of blocks, so that the last, partial one matters little. In order, a thread
   // reads a run of its own, which must be short for its neighbours to share its memory pages.
   const index rounds = divide_up(along.head.stops, parts);
-  const index wanted = how.is_ordered ? std::min<index>(rounds, 1 << 16)
-                                      : divide_up(index{processors} * tuned("R_B", 20), threads.line_groups);
+  const index wanted =
+      how.is_ordered ? std::min<index>(rounds, 1 << 16)
+                     : divide_up(index{processors} * blocks_per_processor, threads.line_groups);
   const index most = std::min(wanted, std::max<index>(rounds / min_stops, 1));
   const index rounds_per_split = std::max<index>(divide_up(rounds, std::max<index>(most, 1)), 1);
   threads.stops_per_split = rounds_per_split * parts;
@@ -327,13 +340,15 @@ fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int process
 
 bool has_short_lines(const fold_nests& nests, int processors) {
   const bool are_many = nests.lines.size() >= index{processors} * 64 * block_threads;
-  return nests.along.rank == 1 && nests.along.size() <= (nests.lines_are_innermost && are_many ? 256 : tuned("R_L", 7));
+  return nests.along.rank == 1 &&
+         nests.along.size() <= (nests.lines_are_innermost && are_many ? 256 : 7);
 }
 
 walk_plan plan_short_line_walk(const fold_nests& nests, packet_shape packets) {
   walk_plan plan = build_walk(nests.lines, &nests.along, packets,
                               choose_packets(nests.lines, &nests.along, packets, warp_threads, 1));
-  for (int t = 0; t < nests.along.tracks; ++t) plan.tracks[static_cast<std::size_t>(t)].advance = nests.along.strides[0][t];
+  for (int t = 0; t < nests.along.tracks; ++t)
+    plan.tracks[static_cast<std::size_t>(t)].advance = nests.along.strides[0][t];
   return plan;
 }
 

@@ -23,7 +23,8 @@ struct uniform_distribution {
     DOTCAST_UNROLL
     for (int i = 0; i < per_block; ++i) {
       if constexpr (sizeof(T) == 8) {
-        values[i] = static_cast<double>(static_cast<std::int64_t>(wide_word(bits, i) >> 11)) * 0x1p-53;
+        values[i] =
+            static_cast<double>(static_cast<std::int64_t>(wide_word(bits, i) >> 11)) * 0x1p-53;
       } else {
         constexpr int digits = sizeof(T) == 4 ? 24 : std::is_same_v<T, half> ? 11 : 8;
         const auto whole = static_cast<std::int32_t>(bits[i] >> (32 - digits));
@@ -41,7 +42,8 @@ DOTCAST_INLINE pack<T, 2> normal_pair(Word for_radius, Word for_angle) {
   // Half a unit keeps all-zero bits from log(0).
   const T square = -2 * series_log(std::fma(static_cast<T>(for_radius), unit, unit / 2));
   // The two lowest bits pick a quarter of the circle, and the word an angle within it.
-  const T radius = bits_as<T>(bits_as<Word>(quick_sqrt(square)) ^ for_angle << (8 * sizeof(Word) - 1));
+  const T radius =
+      bits_as<T>(bits_as<Word>(quick_sqrt(square)) ^ for_angle << (8 * sizeof(Word) - 1));
   const auto centred = static_cast<std::make_signed_t<Word>>(for_angle);
   const T angle = static_cast<T>(centred) * static_cast<T>(1.57079632679489662 * unit);
   const T cosine = alternating_series<0>(angle * angle);
@@ -104,7 +106,10 @@ struct random_reader {
   Distribution distribution;
 
   // Not inlined: a kernel would hold a copy for each lane, and only odd views come this way.
-  DOTCAST_HOST_DEVICE __attribute__((noinline)) static element one(std::uint64_t key, std::uint64_t draw, Distribution distribution, index offset) {
+  DOTCAST_HOST_DEVICE __attribute__((noinline)) static element one(std::uint64_t key,
+                                                                   std::uint64_t draw,
+                                                                   Distribution distribution,
+                                                                   index offset) {
     const auto position = static_cast<std::uint64_t>(offset);
     const auto values = distribution.draw({philox(key), draw}, position / per_block);
     element chosen = values[0];
@@ -115,7 +120,9 @@ struct random_reader {
     return chosen;
   }
 
-  DOTCAST_INLINE element at(const void* /*data*/, index offset) const { return one(stream.cipher.key(), stream.draw, distribution, offset); }
+  DOTCAST_INLINE element at(const void* /*data*/, index offset) const {
+    return one(stream.cipher.key(), stream.draw, distribution, offset);
+  }
 
   template <int Width>
   DOTCAST_INLINE pack<element, Width> packet(const void* /*data*/, index offset) const {
@@ -141,7 +148,8 @@ DOTCAST_INLINE void draw_blocks(const random_reader<Distribution>& source, std::
                                 int count, typename Distribution::element* out) {
   const random_reader<Distribution> reader = source;
   for (int block = 0; block < count; ++block) {
-    const auto values = reader.distribution.draw(reader.stream, first + static_cast<unsigned>(block));
+    const auto values =
+        reader.distribution.draw(reader.stream, first + static_cast<unsigned>(block));
     for (int i = 0; i < Distribution::per_block; ++i) {
       out[block * Distribution::per_block + i] = values[i];
     }

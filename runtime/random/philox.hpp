@@ -30,7 +30,9 @@ class philox {
     }
   }
 
-  DOTCAST_INLINE std::uint64_t key() const { return std::uint64_t{keys_[0][1]} << 32 | keys_[0][0]; }
+  DOTCAST_INLINE std::uint64_t key() const {
+    return std::uint64_t{keys_[0][1]} << 32 | keys_[0][0];
+  }
 
   DOTCAST_INLINE random_bits operator()(random_bits words) const {
     DOTCAST_UNROLL

@@ -47,8 +47,11 @@ TEST_CASE("a shape that cannot exist is refused before any allocation") {
 }
 
 TEST_CASE("generators take no memory") {
-  CHECK(counted([] { (void)(dc::zeros<float>({1L << 40}) + dc::iota<float>(1L << 40)); }).allocations == 0);
-  CHECK(values(dc::fill(7, {2}) + dc::ones<int>({2}) + dc::zeros_like(dc::iota<int>(2))) == list{8, 8});
+  CHECK(counted([] {
+          (void)(dc::zeros<float>({1L << 40}) + dc::iota<float>(1L << 40));
+        }).allocations == 0);
+  CHECK(values(dc::fill(7, {2}) + dc::ones<int>({2}) + dc::zeros_like(dc::iota<int>(2))) ==
+        list{8, 8});
   CHECK(values(dc::linspace(0, 1, 5)) == list{0, 0.25, 0.5, 0.75, 1});
   CHECK(dc::linspace(0.1, 0.7, 7).at(6) == 0.7);
   CHECK(values(dc::linspace(3, 4, 1)) == list{3});
@@ -92,7 +95,8 @@ TEST_CASE("reshape is a view where strides allow") {
   const dc::array<int, 3> cube = dc::reshape(dc::iota<int>(24), {2, 3, 4});
   CHECK(dc::reshape(cube, {4, 1, 6}).data() == cube.data());
   CHECK(values(dc::reshape(cube(dc::all, dc::all, 1), {3, 2})) == list{1, 5, 9, 13, 17, 21});
-  CHECK(values(dc::reshape(cube(dc::all, 1, dc::all), {2, 2, 2})) == list{4, 5, 6, 7, 16, 17, 18, 19});
+  CHECK(values(dc::reshape(cube(dc::all, 1, dc::all), {2, 2, 2})) ==
+        list{4, 5, 6, 7, 16, 17, 18, 19});
   CHECK_ERROR(shape_error, "dc::copy", dc::reshape(dc::transpose(cube), {24}));
   CHECK_ERROR(shape_error, "24 elements", dc::reshape(cube, {5, 5}));
 }
@@ -116,5 +120,6 @@ TEST_CASE("printing nests brackets, and elides a large array") {
   CHECK(printed(matrix()) == "[[1, 2, 3],\n [4, 5, 6]]");
   CHECK(printed(dc::iota(1001)) == "[0, 1, 2, ..., 998, 999, 1000]");
   CHECK(printed(vec<dc::complex<float>>({{1, -0.5}})) == "[1-0.5i]");
-  CHECK(printed(vec<std::uint8_t>({65})) + printed(vec<bool>({true})) + printed(vec({})) == "[65][true][]");
+  CHECK(printed(vec<std::uint8_t>({65})) + printed(vec<bool>({true})) + printed(vec({})) ==
+        "[65][true][]");
 }

@@ -9,7 +9,9 @@ TEST_SUITE("huge") {
     CHECK(dc::sum(x) == 268435450961);
   }
 
-  TEST_CASE("argmax beyond 2^31") { CHECK(dc::argmax(dc::iota<std::int64_t>((1L << 31) + 5)) == 2147483652); }
+  TEST_CASE("argmax beyond 2^31") {
+    CHECK(dc::argmax(dc::iota<std::int64_t>((1L << 31) + 5)) == 2147483652);
+  }
 
   GPU_TEST_CASE("strided maps, scans and counts of more than 2^32 elements") {
     constexpr dc::index side = 66'001;
@@ -18,6 +20,7 @@ TEST_SUITE("huge") {
     CHECK(y.at(side - 1, side - 2) == x.at(side - 2, side - 1));
     CHECK(dc::sum(y) == dc::sum(x));
     CHECK(dc::bincount(x, 251).at(0) == (side * side + 250) / 251);
-    CHECK(dc::findall(dc::iota(side * side) % (1L << 32) == 7).to_vector() == lengths{7, (1L << 32) + 7});
+    CHECK(dc::findall(dc::iota(side * side) % (1L << 32) == 7).to_vector() ==
+          lengths{7, (1L << 32) + 7});
   }
 }

@@ -25,7 +25,9 @@ TEST_CASE("a destination never grows, and is never stretched") {
 TEST_CASE("a temporary is made only where one is needed") {
   const dc::array<float, 2> m = dc::reshape(dc::iota<float>(12), {4, 3});
   const auto flat = dc::reshape(m, {12});
-  const auto allocations = [&](const auto& to, const auto& from) { return counted([&] { to += from; }).allocations; };
+  const auto allocations = [&](const auto& to, const auto& from) {
+    return counted([&] { to += from; }).allocations;
+  };
   CHECK(allocations(m, m) == 0);
   CHECK(allocations(m(dc::all, 0), m(dc::all, 2)) == 0);
   CHECK(allocations(flat(range(0, end, 2)), flat(range(1, end, 2))) == 0);
@@ -51,17 +53,23 @@ TEST_CASE("a matrix plus its own transpose") {
 TEST_CASE("several results come from one kernel, even if they swap places") {
   const auto a = vec({1, 2});
   const auto b = vec({3, 4});
-  const auto used = counted([&] { dc::assign(dc::tie(a, b), dc::broadcast([](auto x, auto y) { return std::tuple(y, x + y); }, a, b)); });
+  const auto used = counted([&] {
+    dc::assign(dc::tie(a, b),
+               dc::broadcast([](auto x, auto y) { return std::tuple(y, x + y); }, a, b));
+  });
   CHECK(used.kernels == 1);
   CHECK(used.allocations == 0);
   CHECK(values(a) == list{3, 4});
   CHECK(values(b) == list{4, 6});
-  CHECK(counted([&] { CHECK(values(std::get<1>(dc::eval(a + b, a < b))) == list{1, 1}); }).kernels == 1);
+  CHECK(counted([&] {
+          CHECK(values(std::get<1>(dc::eval(a + b, a < b))) == list{1, 1});
+        }).kernels == 1);
   CHECK_ERROR(shape_error, "overlap", dc::assign(dc::tie(a, dc::reverse(a)), frexp(b)));
   CHECK_ERROR(shape_error, "must be the same", dc::eval(a + b, vec({1}) < vec({2})));
 }
 
-TEST_CASE_TEMPLATE("random views and overlaps agree with a naive loop", T, float, std::uint8_t, std::int64_t) {
+TEST_CASE_TEMPLATE("random views and overlaps agree with a naive loop", T, float, std::uint8_t,
+                   std::int64_t) {
   for (unsigned seed = 0; seed < 250; ++seed) {
     CAPTURE(seed);
     dice roll(seed);
@@ -78,9 +86,11 @@ TEST_CASE_TEMPLATE("random views and overlaps agree with a naive loop", T, float
 
     std::vector<T> expected = before;
     for_each_index(shape, [&](const shape3& at) {
-      expected[to.place_of(at)] = static_cast<T>(3 * (overlaps ? before : other)[first.place_of(at)] + other[y.place_of(at)]);
+      expected[to.place_of(at)] = static_cast<T>(
+          3 * (overlaps ? before : other)[first.place_of(at)] + other[y.place_of(at)]);
     });
-    dc::assign(to.view, dc::broadcast([](auto p, auto q) { return 3 * p + q; }, first.view, y.view));
+    dc::assign(to.view,
+               dc::broadcast([](auto p, auto q) { return 3 * p + q; }, first.view, y.view));
     REQUIRE(memory.to_vector() == expected);
   }
 }

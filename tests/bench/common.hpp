@@ -19,7 +19,9 @@ inline constexpr auto logloss = [](auto t, auto w) {
   return -(t * log(1 / (1 + exp(-w))) + (1 - t) * log(1 - 1 / (1 + exp(-w))));
 };
 
-inline constexpr auto correlated = [](auto x, auto z) { return -0.45 * x + 0.8930285549745876 * z; };
+inline constexpr auto correlated = [](auto x, auto z) {
+  return -0.45 * x + 0.8930285549745876 * z;
+};
 
 inline dc::rng& generator() {
   static dc::rng rng(1);
@@ -28,7 +30,8 @@ inline dc::rng& generator() {
 
 template <class T = float, class... Lengths>
 dc::array<T, sizeof...(Lengths)> uniform(Lengths... lengths) {
-  return dc::reshape(dc::eval(generator().uniform<T>({(dc::index{1} * ... * lengths)})), {lengths...});
+  return dc::reshape(dc::eval(generator().uniform<T>({(dc::index{1} * ... * lengths)})),
+                     {lengths...});
 }
 
 /// Times `compute` as dotcast's entry, and gives its result.

@@ -17,7 +17,8 @@ void cumsum(row& into, dc::index rows, dc::index columns, int axis) {
   const auto x = uniform(rows, columns);
   const auto sums = timed(into, 8.0 * x.size(), [&] { return dc::cumsum(x, axis); });
   const dc::index i = rows - 1 - rows / 8, j = columns - 1 - columns / 8;
-  into.check(sums.at(i, j), sum_of(axis == 0 ? x(dc::range(0, i + 1), j) : x(i, dc::range(0, j + 1))));
+  into.check(sums.at(i, j),
+             sum_of(axis == 0 ? x(dc::range(0, i + 1), j) : x(i, dc::range(0, j + 1))));
 }
 
 void histogram(row& into, const dc::array<float, 2>& x, dc::index bins) {
@@ -25,18 +26,23 @@ void histogram(row& into, const dc::array<float, 2>& x, dc::index bins) {
                              [&] { return dc::histogram(x, dc::bins(bins, 0, 1), dc::dims(1)); });
   const dc::index last = x.shape()[0] - 1, bin = bins / 2;
   const float low = counted.edges.at(bin), high = counted.edges.at(bin + 1);
-  const auto expected = std::ranges::count_if(x(last, dc::all).to_vector(), [=](float v) { return v >= low && v < high; });
+  const auto expected = std::ranges::count_if(x(last, dc::all).to_vector(),
+                                              [=](float v) { return v >= low && v < high; });
   into.check(static_cast<double>(counted.counts.at(last, bin)), static_cast<double>(expected), 0);
 }
 
-dc::array<float, 2> constant(dc::index rows, dc::index columns) { return dc::fill(0.5F, {rows, columns}); }
+dc::array<float, 2> constant(dc::index rows, dc::index columns) {
+  return dc::fill(0.5F, {rows, columns});
+}
 
 void sum_by(row& into, const dc::array<float, 1>& choice) {
   const auto x = uniform(N / 16, 16);
-  const auto sums = timed(into, 4.25 * N, [&] { return dc::sum_by(dc::cast<int>(choice * 64), x, 64); });
+  const auto sums =
+      timed(into, 4.25 * N, [&] { return dc::sum_by(dc::cast<int>(choice * 64), x, 64); });
   const std::vector<float> choices = choice.to_vector(), column = x(dc::all, 5).to_vector();
   double expected = 0;
-  for (std::size_t i = 0; i < column.size(); ++i) expected += static_cast<int>(choices[i] * 64) == 32 ? column[i] : 0;
+  for (std::size_t i = 0; i < column.size(); ++i)
+    expected += static_cast<int>(choices[i] * 64) == 32 ? column[i] : 0;
   into.check(sums.at(32, 5), expected);
 }
 

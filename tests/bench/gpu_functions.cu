@@ -13,7 +13,8 @@ template <class T>
 void check_logloss(row& into, const dc::array<T, 1>& loss, const dc::array<T, 1>& t,
                    const dc::array<T, 1>& w, double tolerance) {
   row::sample(loss.size(), [&](long i) {
-    into.check(loss.at(i), logloss(static_cast<double>(t.at(i)), static_cast<double>(w.at(i))), tolerance);
+    into.check(loss.at(i), logloss(static_cast<double>(t.at(i)), static_cast<double>(w.at(i))),
+               tolerance);
   });
 }
 
@@ -21,7 +22,8 @@ template <class T>
 void compare_logloss(row& into, dc::index count) {
   const auto t = uniform<T>(count);
   const auto w = uniform<T>(count);
-  const auto loss = timed(into, 3.0 * sizeof(T) * count, [&] { return dc::eval(dc::broadcast(logloss, t, w)); });
+  const auto loss =
+      timed(into, 3.0 * sizeof(T) * count, [&] { return dc::eval(dc::broadcast(logloss, t, w)); });
   check_logloss(into, loss, t, w, 1e-6);
   into.time("in place", [&] { dc::assign(loss, dc::broadcast(logloss, t, w)); });
   const T* labels = t.data();
@@ -54,14 +56,16 @@ WORKLOAD(logloss_f64, 1150) { compare_logloss<double>(row, N / 2); }
 WORKLOAD(logloss_bf16, 550) {
   const auto t = uniform<dc::bfloat16>(N);
   const auto w = uniform<dc::bfloat16>(N);
-  const auto loss = timed(row, 6.0 * N, [&] { return dc::eval(dc::broadcast(dc::fast(logloss), t, w)); });
+  const auto loss =
+      timed(row, 6.0 * N, [&] { return dc::eval(dc::broadcast(dc::fast(logloss), t, w)); });
   check_logloss(row, loss, t, w, 0x1p-8);
 }
 
 WORKLOAD(logloss_grad, 0) {
   const auto t = uniform(N);
   const auto w = uniform(N);
-  const auto [loss, slope] = timed(row, 16.0 * N, [&] { return dc::eval(dc::value_and_grad<1>(logloss)(t, w)); });
+  const auto [loss, slope] =
+      timed(row, 16.0 * N, [&] { return dc::eval(dc::value_and_grad<1>(logloss)(t, w)); });
   check_logloss(row, loss, t, w, 1e-6);
   row.check(slope.at(7), dc::sigmoid(w.at(7)) - t.at(7));
 }
@@ -85,7 +89,8 @@ WORKLOAD(complex_sin, 725) {
   const dc::array z = dc::make_complex(uniform(N / 2), uniform(N / 2));
   const auto sine = timed(row, 8.0 * N, [&] { return dc::eval(sin(z)); });
   row::sample(N / 2, [&](long i) {
-    const std::complex<double> expected = std::sin(std::complex<double>(z.at(i).real(), z.at(i).imag()));
+    const std::complex<double> expected =
+        std::sin(std::complex<double>(z.at(i).real(), z.at(i).imag()));
     row.check(sine.at(i).real(), expected.real());
     row.check(sine.at(i).imag(), expected.imag());
   });
@@ -96,21 +101,28 @@ WORKLOAD(brownian, 900) {
   const auto x = generator().normal<float>({N});
   const auto z = generator().normal<float>({N});
   const auto paths = timed(row, 8.0 * N, [&] { return dc::eval(dc::broadcast(both, x, z)); });
-  row::sample(N, [&](long i) { row.check(std::get<1>(paths).at(i), correlated(x.at(i), z.at(i))); });
+  row::sample(N,
+              [&](long i) { row.check(std::get<1>(paths).at(i), correlated(x.at(i), z.at(i))); });
 }
 
 WORKLOAD(black_scholes, 0) {
   const dc::index count = N / 4;
-  const auto between = [&](float low, float high) { return dc::eval(low + (high - low) * uniform(count)); };
+  const auto between = [&](float low, float high) {
+    return dc::eval(low + (high - low) * uniform(count));
+  };
   const auto spot = between(80, 120), strike = between(80, 120), rate = between(0.01F, 0.05F),
              volatility = between(0.1F, 0.5F), years = between(0.5F, 2);
   const auto greeks = timed(row, 44.0 * count, [&] {
-    return dc::eval(dc::broadcast(black_scholes::price_and_greeks, spot, strike, rate, volatility, years));
+    return dc::eval(
+        dc::broadcast(black_scholes::price_and_greeks, spot, strike, rate, volatility, years));
   });
   row::sample(count, [&](long i) {
     const double spread = volatility.at(i) * std::sqrt(double{years.at(i)});
-    const double d1 = (std::log(double{spot.at(i)} / strike.at(i)) + rate.at(i) * years.at(i)) / spread + spread / 2;
+    const double d1 =
+        (std::log(double{spot.at(i)} / strike.at(i)) + rate.at(i) * years.at(i)) / spread +
+        spread / 2;
     row.check(std::get<1>(greeks).at(i), std::erfc(-d1 / std::sqrt(2.0)) / 2, 1e-4);
-    row.check(std::get<2>(greeks).at(i), std::exp(-d1 * d1 / 2) / (2.506628274631 * spot.at(i) * spread), 1e-4);
+    row.check(std::get<2>(greeks).at(i),
+              std::exp(-d1 * d1 / 2) / (2.506628274631 * spot.at(i) * spread), 1e-4);
   });
 }

@@ -8,8 +8,9 @@ namespace {
 
 void row_and_column(row& into, dc::index rows, dc::index columns) {
   const auto x = uniform(rows, columns), across = uniform(1, columns), down = uniform(rows, 1);
-  check_matrix(into, timed(into, 8.0 * x.size(), [&] { return dc::eval(tanh(x * across + down)); }),
-               [&](long i, long j) { return std::tanh(x.at(i, j) * across.at(0, j) + down.at(i, 0)); });
+  check_matrix(
+      into, timed(into, 8.0 * x.size(), [&] { return dc::eval(tanh(x * across + down)); }),
+      [&](long i, long j) { return std::tanh(x.at(i, j) * across.at(0, j) + down.at(i, 0)); });
 }
 
 void add_transposed(row& into, dc::index rows, dc::index columns) {
@@ -25,17 +26,20 @@ void heat(row& into, dc::index rows, dc::index columns) {
   };
   const auto inner = range(1, end - 1), before = range(0, end - 2), after = range(2, end);
   const auto next = timed(into, 8.0 * u.size(), [&] {
-    return dc::eval(dc::broadcast(step, u(inner, inner), u(before, inner), u(after, inner), u(inner, before), u(inner, after)));
+    return dc::eval(dc::broadcast(step, u(inner, inner), u(before, inner), u(after, inner),
+                                  u(inner, before), u(inner, after)));
   });
   check_matrix(into, next, [&](long i, long j) {
-    return step(u.at(i + 1, j + 1), u.at(i, j + 1), u.at(i + 2, j + 1), u.at(i + 1, j), u.at(i + 1, j + 2));
+    return step(u.at(i + 1, j + 1), u.at(i, j + 1), u.at(i + 2, j + 1), u.at(i + 1, j),
+                u.at(i + 1, j + 2));
   });
 }
 
 template <class T>
 void shifted_difference(row& into) {
   const auto x = uniform<T>(N);
-  const auto steps = timed(into, 2.0 * sizeof(T) * N, [&] { return dc::eval(x(range(1, end)) - x(range(0, end - 1))); });
+  const auto steps = timed(into, 2.0 * sizeof(T) * N,
+                           [&] { return dc::eval(x(range(1, end)) - x(range(0, end - 1))); });
   row::sample(N - 1, [&](long i) { into.check(steps.at(i), x.at(i + 1) - x.at(i)); });
 }
 
@@ -57,7 +61,9 @@ WORKLOAD(add_permuted_5, 0) {
   const auto x = uniform(47, 53, 45, 49, 51), y = uniform(45, 51, 47, 49, 53);
   const auto moved = dc::permute(y, 2, 4, 0, 3, 1);
   const auto sum = timed(row, 12.0 * x.size(), [&] { return dc::eval(x + moved); });
-  row::sample(45, [&](long k) { row.check(sum.at(k, 52, 44 - k, 3, k), x.at(k, 52, 44 - k, 3, k) + y.at(44 - k, k, k, 3, 52)); });
+  row::sample(45, [&](long k) {
+    row.check(sum.at(k, 52, 44 - k, 3, k), x.at(k, 52, 44 - k, 3, k) + y.at(44 - k, k, k, 3, 52));
+  });
 }
 
 WORKLOAD(narrow_3, 550) {

@@ -26,12 +26,14 @@ struct alignas(16) packet {
 };
 
 template <class T>
-__global__ void logloss_kernel(const packet<T>* t, const packet<T>* w, packet<T>* loss, long packets) {
+__global__ void logloss_kernel(const packet<T>* t, const packet<T>* w, packet<T>* loss,
+                               long packets) {
   const long i = blockIdx.x * 256L + threadIdx.x;
   if (i >= packets) return;
   const packet<T> labels = t[i];
   packet<T> values = w[i];
-  for (unsigned k = 0; k < 16 / sizeof(T); ++k) values.items[k] = logloss{}(labels.items[k], values.items[k]);
+  for (unsigned k = 0; k < 16 / sizeof(T); ++k)
+    values.items[k] = logloss{}(labels.items[k], values.items[k]);
   loss[i] = values;
 }
 
@@ -53,7 +55,8 @@ void logloss_by_thrust(const T* t, const T* w, T* loss, long count) {
 }
 
 void device_copy(const float* from, float* to, long count) {
-  check(cudaMemcpyAsync(to, from, sizeof(float) * static_cast<std::size_t>(count), cudaMemcpyDeviceToDevice));
+  check(cudaMemcpyAsync(to, from, sizeof(float) * static_cast<std::size_t>(count),
+                        cudaMemcpyDeviceToDevice));
 }
 
 template void logloss_by_hand(const float*, const float*, float*, long);

@@ -16,8 +16,10 @@ double sum_of_exp(const dc::array<float, 1>& line) {
 void sum_exp(row& into, dc::index rows, dc::index columns, int axis) {
   const auto x = uniform(rows, columns);
   const dc::index lines = axis == 0 ? columns : rows;
-  const auto sums = timed(into, 4.0 * (x.size() + lines), [&] { return dc::sum(exp(x), dc::drop(axis)); });
-  for (const dc::index k : {lines / 2, lines - 1}) into.check(sums.at(k), sum_of_exp(axis == 0 ? x(dc::all, k) : x(k, dc::all)));
+  const auto sums =
+      timed(into, 4.0 * (x.size() + lines), [&] { return dc::sum(exp(x), dc::drop(axis)); });
+  for (const dc::index k : {lines / 2, lines - 1})
+    into.check(sums.at(k), sum_of_exp(axis == 0 ? x(dc::all, k) : x(k, dc::all)));
 }
 
 constexpr int coordinates = 16;
@@ -41,7 +43,8 @@ DOTCAST_FN(nearest_centre, (dc::span<float> point, dc::span<float, 2> centres)) 
 
 WORKLOAD(mean_logloss, 740) {
   const auto t = uniform(N), w = uniform(N);
-  const auto mean = timed(row, 8.0 * N, [&] { return dc::mean(dc::broadcast(logloss, t, w), dc::on_device); });
+  const auto mean =
+      timed(row, 8.0 * N, [&] { return dc::mean(dc::broadcast(logloss, t, w), dc::on_device); });
   long double sum = 0;
   for (const float loss : dc::broadcast(logloss, t, w).to_vector()) sum += loss;
   row.check(mean.at(), static_cast<double>(sum / N), 2e-7);
@@ -49,7 +52,8 @@ WORKLOAD(mean_logloss, 740) {
 
 WORKLOAD(brownian_mean, 800) {
   const auto product = [](auto x, auto z) { return x * correlated(x, z); };
-  const auto products = dc::broadcast(product, generator().normal<float>({N}), generator().normal<float>({N}));
+  const auto products =
+      dc::broadcast(product, generator().normal<float>({N}), generator().normal<float>({N}));
   row.check(timed(row, 0, [&] { return dc::mean(products, dc::on_device); }).at(), -0.45, 4e-4);
 }
 
@@ -76,15 +80,20 @@ WORKLOAD(var_rows, 0) {
 
 WORKLOAD(softmax, 1100) {
   const auto x = uniform(N / 4096, 4096);
-  check_matrix(row, timed(row, 12.0 * N, [&] { return dc::eval(exp(x - dc::logsumexp(x, dc::dims(1)))); }),
-               [&](long i, long j) { return std::exp(x.at(i, j)) / sum_of_exp(x(i, dc::all)); });
+  check_matrix(
+      row, timed(row, 12.0 * N, [&] { return dc::eval(exp(x - dc::logsumexp(x, dc::dims(1)))); }),
+      [&](long i, long j) { return std::exp(x.at(i, j)) / sum_of_exp(x(i, dc::all)); });
 }
 
 WORKLOAD(nearest, 1000) {
   const auto points = uniform(1 << 21, coordinates), centres = uniform(64, coordinates);
-  const auto nearest = timed(row, 0, [&] { return dc::eval(dc::broadcast(nearest_centre, dc::eachrow(points), dc::ref(centres))); });
+  const auto nearest = timed(row, 0, [&] {
+    return dc::eval(dc::broadcast(nearest_centre, dc::eachrow(points), dc::ref(centres)));
+  });
   const auto distances = [&] {
-    return dc::sum(abs2(points(dc::all, dc::newaxis, dc::all) - centres(dc::newaxis, dc::all, dc::all)), dc::drop(2));
+    return dc::sum(
+        abs2(points(dc::all, dc::newaxis, dc::all) - centres(dc::newaxis, dc::all, dc::all)),
+        dc::drop(2));
   };
   row.time("by reductions", [&] { dc::argmin(distances(), dc::drop(1)); });
   const auto table = distances();

@@ -33,14 +33,18 @@ nlohmann::ordered_json measure(const workload& job) {
   result.target = job.target;
   job.run(result);
   const bool is_correct = result.checks > 0 && result.failures == 0;
-  nlohmann::ordered_json entry = {{"workload", job.name}, {"target", job.target}, {"bytes", result.bytes}, {"correct", is_correct}};
+  nlohmann::ordered_json entry = {{"workload", job.name},
+                                  {"target", job.target},
+                                  {"bytes", result.bytes},
+                                  {"correct", is_correct}};
   std::printf("%-26s", job.name.c_str());
   for (const auto& [who, microseconds] : result.times) {
     entry["microseconds"][who] = microseconds;
     std::printf("  %s %.5g", who.c_str(), microseconds);
   }
   if (job.target > 0) std::printf("  (target %g)", job.target);
-  if (result.bytes > 0) std::printf("  %.2f TB/s", result.bytes / result.times.front().second * 1e-6);
+  if (result.bytes > 0)
+    std::printf("  %.2f TB/s", result.bytes / result.times.front().second * 1e-6);
   std::printf("%s\n", is_correct ? "" : "  WRONG");
   std::fflush(stdout);
   return entry;
@@ -55,7 +59,8 @@ int run(std::vector<std::string> names) {
   using namespace dotcast::detail;
   const dotcast::device where = default_device_for(DOTCAST_BENCH_ON_GPU);
   nlohmann::ordered_json report = {{"device", where.name()}, {"rows", nlohmann::json::array()}};
-  if (!where.is_gpu()) report.update({{"simd", name_of(active_instruction_set())}, {"threads", thread_count()}});
+  if (!where.is_gpu())
+    report.update({{"simd", name_of(active_instruction_set())}, {"threads", thread_count()}});
   std::printf("Microseconds a call on %s\n", where.name().c_str());
 
   bool are_correct = true;
@@ -84,7 +89,8 @@ void row::time(const std::string& who, const std::function<void()>& call) {
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < calls_per_batch; ++i) call();
     dotcast::synchronize();
-    batch = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+    batch =
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
   }
   std::ranges::sort(batches);
   times.emplace_back(who, batches[2] / calls_per_batch);

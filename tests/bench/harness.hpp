@@ -35,7 +35,7 @@ bool add(const std::string& name, double target, std::function<void(row&)> run) 
 
 }  // namespace bench
 
-#define WORKLOAD(name, target)                                              \
-  static void run_##name(bench::row& row);                                  \
+#define WORKLOAD(name, target)                                                           \
+  static void run_##name(bench::row& row);                                               \
   [[maybe_unused]] static const bool has_##name = bench::add(#name, target, run_##name); \
   static void run_##name(bench::row& row)

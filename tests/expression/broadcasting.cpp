@@ -28,18 +28,23 @@ TEST_CASE("shapes and values agree with Julia's") {
 
 TEST_CASE("a shape error shows both shapes, and suggests dc::row") {
   const auto m = dc::zeros<float>({1000, 3});
-  CHECK_THROWS_WITH_AS((void)(m + dc::ones<float>({3})),
-                       "dotcast::broadcast: shapes (1000, 3) and (3) do not fit on axis 0 (1000 against 3).\n"
-                       "Axes line up from the first; to apply the vector along each row, write dc::row(v).",
-                       dc::shape_error);
-  CHECK_THROWS_WITH((void)(m + dc::ones<float>({4})), "dotcast::broadcast: shapes (1000, 3) and (4) do not fit on axis 0 (1000 against 4).");
-  CHECK_ERROR(shape_error, "overflows", dc::zeros<float>({1L << 40, 1}) + dc::zeros<float>({1, 1L << 40}));
+  CHECK_THROWS_WITH_AS(
+      (void)(m + dc::ones<float>({3})),
+      "dotcast::broadcast: shapes (1000, 3) and (3) do not fit on axis 0 (1000 against 3).\n"
+      "Axes line up from the first; to apply the vector along each row, write dc::row(v).",
+      dc::shape_error);
+  CHECK_THROWS_WITH(
+      (void)(m + dc::ones<float>({4})),
+      "dotcast::broadcast: shapes (1000, 3) and (4) do not fit on axis 0 (1000 against 4).");
+  CHECK_ERROR(shape_error, "overflows",
+              dc::zeros<float>({1L << 40, 1}) + dc::zeros<float>({1, 1L << 40}));
 }
 
 TEST_CASE("operators, math and nested broadcasts fuse into one kernel") {
   const auto a = vec({0, 1});
   const auto b = vec({2, 3});
-  const auto e = dc::broadcast([](auto x, auto y) { return x > y ? x : y; }, exp(a) * b + 1, 5 - std::abs(-b));
+  const auto e =
+      dc::broadcast([](auto x, auto y) { return x > y ? x : y; }, exp(a) * b + 1, 5 - std::abs(-b));
   dc::array<float, 1> result;
   const auto used = counted([&] { result = e; });
   CHECK(used.kernels == 1);
@@ -63,7 +68,8 @@ TEST_CASE("an expression whose array was written is stale, unless it is live") {
 
 TEST_CASE("every length of contiguous data is computed to its end and no further") {
   const dc::array<float, 1> x = dc::iota<float>(2100);
-  for (const dc::index length : {0, 1, 3, 4, 5, 15, 16, 17, 33, 255, 256, 257, 1023, 1024, 1025, 2099}) {
+  for (const dc::index length :
+       {0, 1, 3, 4, 5, 15, 16, 17, 33, 255, 256, 257, 1023, 1024, 1025, 2099}) {
     const dc::array<float, 1> out = dc::zeros<float>({2100});
     out(dc::range(0, length)) = x(dc::range(0, length)) + 1;
     list expected(2100);

@@ -30,7 +30,8 @@ TEST_CASE("a capture by reference is read when the expression is made") {
 
 TEST_CASE("dc::captured lets a lambda read a global") {
   global_scale = 3;
-  CHECK(values(dc::broadcast(dc::captured([](auto x) { return x * global_scale; }), vec({2}))) == list{6});
+  CHECK(values(dc::broadcast(dc::captured([](auto x) { return x * global_scale; }), vec({2}))) ==
+        list{6});
 }
 
 TEST_CASE("a captured function reads each argument once, and may return a tuple") {
@@ -49,5 +50,6 @@ TEST_CASE("a captured function reads each argument once, and may return a tuple"
 TEST_CASE("a captured function may call lifted ones, which may branch") {
   const auto ramp = dc::lift([](auto x) { return x > 0 ? x : 0; });
   const float gain = std::stof("2");
-  CHECK(values(dc::broadcast([=](auto x) { return gain * ramp(x - 1); }, vec({0, 3}))) == list{0, 4});
+  CHECK(values(dc::broadcast([=](auto x) { return gain * ramp(x - 1); }, vec({0, 3}))) ==
+        list{0, 4});
 }

@@ -22,7 +22,9 @@ DOTCAST_FN(twice_the_steps, (int n)) { return 2 * collatz_steps(n, 1000); }
 DOTCAST_FN(growth, (auto x)) { return exp(x) + pow(x, 2); }
 DOTCAST_FN(floored, (int x, int y)) { return dc::tuple(fld(x, y), mod(x, y)); }
 DOTCAST_FN(launch, (float mass)) { return particle{mass, 3, -1}; }
-DOTCAST_FN(energy, (particle p, particle frame)) { return p.mass * abs2(p.speed - frame.speed) / 2 + p.charge; }
+DOTCAST_FN(energy, (particle p, particle frame)) {
+  return p.mass * abs2(p.speed - frame.speed) / 2 + p.charge;
+}
 
 dc::array<float, 1> shifted(const dc::array<float, 1>& x, float shift) {
   return dc::broadcast([=] DOTCAST_HD(float value) { return value + shift; }, x);
@@ -50,7 +52,8 @@ TEST_CASE("math in DOTCAST_FN is dotcast's, for every number type") {
   const auto real = dc::broadcast(growth, vec({2}));
   static_assert(holds<float, decltype(real)>);
   check_close(values(real), {std::exp(2) + 4});
-  const dc::complex<double> turned = dc::broadcast(growth, vec<dc::complex<double>>({{0, 1}})).at(0);
+  const dc::complex<double> turned =
+      dc::broadcast(growth, vec<dc::complex<double>>({{0, 1}})).at(0);
   check_close({turned.real(), turned.imag()}, {std::cos(1) - 1, std::sin(1)}, 1e-14);
 }
 

@@ -4,13 +4,15 @@
 TEST_CASE("an untaken branch does not poison a derivative") {
   const auto x = vec({-4, 0, 4});
   CHECK(values(dc::grad<0>([](auto v) { return v > 1 ? sqrt(v) : 3 * v; })(x)) == list{3, 3, 0.25});
-  CHECK(values(dc::grad<0>([](auto v) { return sqrt(dc::where(v > 1, v, 0)); })(x)) == list{0, 0, 0.25});
+  CHECK(values(dc::grad<0>([](auto v) { return sqrt(dc::where(v > 1, v, 0)); })(x)) ==
+        list{0, 0, 0.25});
   CHECK(dc::grad<0>([](auto v) { return sqrt(max(v, 0)); })(-4.0) == 0);
 }
 
 TEST_CASE("derivatives at kinks are as documented") {
   CHECK(dc::grad([](auto x) { return abs(x); })(0.0) == 0);
-  const auto [value, by_first, by_second] = dc::value_and_grad<0, 1>([](auto a, auto b) { return max(a, b); })(2.0, 2.0);
+  const auto [value, by_first, by_second] =
+      dc::value_and_grad<0, 1>([](auto a, auto b) { return max(a, b); })(2.0, 2.0);
   CHECK(list{value, by_first, by_second} == list{2, 1, 0});
   CHECK(dc::grad([](auto x) { return floor(x) + pow(x, 2); })(0.0) == 0);
 }
@@ -18,7 +20,9 @@ TEST_CASE("derivatives at kinks are as documented") {
 TEST_CASE("derivatives nest, and do not confuse their arguments") {
   const auto f = [](auto x, auto y) { return sin(x) * y * y * y; };
   CHECK(dc::grad<1>(dc::grad<1>(dc::grad<0>(f)))(1.0, 2.0) == doctest::Approx(12 * std::cos(1)));
-  const auto inner_sees_outer = [](auto x) { return x * dc::grad([x](auto y) { return x + y; })(x); };
+  const auto inner_sees_outer = [](auto x) {
+    return x * dc::grad([x](auto y) { return x + y; })(x);
+  };
   CHECK(dc::grad(inner_sees_outer)(5.0) == 1);
   const auto x = vec({3});
   CHECK(values(dc::grad<0>([](auto a, auto b) { return a * b; })(x, x)) == list{3});
@@ -34,9 +38,11 @@ TEST_CASE("Black-Scholes and its Greeks come from one kernel") {
   const auto spot = vec<double>({100});
   list greeks;
   const auto used = counted([&] {
-    const auto results = dc::eval(dc::broadcast(black_scholes::price_and_greeks, spot, 100.0, 0.05, 0.2, 1.0));
+    const auto results =
+        dc::eval(dc::broadcast(black_scholes::price_and_greeks, spot, 100.0, 0.05, 0.2, 1.0));
     std::apply([&](const auto&... each) { greeks = {each.at(0)...}; }, results);
   });
   CHECK(used.kernels == 1);
-  check_close(greeks, {10.4505836, 0.63683065, 0.01876202, 37.5240347, -6.41402755, 53.2324815}, 2e-7);
+  check_close(greeks, {10.4505836, 0.63683065, 0.01876202, 37.5240347, -6.41402755, 53.2324815},
+              2e-7);
 }

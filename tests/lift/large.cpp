@@ -6,7 +6,8 @@ TEST_CASE("a function of a thousand operations") {
     for (int k = 1; k <= 340; ++k) total = total * x + 1.0 / k;
     return total;
   };
-  check_close(values(dc::broadcast(horner, vec<double>({0.5, -0.9}))), {horner(0.5), horner(-0.9)}, 1e-12);
+  check_close(values(dc::broadcast(horner, vec<double>({0.5, -0.9}))), {horner(0.5), horner(-0.9)},
+              1e-12);
 }
 
 TEST_CASE("six independent branches") {

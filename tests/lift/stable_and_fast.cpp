@@ -23,7 +23,8 @@ TEST_CASE("stable(logloss) and its derivative are accurate from -80 to 80") {
     list slopes;
     for (const long double score : scores) {
       losses.push_back(static_cast<double>(softplus(t == 1 ? -score : score)));
-      slopes.push_back(static_cast<double>(t == 1 ? -1 / (1 + std::exp(score)) : 1 / (1 + std::exp(-score))));
+      slopes.push_back(
+          static_cast<double>(t == 1 ? -1 / (1 + std::exp(score)) : 1 / (1 + std::exp(-score))));
     }
     check_close(values(loss), losses);
     check_close(values(slope), slopes);
@@ -53,7 +54,8 @@ TEST_CASE("each rule of stable, in each order of its operands") {
   check_stable([](auto x) { return log(1 - sigmoid(x)); }, 100, -100);
   check_stable([](auto x) { return log(1 - exp(x)); }, -30, -std::exp(-30.0L));
   check_stable([](auto x) { return log(exp(x) + exp(x - 1) + exp(-x)); }, 200, 200 + softplus(-1));
-  check_stable([](auto x) { return sqrt(x * x + pow(2 * x, 2)); }, 0x1p100F, 0x1p100L * std::sqrt(5.0L));
+  check_stable([](auto x) { return sqrt(x * x + pow(2 * x, 2)); }, 0x1p100F,
+               0x1p100L * std::sqrt(5.0L));
   check_stable([](auto x) { return sqrt(1 + x * x); }, -0x1p100F, 0x1p100L);
   check_stable([](auto x) { return 1 - cos(x); }, tiny, 0x1p-61L);
   check_stable([](auto x) { return cos(x) - 1; }, tiny, -0x1p-61L);
@@ -67,24 +69,29 @@ TEST_CASE("stable leaves what lies outside its function alone") {
 TEST_CASE("fast stays within its documented errors") {
   const dc::array x = dc::linspace(0.01F, 3.0F, 3001);
   const auto all = [](auto v) {
-    return std::tuple(exp(v), log(v), log2(v), log10(v), pow(v, 1.5), sqrt(v), sin(v), cos(v), tan(v / 3), 1 / v, tanh(v));
+    return std::tuple(exp(v), log(v), log2(v), log10(v), pow(v, 1.5), sqrt(v), sin(v), cos(v),
+                      tan(v / 3), 1 / v, tanh(v));
   };
   const auto results = dc::eval(dc::fast(all)(x));
-  const auto actual = std::apply([](const auto&... each) { return std::vector{values(each)...}; }, results);
+  const auto actual =
+      std::apply([](const auto&... each) { return std::vector{values(each)...}; }, results);
   const list inputs = values(x);
   list worst(actual.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const auto expected = std::apply([](auto... each) { return list{each...}; }, all(inputs[i]));
     for (std::size_t k = 0; k < worst.size(); ++k) {
-      worst[k] = std::max(worst[k], std::fabs(actual[k][i] - expected[k]) / std::max(1.0, std::fabs(expected[k])));
+      worst[k] = std::max(
+          worst[k], std::fabs(actual[k][i] - expected[k]) / std::max(1.0, std::fabs(expected[k])));
     }
   }
-  for (std::size_t k = 0; k < worst.size(); ++k) CHECK_MESSAGE(worst[k] < (k == 10 ? 5e-4 : 2e-6), "function ", k);
+  for (std::size_t k = 0; k < worst.size(); ++k)
+    CHECK_MESSAGE(worst[k] < (k == 10 ? 5e-4 : 2e-6), "function ", k);
 }
 
 TEST_CASE("fast keeps special values, and applies to its own function alone") {
   const auto x = vec({-inf, -200, 0, 88.5, 200, inf, nan_f, -1});
-  const auto [powers, logs] = dc::eval(dc::fast([](auto v) { return std::tuple(exp(v), log(v)); })(x));
+  const auto [powers, logs] =
+      dc::eval(dc::fast([](auto v) { return std::tuple(exp(v), log(v)); })(x));
   check_close(values(powers), {0, 0, 1, std::exp(88.5), inf, inf, nan_f, std::exp(-1)}, 2e-5);
   check_close(values(logs), {nan_f, nan_f, -inf, std::log(88.5), std::log(200), inf, nan_f, nan_f});
 
@@ -97,5 +104,6 @@ TEST_CASE("fast keeps special values, and applies to its own function alone") {
 }
 
 TEST_CASE("the transforms compose") {
-  check_close(values(dc::grad<1>(dc::fast(dc::stable(logloss)))(1.0F, vec({0, 50, -50}))), {-0.5, -std::exp(-50), -1}, 2e-5);
+  check_close(values(dc::grad<1>(dc::fast(dc::stable(logloss)))(1.0F, vec({0, 50, -50}))),
+              {-0.5, -std::exp(-50), -1}, 2e-5);
 }

@@ -78,7 +78,8 @@ TEST_CASE("equal steps are merged, unused ones dropped, and the order of stateme
     const auto a = sin(v);
     return a - b;
   };
-  CHECK(dc::explain(dc::broadcast(one_way, x)).text() == dc::explain(dc::broadcast(other_way, x)).text());
+  CHECK(dc::explain(dc::broadcast(one_way, x)).text() ==
+        dc::explain(dc::broadcast(other_way, x)).text());
 }
 
 TEST_CASE("an untaken branch raises no error, and its costly steps are guarded") {
@@ -90,34 +91,40 @@ TEST_CASE("an untaken branch raises no error, and its costly steps are guarded")
   CHECK(values(y != 0 && x % y == 0) == list{0, 0, 1, 0});
   CHECK_ERROR(domain_error, "division by zero", values(x / y));
 
-  const auto rare = dc::broadcast([](auto v) { return v > 100 ? tgamma(v / 50) : v; }, vec({1, 200}));
+  const auto rare =
+      dc::broadcast([](auto v) { return v > 100 ? tgamma(v / 50) : v; }, vec({1, 200}));
   CHECK(dc::explain(rare).text().find(" if %") != std::string::npos);
   check_close(values(rare), {1, 6});
 }
 
 TEST_CASE("integers and bool keep their types, and only widen") {
   const auto i = vec<int>({-1, 3});
-  const auto mixed = dc::broadcast([](auto n, auto x) { return n > 0 ? n : x; }, i, vec({0.5, 0.5}));
+  const auto mixed =
+      dc::broadcast([](auto n, auto x) { return n > 0 ? n : x; }, i, vec({0.5, 0.5}));
   CHECK(values(mixed) == list{0.5, 3});
   static_assert(!std::is_convertible_v<double, dc::traced<int>>);
   static_assert(!std::is_convertible_v<dc::traced<double>, dc::traced<float>>);
 
-  const auto is_odd = dc::broadcast([](auto n, auto flag) { return n > 0 && flag; }, i, vec<bool>({true, true}));
+  const auto is_odd =
+      dc::broadcast([](auto n, auto flag) { return n > 0 && flag; }, i, vec<bool>({true, true}));
   static_assert(holds<bool, decltype(is_odd)>);
   CHECK(values(is_odd) == list{0, 1});
-  CHECK(values(dc::broadcast([](auto n) { return n + INT_MAX; }, i)) == list{INT_MAX - 1, INT_MIN + 2});
+  CHECK(values(dc::broadcast([](auto n) { return n + INT_MAX; }, i)) ==
+        list{INT_MAX - 1, INT_MIN + 2});
 }
 
 TEST_CASE("numeric_limits and dc::number_t see through a tracer") {
   const auto limits = [](auto x) {
     static_assert(std::is_floating_point_v<dc::number_t<decltype(x)>>);
-    return x > 0 ? x * std::numeric_limits<decltype(x)>::epsilon() : -std::numeric_limits<decltype(x)>::infinity();
+    return x > 0 ? x * std::numeric_limits<decltype(x)>::epsilon()
+                 : -std::numeric_limits<decltype(x)>::infinity();
   };
   CHECK(values(dc::broadcast(limits, vec({1, -1}))) == list{0x1p-23, -inf});
 }
 
 TEST_CASE("a scalar argument keeps its precision, but never widens the array") {
-  const auto step = dc::broadcast([](auto x, auto beta) { return (1 - beta) * x; }, vec({1}), 1 - 0x1p-40);
+  const auto step =
+      dc::broadcast([](auto x, auto beta) { return (1 - beta) * x; }, vec({1}), 1 - 0x1p-40);
   static_assert(holds<float, decltype(step)>);
   CHECK(values(step) == list{0x1p-40});
   CHECK(dc::explain(step).text().find("double") == std::string::npos);

@@ -6,24 +6,32 @@
 namespace {
 
 /// Near a zero of these that is not at 0, the error is measured in ULP of 1.
-bool has_cancellation(const std::string& name) { return name == "lgamma" || name == "digamma" || name == "logaddexp"; }
+bool has_cancellation(const std::string& name) {
+  return name == "lgamma" || name == "digamma" || name == "logaddexp";
+}
 
 double limit_for(const std::string& name) {
-  static const std::map<std::string, double> larger{{"tgamma", 10}, {"lgamma", 12}, {"digamma", 24}, {"normcdf", 6}, {"erfinv", 6}, {"erfc", 6}, {"xlogy", 6}, {"pow", 8}};
+  static const std::map<std::string, double> larger{{"tgamma", 10}, {"lgamma", 12}, {"digamma", 24},
+                                                    {"normcdf", 6}, {"erfinv", 6},  {"erfc", 6},
+                                                    {"xlogy", 6},   {"pow", 8}};
   return larger.contains(name) ? larger.at(name) : 4;
 }
 
 template <class T, class Reference>
-void check_accuracy(const std::string& name, const dc::array<T, 1>& results, const std::vector<T>& x,
-                    const std::vector<T>& y, Reference reference) {
+void check_accuracy(const std::string& name, const dc::array<T, 1>& results,
+                    const std::vector<T>& x, const std::vector<T>& y, Reference reference) {
   const std::vector<T> actual = results.to_vector();
   worst_error worst;
   for (std::size_t i = 0; i < x.size(); ++i) {
     const long double expected = reference(x[i], y[i]);
-    double error = ulp_error(actual[i], expected, has_cancellation(name) ? std::fmax(std::fabs(expected), 1) : expected);
-    const bool has_signed_zero = expected == 0 && name != "fmin" && name != "fmax" && !has_cancellation(name);
+    double error = ulp_error(actual[i], expected,
+                             has_cancellation(name) ? std::fmax(std::fabs(expected), 1) : expected);
+    const bool has_signed_zero =
+        expected == 0 && name != "fmin" && name != "fmax" && !has_cancellation(name);
     if (has_signed_zero && std::signbit(actual[i]) != std::signbit(expected)) error = inf;
-    worst.note(error, [&](std::ostream& out) { out << x[i] << ", " << y[i] << " gave " << actual[i] << " for " << expected; });
+    worst.note(error, [&](std::ostream& out) {
+      out << x[i] << ", " << y[i] << " gave " << actual[i] << " for " << expected;
+    });
   }
   worst.check(name, sizeof(T) == 4 ? "float" : "double", limit_for(name));
 }

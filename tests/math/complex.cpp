@@ -8,8 +8,9 @@ using wide = std::complex<long double>;
 
 /// A direct function per name, which also covers the formulas on plain numbers.
 DOTCAST_FN(pick, (auto z, int which)) {
-  const decltype(z) all[] = {exp(z),  log(z),  sqrt(z), sin(z),  cos(z),   tan(z),   sinh(z), cosh(z),
-                             tanh(z), asin(z), acos(z), atan(z), asinh(z), acosh(z), atanh(z)};
+  const decltype(z) all[] = {exp(z),  log(z),  sqrt(z),  sin(z),   cos(z),
+                             tan(z),  sinh(z), cosh(z),  tanh(z),  asin(z),
+                             acos(z), atan(z), asinh(z), acosh(z), atanh(z)};
   return all[which];
 }
 
@@ -30,15 +31,20 @@ std::vector<std::complex<T>> complex_samples() {
 template <class T>
 double complex_error(std::complex<T> z, dc::complex<T> actual, wide expected) {
   const bool is_open = !std::isfinite(z.real()) || !std::isfinite(z.imag());
-  const bool has_signs = !is_open || (!std::isnan(expected.real() - expected.imag()) && !std::isnan(z.real()) && !std::isnan(z.imag()) && expected != wide());
-  const auto finite = [](long double x) { return std::isfinite(static_cast<T>(x)) ? std::fabs(x) : 0; };
+  const bool has_signs =
+      !is_open || (!std::isnan(expected.real() - expected.imag()) && !std::isnan(z.real()) &&
+                   !std::isnan(z.imag()) && expected != wide());
+  const auto finite = [](long double x) {
+    return std::isfinite(static_cast<T>(x)) ? std::fabs(x) : 0;
+  };
   const long double size = std::fmax(finite(expected.real()), finite(expected.imag()));
   const auto part_error = [&](T part, long double wanted) -> double {
     if (!has_signs) return ulp_error(std::fabs(part), std::fabs(wanted), size);
     if (wanted == 0 && !is_open && std::signbit(part) != std::signbit(wanted)) return inf;
     return ulp_error(part, wanted, size);
   };
-  return std::fmax(part_error(actual.real(), expected.real()), part_error(actual.imag(), expected.imag()));
+  return std::fmax(part_error(actual.real(), expected.real()),
+                   part_error(actual.imag(), expected.imag()));
 }
 
 template <class T>
@@ -48,8 +54,9 @@ void check_complex(const std::string& name, const dc::array<dc::complex<T>, 1>& 
   worst_error worst;
   for (std::size_t i = 0; i < z.size(); ++i) {
     const wide expected = reference(z[i]);
-    worst.note(complex_error(z[i], actual[i], expected),
-               [&](std::ostream& out) { out << z[i] << " gave " << actual[i] << " for " << expected; });
+    worst.note(complex_error(z[i], actual[i], expected), [&](std::ostream& out) {
+      out << z[i] << " gave " << actual[i] << " for " << expected;
+    });
   }
   worst.check(name, sizeof(T) == 4 ? "complex<float>" : "complex<double>", 12);
 }
@@ -68,7 +75,8 @@ using namespace complex_tests;
 // clang-format on
 #define REFERENCE(name) [](const wide& w) { return std::name(w); }
 #define CHECK_TRACED(name) check_complex<float>(#name, dc::name(a), z, REFERENCE(name));
-#define CHECK_DIRECT(name) check_complex<double>(#name, dc::broadcast(pick, a, which++), z, REFERENCE(name));
+#define CHECK_DIRECT(name) \
+  check_complex<double>(#name, dc::broadcast(pick, a, which++), z, REFERENCE(name));
 
 TEST_CASE("traced complex functions match C's, on its branch cuts and special values too") {
   const auto z = complex_samples<float>();
@@ -85,8 +93,9 @@ TEST_CASE("so do complex functions in a direct function") {
 
 TEST_CASE("complex arithmetic neither overflows nor underflows needlessly") {
   using number = dc::complex<float>;
-  const auto ratios = dc::eval(vec<number>({{3e-30F, 4e-30F}, {3e38F, 3e38F}, {1, 1}, {1, 0}}) /
-                               vec<number>({{1e-30F, 2e-30F}, {3e38F, -3e38F}, {inf, inf}, {0, 2}}));
+  const auto ratios =
+      dc::eval(vec<number>({{3e-30F, 4e-30F}, {3e38F, 3e38F}, {1, 1}, {1, 0}}) /
+               vec<number>({{1e-30F, 2e-30F}, {3e38F, -3e38F}, {inf, inf}, {0, 2}}));
   check_parts(ratios.at(0), 2.2, -0.4);
   check_parts(ratios.at(1), 0, 1);
   check_parts(ratios.at(2), 0, 0);
@@ -99,9 +108,11 @@ TEST_CASE("complex numbers mix with reals, scalars and std::complex in a lambda"
   const auto all = [](auto w, auto unit) {
     auto turned = w;
     turned *= unit;
-    return std::tuple(sin(w), log(w), 0.5 * conj(w) + abs2(w), pow(w, -2), pow(w, w), turned, arg(w), w == conj(w));
+    return std::tuple(sin(w), log(w), 0.5 * conj(w) + abs2(w), pow(w, -2), pow(w, w), turned,
+                      arg(w), w == conj(w));
   };
-  const auto [sine, logarithm, mixed, inverse, tower, turned, angle, is_real] = dc::eval(dc::broadcast(all, z, std::complex<double>(0, 1)));
+  const auto [sine, logarithm, mixed, inverse, tower, turned, angle, is_real] =
+      dc::eval(dc::broadcast(all, z, std::complex<double>(0, 1)));
   static_assert(holds<dc::complex<float>, decltype(turned)>);
   check_parts(sine.at(0), 1.2984576, -0.6349639);
   check_parts(logarithm.at(0), 0.3465736, -0.7853982);

@@ -33,9 +33,11 @@ FROM_CMATH_1(floor) FROM_CMATH_1(ceil) FROM_CMATH_1(trunc) FROM_CMATH_1(round) F
 FROM_CMATH_1(logb) FROM_CMATH_1(fabs)
 FROM_CMATH_2(pow) FROM_CMATH_2(hypot) FROM_CMATH_2(atan2) FROM_CMATH_2(fmod) FROM_CMATH_2(remainder)
 FROM_CMATH_2(copysign) FROM_CMATH_2(fmin) FROM_CMATH_2(fmax) FROM_CMATH_2(fdim)
-// clang-format on
+    // clang-format on
 
-inline real rsqrt(real x) { return 1 / std::sqrt(x); }
+    inline real rsqrt(real x) {
+  return 1 / std::sqrt(x);
+}
 inline real sign(real x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 inline real normcdf(real x) { return std::erfc(-x / std::sqrt(2.0L)) / 2; }
 inline real sigmoid(real x) { return 1 / (1 + std::exp(-x)); }

@@ -14,7 +14,8 @@ template <class T>
 std::vector<T> special_values() {
   using limits = std::numeric_limits<T>;
   std::vector<T> all{limits::quiet_NaN()};
-  for (const T x : {T{0}, limits::denorm_min(), limits::min(), T{0.5}, T{1}, T{2}, T{3}, limits::max(), limits::infinity()}) {
+  for (const T x : {T{0}, limits::denorm_min(), limits::min(), T{0.5}, T{1}, T{2}, T{3},
+                    limits::max(), limits::infinity()}) {
     all.insert(all.end(), {x, -x});
   }
   return all;
@@ -26,12 +27,15 @@ std::vector<T> sample_values(unsigned seed) {
   using limits = std::numeric_limits<T>;
   std::mt19937 engine(seed);
   std::uniform_real_distribution<T> unit(-1, 1);
-  std::uniform_int_distribution<int> exponent(limits::min_exponent - limits::digits, limits::max_exponent);
+  std::uniform_int_distribution<int> exponent(limits::min_exponent - limits::digits,
+                                              limits::max_exponent);
   std::vector<T> all;
   for (int i = 0; i < (shows_ulp() ? 20'000 : 400); ++i) {
-    all.insert(all.end(), {unit(engine), 10 * unit(engine), 1 + std::ldexp(unit(engine), -(i % limits::digits)),
-                           (1 + unit(engine) / 50) * std::log(limits::max()) * static_cast<T>(i % 2 * 2 - 1),
-                           std::ldexp(unit(engine), exponent(engine))});
+    all.insert(
+        all.end(),
+        {unit(engine), 10 * unit(engine), 1 + std::ldexp(unit(engine), -(i % limits::digits)),
+         (1 + unit(engine) / 50) * std::log(limits::max()) * static_cast<T>(i % 2 * 2 - 1),
+         std::ldexp(unit(engine), exponent(engine))});
   }
   return all;
 }
@@ -40,14 +44,16 @@ template <class T>
 long double ulp_at(long double size) {
   using limits = std::numeric_limits<T>;
   const int exponent = size == 0 ? limits::min_exponent : std::ilogb(size) + 1;
-  return std::ldexp(1.0L, std::clamp(exponent, limits::min_exponent, limits::max_exponent) - limits::digits);
+  return std::ldexp(
+      1.0L, std::clamp(exponent, limits::min_exponent, limits::max_exponent) - limits::digits);
 }
 
 /// The error in ULP of a number of magnitude `size`; infinite for a wrong NaN or infinity.
 template <class T>
 double ulp_error(T actual, long double expected, long double size) {
   const auto rounded = static_cast<T>(expected);
-  if (!std::isfinite(actual) || !std::isfinite(rounded)) return is_close(actual, rounded, 0) ? 0 : inf;
+  if (!std::isfinite(actual) || !std::isfinite(rounded))
+    return is_close(actual, rounded, 0) ? 0 : inf;
   return static_cast<double>(std::fabs(actual - expected) / ulp_at<T>(size));
 }
 

@@ -18,7 +18,8 @@ offset_pairs visited_by(const walk_plan& plan, packet_shape packets) {
     for (int d = 0; d < plan.head.digit_count; ++d) {
       const digit& place = plan.head.digits[d];
       const dc::index rest = ((number * place.multiplier >> 32) + number) >> place.shift;
-      for (std::size_t t = 0; t < 4; ++t) at[t] += (number - rest * place.radix) * plan.tracks[t].strides[d];
+      for (std::size_t t = 0; t < 4; ++t)
+        at[t] += (number - rest * place.radix) * plan.tracks[t].strides[d];
       number = rest;
     }
     for (int i = 0; i < packets.elements() && at[3] < plan.head.across_extent; ++i) {
@@ -27,7 +28,8 @@ offset_pairs visited_by(const walk_plan& plan, packet_shape packets) {
         return each.origin + at[t] + i / packets.width * each.jump + i % packets.width * each.step;
       };
       if (offset(2) >= plan.head.along_extent) continue;
-      if (plan.tracks[0].is_packed && i % packets.width == 0) REQUIRE(offset(0) % packets.width == 0);
+      if (plan.tracks[0].is_packed && i % packets.width == 0)
+        REQUIRE(offset(0) % packets.width == 0);
       visited.emplace_back(offset(0), offset(1));
     }
   }
@@ -36,7 +38,8 @@ offset_pairs visited_by(const walk_plan& plan, packet_shape packets) {
 }
 
 nest copy_nest(const operand& from, const operand& to) {
-  return plan_map({"test", to.layout.shape, {&from, 1}, {}, nullptr, nullptr, 0, false, false}, {&to, 1});
+  return plan_map({"test", to.layout.shape, {&from, 1}, {}, nullptr, nullptr, 0, false, false},
+                  {&to, 1});
 }
 
 }  // namespace
@@ -50,7 +53,9 @@ TEST_CASE("a walk visits each element once, and packs only what is aligned") {
     const auto from = random_view(roll, memory, shape, true);
     const auto to = random_view(roll, memory, shape, false);
     offset_pairs expected;
-    for_each_index(shape, [&](const shape3& at) { expected.emplace_back(from.place_of(at), to.place_of(at)); });
+    for_each_index(shape, [&](const shape3& at) {
+      expected.emplace_back(from.place_of(at), to.place_of(at));
+    });
     std::ranges::sort(expected);
     const operand source = operand_of(from.view);
     const operand target = operand_of(to.view);

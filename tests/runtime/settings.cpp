@@ -4,7 +4,8 @@
 #include "dotcast/runtime/cpu/threads.hpp"
 #include "support/test.hpp"
 
-using dc::detail::choose_device, dc::detail::choose_instruction_set, dc::detail::choose_thread_count;
+using dc::detail::choose_device, dc::detail::choose_instruction_set,
+    dc::detail::choose_thread_count;
 
 TEST_CASE("a setting that cannot be met is an error, never a fallback") {
   CHECK(choose_device("cpu", true) == dc::cpu);
@@ -16,7 +17,8 @@ TEST_CASE("a setting that cannot be met is an error, never a fallback") {
   CHECK(choose_thread_count("1") == 1);
 }
 
-TEST_CASE("a file without kernels refuses a GPU's arrays (GPU)" * doctest::skip(dc::gpu_count() == 0)) {
+TEST_CASE("a file without kernels refuses a GPU's arrays (GPU)" *
+          doctest::skip(dc::gpu_count() == 0)) {
   const auto x = dc::from(std::vector{1.0F, 2.0F}, dc::gpu());
   CHECK(values(dc::reverse(x)) == list{2, 1});
   CHECK_ERROR(device_error, "not built by nvcc", dc::eval(x + 1));
@@ -24,7 +26,10 @@ TEST_CASE("a file without kernels refuses a GPU's arrays (GPU)" * doctest::skip(
 
 TEST_CASE("a forked child computes alone, and gets the bits that threads gave") {
   const dc::array x = dc::rng(1).normal<float>({4'000'000}).to(dc::cpu);
-  const auto results = [&] { return std::pair(dc::sum(exp(x)), dc::var(dc::reshape(x, {2000, 2000}), dc::drop(0)).to_vector()); };
+  const auto results = [&] {
+    return std::pair(dc::sum(exp(x)),
+                     dc::var(dc::reshape(x, {2000, 2000}), dc::drop(0)).to_vector());
+  };
   const auto with_threads = results();
   const pid_t child = fork();
   if (child == 0) {
@@ -37,7 +42,9 @@ TEST_CASE("a forked child computes alone, and gets the bits that threads gave") 
 }
 
 TEST_CASE("an element's value depends on neither its place nor its neighbours") {
-  const dc::array x = (dc::rng(2).normal<float>({1000}) * dc::where(dc::iota(1000) % 7 == 0, 1e6F, 1.0F)).to(dc::cpu);
+  const dc::array x =
+      (dc::rng(2).normal<float>({1000}) * dc::where(dc::iota(1000) % 7 == 0, 1e6F, 1.0F))
+          .to(dc::cpu);
   const auto f = dc::lift([](auto v) { return v > 0 ? sin(v) * v + 1 : exp(v) / (1 - v); });
   const list whole = values(f(x));
   for (const dc::index start : {1, 5, 997}) {

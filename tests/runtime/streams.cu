@@ -78,5 +78,6 @@ GPU_TEST_CASE("a kernel that the device compiler never saw is reported with its 
   static void (*const absent)() = [] {};
   cudaKernel_t handle = nullptr;
   const cudaError_t status = cudaGetKernel(&handle, reinterpret_cast<const void*>(absent));
-  CHECK_ERROR(device_error, "traced a function differently", dc::detail::checked_kernel(status, handle));
+  CHECK_ERROR(device_error, "traced a function differently",
+              dc::detail::checked_kernel(status, handle));
 }

@@ -41,7 +41,8 @@ void with_counting_array(const lengths& shape, const Use& use) {
     if (shape.size() != Rank) return with_counting_array<Rank + 1>(shape, use);
     std::array<dc::index, Rank> fixed{};
     std::ranges::copy(shape, fixed.begin());
-    list counting(static_cast<std::size_t>(std::accumulate(shape.begin(), shape.end(), dc::index{1}, std::multiplies{})));
+    list counting(static_cast<std::size_t>(
+        std::accumulate(shape.begin(), shape.end(), dc::index{1}, std::multiplies{})));
     std::iota(counting.begin(), counting.end(), 1.0);
     use(dc::from(counting, fixed));
   } else {

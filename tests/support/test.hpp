@@ -25,7 +25,8 @@ inline bool on_gpu() noexcept {
 
 #define GPU_TEST_CASE(name) TEST_CASE(name " (GPU)" * doctest::skip(!on_gpu()))
 
-/// Checks that the statement throws `type`, by the next wait at the latest, with `words` in its message.
+/// Checks that the statement throws `type`, by the next wait at the latest, with `words` in its
+/// message.
 #define CHECK_ERROR(type, words, ...) \
   CHECK_THROWS_WITH_AS(((void)(__VA_ARGS__), dc::synchronize()), doctest::Contains(words), dc::type)
 
@@ -72,7 +73,8 @@ inline void check_close(const list& actual, const list& expected, double toleran
   REQUIRE(actual.size() == expected.size());
   std::size_t i = 0;
   while (i < actual.size() && is_close(actual[i], expected[i], tolerance)) ++i;
-  INFO("element ", i, " is ", i < actual.size() ? actual[i] : 0, ", not ", i < actual.size() ? expected[i] : 0);
+  INFO("element ", i, " is ", i < actual.size() ? actual[i] : 0, ", not ",
+       i < actual.size() ? expected[i] : 0);
   CHECK(i == actual.size());
 }
 
@@ -89,7 +91,9 @@ template <class E>
 int count_op(const E& e, const std::string& name) {
   const std::string report = dc::explain(e).text();
   int count = 0;
-  for (auto at = report.find("= " + name + "."); at != std::string::npos; at = report.find("= " + name + ".", at + 1)) ++count;
+  for (auto at = report.find("= " + name + "."); at != std::string::npos;
+       at = report.find("= " + name + ".", at + 1))
+    ++count;
   return count;
 }
 

@@ -31,7 +31,8 @@ std::string bytes_of(const std::string& path) {
 std::string sample(const std::string& name) { return data_file("npy/" + name + ".npy"); }
 
 std::string with_header(const std::string& dictionary, char version = 1) {
-  return std::string("\x93NUMPY") + version + '\0' + static_cast<char>(dictionary.size()) + std::string(version == 1 ? 1 : 3, '\0') + dictionary;
+  return std::string("\x93NUMPY") + version + '\0' + static_cast<char>(dictionary.size()) +
+         std::string(version == 1 ? 1 : 3, '\0') + dictionary;
 }
 
 }  // namespace
@@ -50,7 +51,8 @@ TEST_CASE("every numeric file that NumPy wrote loads") {
   CHECK(dc::load<float, 0>(sample("rank0")).at() == 2.5F);
   CHECK(shape_of(dc::load<double, 2>(sample("empty"))) == lengths{0, 3});
   const scratch_folder folder;
-  const std::string third = with_header("{\"shape\":(1L,),'fortran_order':False,'descr':'>i2'}", 3) + "\1\2";
+  const std::string third =
+      with_header("{\"shape\":(1L,),'fortran_order':False,'descr':'>i2'}", 3) + "\1\2";
   CHECK(dc::load<int, 1>(folder.holding(third)).at(0) == 258);
 }
 
@@ -73,7 +75,9 @@ TEST_CASE("save writes the bytes that NumPy writes") {
 TEST_CASE("a file that cannot be loaded gives its cause, and allocates nothing") {
   const scratch_folder folder;
   const std::string whole = bytes_of(sample("f4"));
-  const auto load = [&](const std::string& bytes) { return dc::load<float, 2>(folder.holding(bytes)); };
+  const auto load = [&](const std::string& bytes) {
+    return dc::load<float, 2>(folder.holding(bytes));
+  };
   const auto used = counted([&] {
     CHECK_ERROR(io_error, "No such file", dc::load<float, 1>("absent.npy"));
     CHECK_ERROR(io_error, "directory", dc::load<float, 1>(folder.path));
@@ -81,13 +85,18 @@ TEST_CASE("a file that cannot be loaded gives its cause, and allocates nothing")
     CHECK_ERROR(io_error, "holds float", dc::load<int, 2>(sample("f4")));
     CHECK_ERROR(io_error, "holds complex", dc::load<float, 2>(sample("c8")));
     CHECK_ERROR(io_error, "text", dc::load<float, 2>(sample("text")));
-    CHECK_ERROR(io_error, "objects", load(with_header("{'descr': '|O', 'fortran_order': False, 'shape': (1, 1)}")));
+    CHECK_ERROR(io_error, "objects",
+                load(with_header("{'descr': '|O', 'fortran_order': False, 'shape': (1, 1)}")));
     CHECK_ERROR(io_error, "records", load(with_header("{'descr': [('x', '<f4')]}")));
     CHECK_ERROR(io_error, ".npz", load("PK\3\4 and so on"));
     CHECK_ERROR(io_error, "not a .npy", load("1,2,3\n"));
     CHECK_ERROR(io_error, "empty", load(""));
-    CHECK_ERROR(io_error, "needs more", load(with_header("{'descr': '<f4', 'fortran_order': False, 'shape': (4000000000, 9000000000)}")));
-    for (std::size_t length = 1; length < whole.size(); ++length) CHECK_ERROR(io_error, "cut short", load(whole.substr(0, length)));
+    CHECK_ERROR(
+        io_error, "needs more",
+        load(with_header(
+            "{'descr': '<f4', 'fortran_order': False, 'shape': (4000000000, 9000000000)}")));
+    for (std::size_t length = 1; length < whole.size(); ++length)
+      CHECK_ERROR(io_error, "cut short", load(whole.substr(0, length)));
   });
   CHECK(used.allocations == 0);
 }

@@ -9,8 +9,12 @@ struct affine {
   bool operator==(const affine&) const = default;
 };
 
-DOTCAST_FN(then, (affine f, affine g)) { return affine{f.scale * g.scale, f.shift * g.scale + g.shift}; }
-DOTCAST_FN(to_affine, (float x)) { return affine{2 * static_cast<unsigned>(x) + 1, static_cast<unsigned>(x)}; }
+DOTCAST_FN(then, (affine f, affine g)) {
+  return affine{f.scale * g.scale, f.shift * g.scale + g.shift};
+}
+DOTCAST_FN(to_affine, (float x)) {
+  return affine{2 * static_cast<unsigned>(x) + 1, static_cast<unsigned>(x)};
+}
 
 /// A random view, and its values line by line.
 struct trial {
@@ -28,11 +32,13 @@ struct trial {
     const auto modelled = random_view(roll, dc::from(memory), shape, false);
     view = modelled.view;
     first_axis = roll.below(3);
-    for (int k = 0; k < axis_count; ++k) is_folded[static_cast<std::size_t>((first_axis + k) % 3)] = true;
+    for (int k = 0; k < axis_count; ++k)
+      is_folded[static_cast<std::size_t>((first_axis + k) % 3)] = true;
     for_each_index(shape, [&](const shape3& at) {
       std::size_t line = 0;
       for (std::size_t k = 0; k < 3; ++k) {
-        if (!is_folded[k]) line = line * static_cast<std::size_t>(shape[k]) + static_cast<std::size_t>(at[k]);
+        if (!is_folded[k])
+          line = line * static_cast<std::size_t>(shape[k]) + static_cast<std::size_t>(at[k]);
       }
       lines.resize(std::max(lines.size(), line + 1));
       lines[line].push_back(memory[modelled.place_of(at)]);
@@ -53,7 +59,8 @@ struct trial {
     std::vector<T> totals(lines.size(), start);
     std::vector<std::size_t> taken(lines.size());
     std::vector<T> results;
-    for (const std::size_t line : line_of) results.push_back(totals[line] = step(totals[line], lines[line][taken[line]++]));
+    for (const std::size_t line : line_of)
+      results.push_back(totals[line] = step(totals[line], lines[line][taken[line]++]));
     return results;
   }
 
@@ -66,24 +73,34 @@ template <class Axes>
 void check_reductions(const trial& given, const Axes& axes) {
   const auto sum = [](const list& line) { return std::accumulate(line.begin(), line.end(), 0.0); };
   REQUIRE(values(dc::sum(given.view, axes)) == given.for_each_line(sum));
-  REQUIRE(dc::argmax(given.view, axes).to_vector() ==
-          given.for_each_line([](const list& line) { return dc::index{std::ranges::max_element(line) - line.begin()}; }));
+  REQUIRE(dc::argmax(given.view, axes).to_vector() == given.for_each_line([](const list& line) {
+    return dc::index{std::ranges::max_element(line) - line.begin()};
+  }));
   REQUIRE((dc::reduce(then, affine{1, 0}, dc::broadcast(to_affine, given.view), axes).to_vector() ==
-           given.for_each_line([](const list& line) { return std::accumulate(line.begin(), line.end(), affine{1, 0}, followed_by); })));
-  check_close(values(dc::var(given.view, axes, dc::ddof(0))), given.for_each_line([&](const list& line) {
-    const auto n = static_cast<double>(line.size());
-    return (n * std::inner_product(line.begin(), line.end(), line.begin(), 0.0) - sum(line) * sum(line)) / (n * n);
-  }), 2e-6);
+           given.for_each_line([](const list& line) {
+             return std::accumulate(line.begin(), line.end(), affine{1, 0}, followed_by);
+           })));
+  check_close(values(dc::var(given.view, axes, dc::ddof(0))),
+              given.for_each_line([&](const list& line) {
+                const auto n = static_cast<double>(line.size());
+                return (n * std::inner_product(line.begin(), line.end(), line.begin(), 0.0) -
+                        sum(line) * sum(line)) /
+                       (n * n);
+              }),
+              2e-6);
 
   list counts;
   for (const list& line : given.lines) {
     for (int bin = 0; bin < 5; ++bin) {
-      counts.push_back(static_cast<double>(std::ranges::count_if(line, [=](double x) { return x >= 2 + 2 * bin && x < 4 + 2 * bin + bin / 4; })));
+      counts.push_back(static_cast<double>(std::ranges::count_if(
+          line, [=](double x) { return x >= 2 + 2 * bin && x < 4 + 2 * bin + bin / 4; })));
     }
   }
   const auto histogram = dc::histogram(given.view, dc::bins(5, 2, 12), axes);
   REQUIRE(values(histogram.counts) == counts);
-  REQUIRE(values(histogram.above) == given.for_each_line([](const list& line) { return static_cast<double>(std::ranges::count_if(line, [](double x) { return x > 12; })); }));
+  REQUIRE(values(histogram.above) == given.for_each_line([](const list& line) {
+    return static_cast<double>(std::ranges::count_if(line, [](double x) { return x > 12; }));
+  }));
 }
 
 }  // namespace fold_tests
@@ -95,7 +112,8 @@ TEST_CASE("reductions and histograms along any axes") {
     CAPTURE(seed);
     const trial given(seed, static_cast<int>(seed % 3) + 1);
     if (seed % 3 == 0) check_reductions(given, dc::drop(given.first_axis));
-    if (seed % 3 == 1) check_reductions(given, dc::dims(given.first_axis, (given.first_axis + 1) % 3));
+    if (seed % 3 == 1)
+      check_reductions(given, dc::dims(given.first_axis, (given.first_axis + 1) % 3));
     if (seed % 3 == 2) check_reductions(given, dc::on_device);
   }
 }
@@ -105,8 +123,8 @@ TEST_CASE("scans along any axis, and filter") {
     CAPTURE(seed);
     const trial given(seed, 1);
     REQUIRE(values(dc::cumsum(given.view, given.first_axis)) == given.scanned(0.0, std::plus{}));
-    REQUIRE((dc::scan(then, affine{1, 0}, dc::broadcast(to_affine, given.view), given.first_axis).to_vector() ==
-             given.scanned(affine{1, 0}, followed_by)));
+    REQUIRE((dc::scan(then, affine{1, 0}, dc::broadcast(to_affine, given.view), given.first_axis)
+                 .to_vector() == given.scanned(affine{1, 0}, followed_by)));
     list kept = given.scanned(0.0, [](double, double x) { return x; });
     std::erase_if(kept, [](double x) { return x < 11; });
     REQUIRE(values(dc::filter(given.view, given.view >= 11)) == kept);
@@ -127,7 +145,8 @@ TEST_CASE("sum_by, with few groups and with many") {
     list expected(static_cast<std::size_t>(groups * width));
     for_each_index(shape, [&](const shape3& at) {
       const dc::index label = labels[static_cast<std::size_t>(at[0])];
-      expected[static_cast<std::size_t>(label * width + at[1] * shape[2] + at[2])] += memory[x.place_of(at)];
+      expected[static_cast<std::size_t>(label * width + at[1] * shape[2] + at[2])] +=
+          memory[x.place_of(at)];
     });
     REQUIRE(values(dc::sum_by(dc::from(labels), x.view, groups)) == expected);
   }

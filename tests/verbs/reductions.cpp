@@ -35,7 +35,8 @@ TEST_CASE("small types accumulate in wide ones") {
   CHECK(dc::sum(dc::fill(std::int8_t{-100}, {1000})) == -100'000);
   CHECK(dc::sum(dc::ones<dc::half>({5001})) == 5001);
   CHECK(dc::mean(vec<int>({1, 2})) == 1.5);
-  CHECK(std::complex<float>(dc::sum(vec<dc::complex<float>>({{1, 2}, {3, -4}}))) == std::complex<float>(4, -2));
+  CHECK(std::complex<float>(dc::sum(vec<dc::complex<float>>({{1, 2}, {3, -4}}))) ==
+        std::complex<float>(4, -2));
   const auto mask = vec<bool>({true, false, true});
   CHECK(dc::count(mask) == 2);
   CHECK(dc::any_of(mask));
@@ -86,7 +87,8 @@ TEST_CASE("logsumexp neither overflows nor underflows") {
   CHECK(dc::logsumexp(vec({1, inf})) == inf);
   CHECK(std::isnan(dc::logsumexp(vec({inf, nan_f}))));
   const dc::array<float, 1> falling = -2000 - dc::iota<float>(100'000);
-  CHECK(dc::logsumexp(dc::reverse(falling)) == doctest::Approx(-2000 - std::log1p(-std::exp(-1))).epsilon(1e-7));
+  CHECK(dc::logsumexp(dc::reverse(falling)) ==
+        doctest::Approx(-2000 - std::log1p(-std::exp(-1))).epsilon(1e-7));
 }
 
 TEST_CASE("allclose is NumPy's") {

@@ -1,9 +1,6 @@
-#include <unistd.h>
-
-#include <cstdio>
 #include <set>
 
-#include "support/test.hpp"
+#include "support/printed.hpp"
 
 namespace selecting_tests {
 
@@ -16,8 +13,12 @@ DOTCAST_FN(total_rise, (auto line)) {
 }
 
 DOTCAST_FN(pick, (dc::span<float> line, dc::index i)) { return line[i]; }
-DOTCAST_FN(head_size, (dc::span<float> line, dc::index count)) { return line(dc::range(0, count)).size(); }
-DOTCAST_FN(corner, (dc::span<float, 2> m, int i)) { return m(i, dc::end - 1) + m[i](0) + m(dc::all, 1)[i]; }
+DOTCAST_FN(head_size, (dc::span<float> line, dc::index count)) {
+  return line(dc::range(0, count)).size();
+}
+DOTCAST_FN(corner, (dc::span<float, 2> m, int i)) {
+  return m(i, dc::end - 1) + m[i](0) + m(dc::all, 1)[i];
+}
 
 DOTCAST_FN(find_nine, (dc::span<float> line)) {
   int i = 0;
@@ -42,21 +43,10 @@ DOTCAST_FN(show_many, (int i)) {
 
 /// The lines that evaluating `e` prints.
 template <class E>
-std::multiset<std::string> printed_by(const E& e) {
-  std::FILE* file = std::tmpfile();
-  REQUIRE(file != nullptr);
-  std::fflush(stdout);
-  const int terminal = dup(STDOUT_FILENO);
-  dup2(fileno(file), STDOUT_FILENO);
-  dc::eval(e);
-  dc::synchronize();
-  std::fflush(stdout);
-  dup2(terminal, STDOUT_FILENO);
-  close(terminal);
-  std::rewind(file);
+std::multiset<std::string> lines_from(const E& e) {
+  std::istringstream text(printed_by([&] { dc::eval(e); }));
   std::multiset<std::string> lines;
-  for (char line[1024]; std::fgets(line, sizeof(line), file) != nullptr;) lines.insert(line);
-  std::fclose(file);
+  for (std::string line; std::getline(text, line);) lines.insert(line + "\n");
   return lines;
 }
 
@@ -81,7 +71,8 @@ TEST_CASE("gather takes slices along an axis, of arrays and of expressions") {
 TEST_CASE("a bad index gives its value, the extent and the element, and the next operation works") {
   const auto v = vec({5, 6, 7});
   const auto wanted = vec<int>({0, 1'000'000'000, 2});
-  CHECK_ERROR(bounds_error, "index 1000000000 is outside an extent of 3, while computing element 1", dc::eval(dc::gather(v, wanted, 0)));
+  CHECK_ERROR(bounds_error, "index 1000000000 is outside an extent of 3, while computing element 1",
+              dc::eval(dc::gather(v, wanted, 0)));
   CHECK_ERROR(bounds_error, "index -1", dc::sum(dc::gather(v, vec<int>({-1}), 0)));
   CHECK(values(dc::where(wanted < 3, dc::gather(v, wanted, 0), 0)) == list{5, 0, 7});
 }
@@ -104,7 +95,8 @@ TEST_CASE("rows, columns and whole arrays come as spans") {
 TEST_CASE("spans check every access") {
   const auto rows = dc::eachrow(matrix());
   const auto picked = dc::broadcast(pick, rows, vec<dc::index>({2, 3}));
-  CHECK_ERROR(bounds_error, "index 3 is outside an extent of 3, while computing element 1", dc::eval(picked));
+  CHECK_ERROR(bounds_error, "index 3 is outside an extent of 3, while computing element 1",
+              dc::eval(picked));
   CHECK_ERROR(bounds_error, "index 3", dc::sum(picked));
   CHECK_ERROR(bounds_error, "range(0, 4)", dc::eval(dc::broadcast(head_size, rows, dc::index{4})));
   CHECK_ERROR(bounds_error, "index 3", dc::eval(dc::broadcast(find_nine, rows)));
@@ -112,18 +104,21 @@ TEST_CASE("spans check every access") {
 }
 
 TEST_CASE("print writes whole lines, with any number of values") {
-  CHECK(printed_by(dc::broadcast(show_row, dc::iota<int>(2), dc::eachrow(matrix()))) ==
-        std::multiset<std::string>{"row 0 of m: [1, 2, 4] 1-0.5i true\n", "row 1 of m: [10, 20, 40] 1-0.5i true\n"});
+  CHECK(lines_from(dc::broadcast(show_row, dc::iota<int>(2), dc::eachrow(matrix()))) ==
+        std::multiset<std::string>{"row 0 of m: [1, 2, 4] 1-0.5i true\n",
+                                   "row 1 of m: [10, 20, 40] 1-0.5i true\n"});
   std::multiset<std::string> expected;
   for (int i = 0; i < 3000; ++i) {
     std::string line = "many";
     for (int k = 0; k < 40; ++k) line.append(" ").append(std::to_string(i));
     expected.insert(line + "\n");
   }
-  CHECK(printed_by(dc::broadcast(show_many, dc::iota<int>(3000))) == expected);
+  CHECK(lines_from(dc::broadcast(show_many, dc::iota<int>(3000))) == expected);
 }
 
 GPU_TEST_CASE("print says when its output is cut") {
-  const auto lines = printed_by(dc::broadcast(show_many, dc::iota<int>(30'000)));
-  CHECK(*lines.begin() == "dotcast::print: output was cut at 4 MiB; " + std::to_string(30'001 - lines.size()) + " more lines were dropped.\n");
+  const auto lines = lines_from(dc::broadcast(show_many, dc::iota<int>(30'000)));
+  CHECK(*lines.begin() == "dotcast::print: output was cut at 4 MiB; " +
+                              std::to_string(30'001 - lines.size()) +
+                              " more lines were dropped.\n");
 }

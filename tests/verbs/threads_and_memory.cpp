@@ -17,7 +17,8 @@ TEST_CASE("eight threads work at once, and each gets its own errors") {
       const dc::array<int, 1> divisors = dc::iota<int>(300'000) * 0 + id % 2;
       for (int round = 0; round < 10; ++round) {
         try {
-          successes[static_cast<std::size_t>(id)] += dc::sum(id / divisors) == 300'000 * id ? 1 : 100;
+          successes[static_cast<std::size_t>(id)] +=
+              dc::sum(id / divisors) == 300'000 * id ? 1 : 100;
         } catch (const dc::domain_error&) {
           successes[static_cast<std::size_t>(id)] -= 1;
         }
@@ -29,7 +30,8 @@ TEST_CASE("eight threads work at once, and each gets its own errors") {
 }
 
 TEST_CASE("an error in the last of many tasks reaches the caller") {
-  CHECK_ERROR(domain_error, "division by zero", dc::sum(1 / (dc::iota<int>(4'000'000) - 3'999'999)));
+  CHECK_ERROR(domain_error, "division by zero",
+              dc::sum(1 / (dc::iota<int>(4'000'000) - 3'999'999)));
 }
 
 TEST_CASE("running out of memory names the bytes, and the program goes on") {

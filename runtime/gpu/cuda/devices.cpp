@@ -55,7 +55,9 @@ void note_used(device where) {
   if (!is_used(where.ordinal())) used_gpus |= std::uint64_t{1} << where.ordinal();
 }
 
-bool is_used(int ordinal) { return (used_gpus.load(std::memory_order_relaxed) >> ordinal & 1U) != 0; }
+bool is_used(int ordinal) {
+  return (used_gpus.load(std::memory_order_relaxed) >> ordinal & 1U) != 0;
+}
 
 const census& find_gpus() {
   // Never destroyed, so that arrays with static lifetime can still ask.
@@ -95,11 +97,10 @@ void launch(const char* operation, device where, kernel_finder kernel, index blo
   const void* handle = kernel();
   char label[64] = "dotcast::";
   std::string_view(operation).copy(label + 9, sizeof(label) - 10);
-  static const char* mode = getenv("L_MODE");
   nvtxRangePushA(label);
   const cudaError_t status =
       cudaLaunchKernel(handle, dim3(static_cast<unsigned>(blocks)), dim3(block_threads),
-                       const_cast<void**>(arguments.begin()), shared_bytes, mode ? nullptr : current_stream(where));
+                       const_cast<void**>(arguments.begin()), shared_bytes, current_stream(where));
   nvtxRangePop();
   check(status, operation, "cudaLaunchKernel");
   ++thread_counters().kernels;

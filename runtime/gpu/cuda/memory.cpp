@@ -26,8 +26,8 @@ cudaMemPool_t pool_of(device where) {
   return pools[ordinal];
 }
 
-/// A few small blocks that were freed on a default stream. A pool's allocation and free take half as
-/// long as a launch, which would show in a loop over small arrays.
+/// A few small blocks that were freed on a default stream. A pool's allocation and free take half
+/// as long as a launch, which would show in a loop over small arrays.
 class recent_blocks {
  public:
   struct block {

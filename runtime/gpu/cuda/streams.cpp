@@ -73,7 +73,8 @@ void keep_alive_in_graph(buffer& memory, cudaStream_t stream) {
   cudaUserObject_t object = nullptr;
   DOTCAST_CUDA_CALL("capture", cudaUserObjectCreate, &object, kept.release(), let_go, 1,
                     cudaUserObjectNoDestructorSync);
-  DOTCAST_CUDA_CALL("capture", cudaGraphRetainUserObject, graph, object, 1, cudaGraphUserObjectMove);
+  DOTCAST_CUDA_CALL("capture", cudaGraphRetainUserObject, graph, object, 1,
+                    cudaGraphUserObjectMove);
 }
 
 }  // namespace

@@ -1,0 +1,97 @@
+// Set DOTCAST_THREADS=1 to compare with the peers, which use one thread.
+#include "common.hpp"
+#include "cpu_peers.hpp"
+
+using namespace bench;
+
+namespace {
+
+template <class T, bool IsFast>
+void by_dotcast(formula which, const dc::array<T, 2>& x, const dc::array<T, 2>& y,
+                const dc::array<T, 2>& z, const dc::array<T, 2>& out) {
+  const auto lift = [](auto f) {
+    if constexpr (IsFast) {
+      return dc::fast(f);
+    } else {
+      return dc::lift(f);
+    }
+  };
+  switch (which) {
+    case formula::logloss: return dc::assign(out, lift(logloss)(x, y));
+    case formula::axpy: return dc::assign(out, 2.5 * x + y);
+    case formula::polynomial:
+      return dc::assign(
+          out, dc::broadcast([](auto v) { return polynomial(v, [](double c) { return c; }); }, x));
+    case formula::sum_exp: *out.data() = dc::sum(lift([](auto v) { return exp(v); })(x)); return;
+    case formula::row_col_tanh:
+      return dc::assign(out, lift([](auto v, auto row, auto column) {
+                          return tanh(v * row + column);
+                        })(x, dc::row(y(0, dc::all)), z));
+  }
+}
+
+template <class T>
+void compare(row& into, formula which, dc::index rows, dc::index columns) {
+  const auto x = uniform<T>(rows, columns), y = uniform<T>(rows, columns), z = uniform<T>(rows, 1);
+  const dc::array<T, 2> out = dc::zeros<T>({rows, columns}), expected = dc::copy(out);
+  by_plain_loop<T>(which, {x.data(), y.data(), z.data(), expected.data(), rows, columns});
+  const operands<T> data{x.data(), y.data(), z.data(), out.data(), rows, columns};
+  into.calls_per_batch = x.size() < 1'000'000 ? 100 : 2;
+
+  const auto time = [&](const char* who, double tolerance, const std::function<void()>& call) {
+    dc::assign(out, 0);
+    into.time(who, call);
+    row::sample(x.size(),
+                [&](long k) { into.check(out.data()[k], expected.data()[k], tolerance); });
+  };
+  time("dotcast", 1e-6, [&] { by_dotcast<T, false>(which, x, y, z, out); });
+  if constexpr (std::is_same_v<T, float>) {
+    if (which != formula::axpy && which != formula::polynomial) {
+      time("fast", 1e-4, [&] { by_dotcast<T, true>(which, x, y, z, out); });
+    }
+  }
+  time("plain", 1e-6, [&] { by_plain_loop(which, data); });
+  time("eigen", 1e-2, [&] { by_eigen(which, data); });
+  time("xtensor", 1e-2, [&] { by_xtensor(which, data); });
+}
+
+template <class T>
+bool add_workloads(const char* type) noexcept {
+  const char* const names[] = {"logloss", "axpy", "polynomial", "sum_exp", "row_col_tanh"};
+  for (int k = 0; k < 5; ++k) {
+    const std::string name = std::string(names[k]).append(type);
+    add(name + "_150k", 0,
+        [k](row& into) { compare<T>(into, static_cast<formula>(k), 150, 1000); });
+    add(name + "_16m", 0,
+        [k](row& into) { compare<T>(into, static_cast<formula>(k), 4096, 4096); });
+  }
+  return true;
+}
+
+[[maybe_unused]] const bool has_workloads =
+    add_workloads<float>("_f32") && add_workloads<double>("_f64");
+
+}  // namespace
+
+WORKLOAD(ten_elements, 0.1) {
+  const auto x = uniform(10), y = uniform(10), out = uniform(10);
+  row.calls_per_batch = 200'000;
+  row.time("dotcast",
+           [&] { dc::assign(out, dc::broadcast([](auto a, auto b) { return 2 * a + b; }, x, y)); });
+  row.check(out.at(9), 2 * x.at(9) + y.at(9));
+}
+
+WORKLOAD(other_kinds, 0) {
+  const auto x = uniform(2048, 2048), out = uniform(2048, 2048);
+  row.calls_per_batch = 3;
+  row.time("copy", [&] { dc::assign(out, x); });
+  row.time("normal", [&] { dc::assign(out, generator().normal<float>(x.shape())); });
+  row.time("column sums", [&] { dc::sum(x, dc::dims(0)); });
+  row.time("cumsum", [&] { dc::cumsum(x, 1); });
+  row.time("histogram", [&] { dc::histogram(x, dc::bins(10, 0, 1)); });
+  row.time("branch", [&] {
+    dc::assign(out, dc::broadcast([](auto v) { return v > 0.5 ? v * v : max(v, 0.25); }, x));
+  });
+  row.time("transposed", [&] { dc::assign(out, x + dc::transpose(x)); });
+  row.check(out.at(5, 9), x.at(5, 9) + x.at(9, 5));
+}

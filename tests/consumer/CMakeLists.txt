@@ -1,0 +1,28 @@
+# A user's project. It takes dotcast from a prefix, or from the git URL in DOTCAST_URL.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+if(WITH_CUDA)
+  enable_language(CUDA)
+endif()
+
+set(flags_before "${CMAKE_CXX_FLAGS}|${CMAKE_CUDA_FLAGS}|${CMAKE_BUILD_TYPE}|${CMAKE_CXX_STANDARD}")
+if(DOTCAST_URL)
+  include(FetchContent)
+  FetchContent_Declare(dotcast GIT_REPOSITORY ${DOTCAST_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(dotcast)
+else()
+  find_package(dotcast REQUIRED)
+endif()
+if(TARGET suite_cpp OR TARGET logloss OR
+   NOT flags_before STREQUAL "${CMAKE_CXX_FLAGS}|${CMAKE_CUDA_FLAGS}|${CMAKE_BUILD_TYPE}|${CMAKE_CXX_STANDARD}")
+  message(FATAL_ERROR "dotcast changed this project's flags, or added its own programs.")
+endif()
+
+add_library(losses SHARED in_library.cpp)
+target_link_libraries(losses PRIVATE dotcast::dotcast)
+add_executable(program main.cpp)
+target_link_libraries(program PRIVATE dotcast::dotcast losses)
+if(WITH_CUDA)
+  target_sources(program PRIVATE with_kernels.cu)
+  target_compile_definitions(program PRIVATE WITH_CUDA)
+endif()

@@ -1,0 +1,3 @@
+#include "losses.hpp"
+
+float loss_in_library() { return loss_here(); }

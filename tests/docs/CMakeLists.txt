@@ -1,0 +1,16 @@
+# Every C++ block of the manual, compiled and run.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set(snippets ${CMAKE_CURRENT_BINARY_DIR}/snippets.cpp)
+set(includes "")
+foreach(page ${pages})
+  cmake_path(GET page STEM stem)
+  add_custom_command(OUTPUT ${stem}.hpp DEPENDS ${page} extract.py
+                     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/extract.py ${page} ${stem}.hpp)
+  list(APPEND extracted ${stem}.hpp)
+  string(APPEND includes "#include \"${stem}.hpp\"\n")
+endforeach()
+file(CONFIGURE OUTPUT ${snippets} CONTENT "${includes}")
+
+dotcast_add_suite(suite_docs BEST ${snippets})
+target_sources(suite_docs PRIVATE ${extracted})
+dotcast_add_test(suite_docs "" suite_docs)
