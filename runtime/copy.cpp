@@ -14,6 +14,7 @@ struct copy_function {
   static constexpr int cost = 1;
   static constexpr int length = 1;
   static constexpr bool has_effects = false;
+  static constexpr std::uint64_t fingerprint = 0;
 
   DOTCAST_INLINE outputs operator()(const record<Word>& in) const { return {at<0>(in)}; }
 };

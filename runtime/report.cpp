@@ -24,7 +24,7 @@ std::string gpu_intrinsic(const instruction& step) {
     const std::string fast = step.code == op::divide ? "__fdividef" : row.fast;
     return fast.starts_with("approx::") ? text(row.name, ".approx.f32") : fast;
   }
-  const std::string name = row.device;
+  std::string name = row.device;
   if (!name.starts_with("::")) return name;
   return name.substr(2) + (step.type == dtype::f32 ? "f" : "");
 }

@@ -75,7 +75,7 @@ if(Python3_FOUND)
   endif()
   if(DOTCAST_CUDA)
     list(APPEND compilers ${CMAKE_CUDA_COMPILER})
-    dotcast_add_test(ptx "" ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/ptx/check.py
+    dotcast_add_test(ptx "" ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/ptx/check_ptx.py
                      ${CMAKE_CUDA_COMPILER} ${dotcast_include_dir})
   endif()
   foreach(compiler ${compilers})

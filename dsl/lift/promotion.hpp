@@ -10,8 +10,11 @@
 
 namespace dotcast {
 
+// nvcc stops at `float y = x` before any static_assert, so the fix has to be in the type's name.
+inline namespace keep_it_in_auto {
 template <class T>
 class traced;
+}
 
 namespace detail {
 

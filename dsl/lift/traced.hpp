@@ -69,7 +69,7 @@ concept keeps_fraction = floating_number<To> || integer_number<From>;
 
 /// What a generic lambda sees in place of a T. Hold it in `auto`; convert it with dc::cast.
 template <class T>
-class traced {
+class keep_it_in_auto::traced {
   static constexpr bool is_bool = std::is_same_v<T, bool>;
 
  public:

@@ -74,30 +74,39 @@ constexpr compilation_sizes measure() {
 
 template <int Length, int Results>
 struct frozen_listing {
-  instruction code[Length + 1];
+  instruction code[Length + 1] = {};
   slot results[Results + 1] = {};
-  slot fault;
+  slot fault = no_slot;
 
-  constexpr explicit frozen_listing(const listing& from) : fault(from.fault) {
+  constexpr void copy(const listing& from) {
     for (int i = 0; i < Length; ++i) code[i] = from.code[i];
     for (int i = 0; i < Results; ++i) results[i] = from.results[i];
+    fault = from.fault;
   }
 };
 
 template <class Recording, compilation_sizes Sizes>
-inline constexpr auto frozen = [] {
-  const compilation done = compile<Recording>();
-  return std::pair(frozen_listing<Sizes.prelude, Sizes.parameters>(done.prelude),
-                   frozen_listing<Sizes.body, Sizes.results>(done.body));
-}();
+struct frozen_compilation {
+  frozen_listing<Sizes.prelude, Sizes.parameters> prelude;
+  frozen_listing<Sizes.body, Sizes.results> body;
+
+  constexpr frozen_compilation() {
+    const compilation done = compile<Recording>();
+    prelude.copy(done.prelude);
+    body.copy(done.body);
+  }
+};
+
+template <class Recording, compilation_sizes Sizes>
+inline constexpr frozen_compilation<Recording, Sizes> frozen{};
 
 template <class Recording, compilation_sizes Sizes>
 struct frozen_parts {
   struct prelude {
-    static constexpr auto listed = frozen<Recording, Sizes>.first;
+    static constexpr auto listed = frozen<Recording, Sizes>.prelude;
   };
   struct body {
-    static constexpr auto listed = frozen<Recording, Sizes>.second;
+    static constexpr auto listed = frozen<Recording, Sizes>.body;
   };
 };
 

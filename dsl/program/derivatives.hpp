@@ -34,10 +34,8 @@ struct derivative_rules {
   case op::name: return pick(operand, __VA_ARGS__);
 #define DOTCAST_COMPOSITE_RULE(name, operands, scope, ...) \
   case op::name: return pick(operand, __VA_ARGS__);
-        // NOLINTBEGIN(bugprone-branch-clone)
         DOTCAST_PRIMITIVES(DOTCAST_PRIMITIVE_RULE)
         DOTCAST_COMPOSITES(DOTCAST_COMPOSITE_RULE)
-        // NOLINTEND(bugprone-branch-clone)
 #undef DOTCAST_PRIMITIVE_RULE
 #undef DOTCAST_COMPOSITE_RULE
       default: return no_slot;

@@ -28,6 +28,11 @@ constexpr int cost_of(const instruction& step) {
   return step.code >= op::select ? 1 : 0;
 }
 
+constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+  return (hash ^ hash >> 29) + 1;
+}
+
 /// `Fault` is true where a result depends on a division by zero, or is `no_slot`.
 template <class Results, slot Fault, class... Steps>
 struct program {
@@ -40,6 +45,19 @@ struct program {
     int total = 0;
     for (const instruction& each : code) total += cost_of(each);
     return total;
+  }();
+
+  static constexpr std::uint64_t fingerprint = [] {
+    std::uint64_t hash = mixed(length, static_cast<std::uint64_t>(Fault));
+    for (const slot result : Results::items) hash = mixed(hash, static_cast<std::uint64_t>(result));
+    for (const instruction& each : code) {
+      hash = mixed(
+          hash, static_cast<std::uint64_t>(each.code) << 8 | static_cast<std::uint64_t>(each.type));
+      for (const slot operand : each.operands)
+        hash = mixed(hash, static_cast<std::uint64_t>(operand));
+      hash = mixed(mixed(hash, static_cast<std::uint64_t>(each.guard)), each.bits);
+    }
+    return hash;
   }();
 
   /// Whether it calls a direct function or moves a struct, neither of which has a vector form.

@@ -75,7 +75,7 @@ struct stable_rule {
   constexpr match logistic(slot numerator, slot denominator) const {
     const match growth = added_to(1, denominator);
     const match x = operand_of(op::exp, growth);
-    if (!x) return {};
+    if (!growth || !x) return {};
     return slot_of(*growth) == numerator ? sigmoid(*x) : number_in(numerator) * sigmoid(-*x);
   }
 

@@ -74,22 +74,16 @@ struct lanes {
 /// Loads the real or the imaginary parts of complex numbers.
 template <int Part, class V, std::size_t... I>
 DOTCAST_VECTOR_PART void load_part(V& out, const void* from, int first, std::index_sequence<I...>) {
-  V low;
-  V high;
-  low.load(from, 2 * first);
-  high.load(from, 2 * first + V::count);
-  out.v = typename V::vector{(I < V::count / 2 ? low : high).v[(2 * I + Part) % V::count]...};
+  const auto* numbers = static_cast<const typename V::element*>(from) + 2 * first;
+  const typename V::element parts[] = {numbers[2 * I + Part]...};
+  out.load(parts, 0);
 }
 
 template <class V, std::size_t... I>
 DOTCAST_VECTOR_PART void store_complex(const V& real, const V& imag, void* to, int first,
                                        std::index_sequence<I...>) {
-  V low;
-  V high;
-  low.v = typename V::vector{(I % 2 == 0 ? real : imag).v[I / 2]...};
-  high.v = typename V::vector{(I % 2 == 0 ? real : imag).v[(V::count + I) / 2]...};
-  low.store(to, 2 * first);
-  high.store(to, 2 * first + V::count);
+  auto* numbers = static_cast<typename V::element*>(to) + 2 * first;
+  ((numbers[2 * I] = real.v[I], numbers[2 * I + 1] = imag.v[I]), ...);
 }
 
 template <class V, class Condition>

@@ -6,6 +6,7 @@
 
 #ifdef __CUDACC__
 #include "dotcast/runtime/gpu/packets.hpp"
+#include "dotcast/runtime/gpu/short_name.hpp"
 #endif
 
 namespace dotcast::detail {
@@ -63,6 +64,12 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
   }
   map_stop(code, here, std::make_index_sequence<Fused::output_count>{});
 }
+
+template <int Width, int Contiguous, int Strided, class Fused>
+void find_map_kernels(map_kernels& kernels, const Fused& /*code*/) {
+  kernels.contiguous = find_kernel<contiguous_map<Width, Contiguous, Fused>>;
+  kernels.strided = find_kernel<strided_map<Width, Strided, Fused>>;
+}
 #endif
 
 /// How many packets give a thread about `elements` elements. A long or direct function gets one:
@@ -80,7 +87,7 @@ inline constexpr int map_packet_width<Fused, tuple<T...>> = Fused::template pack
 inline namespace DOTCAST_BUILD {
 
 template <class Function, class... Readers>
-map_kernels map_kernels_for(const fused<Function, Readers...>& /*code*/) {
+map_kernels map_kernels_for([[maybe_unused]] const fused<Function, Readers...>& example) {
   using code = fused<Function, Readers...>;
   constexpr int width = map_packet_width<code, typename Function::outputs>;
   constexpr int contiguous = packets_for<code>(4, width);
@@ -88,8 +95,7 @@ map_kernels map_kernels_for(const fused<Function, Readers...>& /*code*/) {
       packets_for<code>(code::cost > 40 || code::input_count > 8 ? 4 : 8, width);
   map_kernels kernels{nullptr, nullptr, {width, contiguous}, {width, strided}};
 #ifdef __CUDACC__
-  kernels.contiguous = find_kernel<contiguous_map<width, contiguous, code>>;
-  kernels.strided = find_kernel<strided_map<width, strided, code>>;
+  find_map_kernels<width, contiguous, strided>(kernels, shortened(example));
 #endif
   return kernels;
 }

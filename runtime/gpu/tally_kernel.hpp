@@ -22,17 +22,17 @@ DOTCAST_KERNEL_PART void add_atomically(T* to, T amount) {
 }
 
 /// Holds back amounts while they go to one slot, so that a crowded slot sees few atomics.
-template <class T, class Place>
+template <class T>
 struct streak {
   T* sums;
-  Place place = 0;
+  index place = 0;
   T amount{};
 
   DOTCAST_KERNEL_PART void flush() const {
     if (amount != T{}) add_atomically(sums + place, amount);
   }
 
-  DOTCAST_KERNEL_PART void add(Place to, T more) {
+  DOTCAST_KERNEL_PART void add(index to, T more) {
     if (to == place) {
       amount = static_cast<T>(amount + more);
       return;
@@ -43,6 +43,24 @@ struct streak {
   }
 };
 
+/// Adds a packet's entries, as one if they share their slot.
+template <class Entry, int Width, class Add>
+DOTCAST_KERNEL_PART void add_packet(const pack<Entry, Width>& entries, Add add) {
+  bool share_slot = true;
+  DOTCAST_UNROLL
+  for (const Entry& entry : entries.items) share_slot &= entry.slot == entries[0].slot;
+  auto amount = entries[0].amount;
+  DOTCAST_UNROLL
+  for (int lane = 1; lane < Width; ++lane) {
+    if (share_slot) {
+      amount = amount + entries[lane].amount;
+    } else {
+      add(entries[lane].slot, entries[lane].amount);
+    }
+  }
+  add(entries[0].slot, amount);
+}
+
 /// Calls `add(slot, amount)` for each element of a thread's share.
 template <int Width, int Count, class Fused, class Tallier, class Start, class Add>
 DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Tallier& tallier,
@@ -51,12 +69,27 @@ DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Tallier& tallie
   for_each_stop<Width, Count>(along, tracks, start, own, [&](const auto& here) {
     const auto results = compute_stop(code, here);
     const cursor& position = here.cursors[Fused::input_count + 1];
+    const auto entry_at = [&](int p, int lane) {
+      return tallier.entry_of(unwrap(results[p][lane]), position.at(p, lane));
+    };
     DOTCAST_UNROLL
-    for (int i = 0; i < Width * Count; ++i) {
-      if (i % Width >= here.sizes[i / Width]) continue;
-      const auto entry = tallier.entry_of(unwrap(results[i / Width][i % Width]),
-                                          position.at(i / Width, i % Width));
-      add(entry.slot, entry.amount);
+    for (int p = 0; p < Count; ++p) {
+      // The hardware merges a warp's increments of one counter, but not its additions to one sum.
+      if constexpr (!std::is_same_v<typename Tallier::shared, unsigned>) {
+        if (here.is_whole()) {
+          pack<decltype(entry_at(0, 0)), Width> entries;
+          DOTCAST_UNROLL
+          for (int lane = 0; lane < Width; ++lane) entries[lane] = entry_at(p, lane);
+          add_packet(entries, add);
+          continue;
+        }
+      }
+      DOTCAST_UNROLL
+      for (int lane = 0; lane < Width; ++lane) {
+        if (lane >= here.sizes[p]) continue;
+        const auto entry = entry_at(p, lane);
+        add(entry.slot, entry.amount);
+      }
     }
   });
 }
@@ -82,7 +115,7 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
   total* totals = static_cast<total*>(tracks[target].data);
 
   if (!is_shared) {
-    streak<total, index> held{totals};
+    streak<total> held{totals};
     for_each_entry<Width, Count>(
         code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
           held.add(table.offset(start[target], slot), static_cast<total>(amount));
@@ -100,19 +133,10 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
     all_sums[i] = shared{};
   __syncthreads();
 
-  streak<shared, int> held{sums};
-  for_each_entry<Width, Count>(code, tallier, along, tracks, start, own,
-                               [&](index slot, shared amount) {
-                                 const int to = static_cast<int>(slot) * slot_stride;
-                                 // The hardware merges a warp's increments of one counter by
-                                 // itself.
-                                 if constexpr (std::is_same_v<shared, unsigned>) {
-                                   atomicAdd(sums + to, amount);
-                                 } else {
-                                   held.add(to, amount);
-                                 }
-                               });
-  held.flush();
+  for_each_entry<Width, Count>(
+      code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
+        add_atomically(sums + static_cast<int>(slot) * slot_stride, amount);
+      });
   __syncthreads();
 
   if (!has_line) return;

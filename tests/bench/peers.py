@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-import cupy  # noqa: E402
-import jax  # noqa: E402
-import torch  # noqa: E402
+import cupy
+import jax
+import torch
 
 jax.config.update("jax_enable_x64", True)
 jnp = jax.numpy

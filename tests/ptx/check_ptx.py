@@ -1,4 +1,4 @@
-"""Checks the PTX of the float logloss kernel. Usage: check.py NVCC INCLUDE_FOLDER"""
+"""Checks the PTX of the float logloss kernel. Usage: check_ptx.py NVCC INCLUDE_FOLDER"""
 
 import re
 import subprocess

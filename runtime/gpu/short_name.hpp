@@ -1,0 +1,45 @@
+// Short names for kernels.
+//
+// CUDA's launch takes about 2 ns for each letter of a kernel's mangled name, and a name that spells
+// out a program has a thousand: half as much again as the launch itself. So the kernel is named by
+// a fingerprint of its code, and a friend function leads back from that to the type.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "dotcast/runtime/fused.hpp"
+
+namespace dotcast::detail {
+
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1301
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wnon-template-friend"
+template <std::uint64_t Fingerprint>
+struct name_key {
+  friend auto type_named(name_key);
+};
+#pragma GCC diagnostic pop
+#pragma nv_diagnostic pop
+
+template <std::uint64_t Fingerprint, class Fused>
+struct naming {
+  friend auto type_named(name_key<Fingerprint>) { return std::type_identity<Fused>{}; }
+};
+
+template <std::uint64_t Fingerprint>
+struct named : decltype(type_named(name_key<Fingerprint>{}))::type{};
+
+/// The same code under a short name, if its function has a fingerprint that tells all of its type.
+template <class Function, class... Readers>
+auto shortened(const fused<Function, Readers...>& code) {
+  if constexpr ((reads_memory<Readers> && ...) && Function::fingerprint != 0) {
+    static_assert(sizeof(naming<Function::fingerprint, fused<Function, Readers...>>) > 0);
+    return named<Function::fingerprint>{code};
+  } else {
+    return code;
+  }
+}
+
+}  // namespace dotcast::detail
