@@ -29,13 +29,13 @@ DOTCAST_KERNEL_PART void map_stop(const Fused& code, const Stop& here,
   (store_output<Output>(results, here.cursors[Fused::input_count + Output], here), ...);
 }
 
-template <int Width, int Count, class Fused,
-          int Operands = Fused::input_count + Fused::output_count>
+template <int Width, int Count, int Operands, class Code>
 __global__ void __launch_bounds__(block_threads)
-    contiguous_map(const __grid_constant__ Fused code,
+    contiguous_map(const __grid_constant__ Code code,
                    const __grid_constant__ pack<anchor, Operands> anchors, index size,
                    channel* to_host) {
-  if constexpr (Fused::has_effects) open_channel(to_host, true);
+  using full = std::remove_cvref_t<decltype(in_full(code))>;
+  if constexpr (full::has_effects) open_channel(to_host, true);
   constexpr int jump = block_threads * Width;
   const index first = index{blockIdx.x} * (jump * Count) + threadIdx.x * Width;
   stop<Width, Count, Operands> here;
@@ -46,29 +46,31 @@ __global__ void __launch_bounds__(block_threads)
   here.left = size - first;
   if (here.left <= 0) return;
   here.sizes = packet_sizes<Width, Count>(here.left, jump, 0);
-  map_stop(code, here, std::make_index_sequence<Fused::output_count>{});
+  map_stop(in_full(code), here, std::make_index_sequence<full::output_count>{});
 }
 
-template <int Width, int Count, class Fused,
-          int Operands = Fused::input_count + Fused::output_count>
-__global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
-    strided_map(const __grid_constant__ Fused code, const __grid_constant__ walk route,
+template <int Width, int Count, int Operands, int ResidentBlocks, class Code>
+__global__ void __launch_bounds__(block_threads, ResidentBlocks)
+    strided_map(const __grid_constant__ Code code, const __grid_constant__ walk route,
                 const __grid_constant__ tracks_for<Operands> tracks, channel* to_host) {
-  if constexpr (Fused::has_effects) open_channel(to_host, true);
+  using full = std::remove_cvref_t<decltype(in_full(code))>;
+  if constexpr (full::has_effects) open_channel(to_host, true);
   const index number = index{blockIdx.x} * block_threads + threadIdx.x;
   auto here = stop_at<Width, Count>(route, tracks, number);
   if (__all_sync(~0U, here.left <= 0)) return;
   DOTCAST_UNROLL
-  for (int t = 0; t < Fused::input_count; ++t) {
+  for (int t = 0; t < full::input_count; ++t) {
     here.cursors[t].lane_stride = tracks[t].is_shared ? tracks[t].strides[0] : 0;
   }
-  map_stop(code, here, std::make_index_sequence<Fused::output_count>{});
+  map_stop(in_full(code), here, std::make_index_sequence<full::output_count>{});
 }
 
-template <int Width, int Contiguous, int Strided, class Fused>
-void find_map_kernels(map_kernels& kernels, const Fused& /*code*/) {
-  kernels.contiguous = find_kernel<contiguous_map<Width, Contiguous, Fused>>;
-  kernels.strided = find_kernel<strided_map<Width, Strided, Fused>>;
+template <int Width, int Contiguous, int Strided, class Fused, class Code>
+void find_map_kernels(map_kernels& kernels, const Code& /*shortened*/) {
+  constexpr int operands = Fused::input_count + Fused::output_count;
+  kernels.contiguous = find_kernel<contiguous_map<Width, Contiguous, operands, Code>>;
+  kernels.strided =
+      find_kernel<strided_map<Width, Strided, operands, Fused::resident_blocks, Code>>;
 }
 #endif
 
@@ -95,7 +97,7 @@ map_kernels map_kernels_for([[maybe_unused]] const fused<Function, Readers...>& 
       packets_for<code>(code::cost > 40 || code::input_count > 8 ? 4 : 8, width);
   map_kernels kernels{nullptr, nullptr, {width, contiguous}, {width, strided}};
 #ifdef __CUDACC__
-  find_map_kernels<width, contiguous, strided>(kernels, shortened(example));
+  find_map_kernels<width, contiguous, strided, code>(kernels, shortened(example));
 #endif
   return kernels;
 }

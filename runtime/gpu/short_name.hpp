@@ -24,19 +24,35 @@ struct name_key {
 #pragma nv_diagnostic pop
 
 template <std::uint64_t Fingerprint, class Fused>
-struct naming {
+struct naming : name_key<Fingerprint> {
   friend auto type_named(name_key<Fingerprint>) { return std::type_identity<Fused>{}; }
 };
 
-template <std::uint64_t Fingerprint>
-struct named : decltype(type_named(name_key<Fingerprint>{}))::type{};
+/// Mere bytes, because nvcc's launch stub needs this type before the friend is defined.
+template <std::uint64_t Fingerprint, std::size_t Bytes>
+struct named {
+  alignas(8) char bytes[Bytes];
+};
 
-/// The same code under a short name, if its function has a fingerprint that tells all of its type.
+template <std::uint64_t Fingerprint, std::size_t Bytes>
+DOTCAST_KERNEL_PART const auto& in_full(const named<Fingerprint, Bytes>& code) {
+  using full = typename decltype(type_named(name_key<Fingerprint>{}))::type;
+  return reinterpret_cast<const full&>(code);
+}
+
+template <class Function, class... Readers>
+DOTCAST_KERNEL_PART const auto& in_full(const fused<Function, Readers...>& code) {
+  return code;
+}
+
+/// What a kernel takes `code` as: a short name, if its function has a fingerprint that tells all of
+/// its type.
 template <class Function, class... Readers>
 auto shortened(const fused<Function, Readers...>& code) {
   if constexpr ((reads_memory<Readers> && ...) && Function::fingerprint != 0) {
-    static_assert(sizeof(naming<Function::fingerprint, fused<Function, Readers...>>) > 0);
-    return named<Function::fingerprint>{code};
+    [[maybe_unused]] const naming<Function::fingerprint, fused<Function, Readers...>>
+        defines_name{};
+    return named<Function::fingerprint, sizeof(code)>{};
   } else {
     return code;
   }
