@@ -63,8 +63,8 @@ constexpr bool is_row_major(const layout_view& of) {
 
 /// A position on an axis whose length is not known yet.
 struct bound {
-  index value = 0;
-  bool from_end = false;
+  index value;
+  bool from_end;
 
   DOTCAST_INLINE constexpr index on(index length) const {
     return from_end ? length + value : value;
@@ -75,7 +75,7 @@ struct bound {
 struct selector {
   enum { one, range, new_axis } kind;
   bound start, stop;
-  index step = 1;
+  index step;
 };
 
 /// How many elements a range has, or -1 if it does not run within an axis of `length`.

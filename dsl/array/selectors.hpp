@@ -48,11 +48,11 @@ concept axis_selector = position<T> || std::same_as<T, selector> || std::same_as
 template <class T>
 DOTCAST_INLINE constexpr selector selector_of(T choice) {
   if constexpr (position<T>) {
-    return {selector::one, bound_of(choice), {}};
+    return {selector::one, bound_of(choice), {}, 1};
   } else if constexpr (std::is_same_v<T, all_t>) {
     return range(0, end_t{});
   } else if constexpr (std::is_same_v<T, newaxis_t>) {
-    return {selector::new_axis, {}, {}};
+    return {selector::new_axis, {}, {}, 1};
   } else {
     return choice;
   }

@@ -25,6 +25,17 @@ DOTCAST_HOST_DEVICE T ldexp(T x, T exponent) {
   return std::ldexp(x, static_cast<int>(std::fmax(-enough, std::fmin(exponent, enough))));
 }
 
+/// CUDA's double hypot gives infinity for the largest double and a tiny one.
+template <class T>
+DOTCAST_INLINE T hypot(T x, T y) {
+  const T length = std::hypot(x, y);
+  if constexpr (sizeof(T) == 8) {
+    const T larger = std::fmax(std::fabs(x), std::fabs(y));
+    if (length > larger && std::fabs(x) + std::fabs(y) == larger) return larger;
+  }
+  return length;
+}
+
 inline constexpr int highest_polygamma_order = 12;
 
 /// The n-th derivative of pi cot(pi x), which is a polynomial in cot(pi x).

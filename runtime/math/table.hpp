@@ -27,7 +27,7 @@
   ROW(sqrt,      1, std, std::sqrt,      ::sqrt,      approx::sqrt, loop,        0.5 / r) \
   ROW(rsqrt,     1, own, special::rsqrt, ::rsqrt,     none,         loop,        -0.5 * r / x) \
   ROW(cbrt,      1, std, std::cbrt,      ::cbrt,      none,         sleef(u10),  1 / (3 * r * r)) \
-  ROW(hypot,     2, std, std::hypot,     ::hypot,     none,         mended(u05), where(r == 0, 0, x / r), where(r == 0, 0, y / r)) \
+  ROW(hypot,     2, std, std::hypot,     special::hypot, none,      mended(u05), where(r == 0, 0, x / r), where(r == 0, 0, y / r)) \
   ROW(sin,       1, std, std::sin,       ::sin,       __sinf,       sleef(u35),  cos(x)) \
   ROW(cos,       1, std, std::cos,       ::cos,       __cosf,       sleef(u35),  -sin(x)) \
   ROW(tan,       1, std, std::tan,       ::tan,       __tanf,       sleef(u10),  1 + r * r) \
