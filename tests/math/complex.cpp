@@ -20,6 +20,7 @@ std::vector<std::complex<T>> complex_samples() {
   std::vector<T> imag = sample_values<T>(5);
   std::ranges::shuffle(imag, std::mt19937(6));
   std::vector<std::complex<T>> all;
+  all.reserve(real.size());
   for (std::size_t i = 0; i < real.size(); ++i) all.emplace_back(real[i], imag[i]);
   for (const T x : special_values<T>()) {
     for (const T y : special_values<T>()) all.emplace_back(x, y);

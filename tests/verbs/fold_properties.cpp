@@ -49,6 +49,7 @@ struct trial {
   template <class Fold>
   auto for_each_line(Fold fold) const {
     std::vector<decltype(fold(lines[0]))> results;
+    results.reserve(lines.size());
     for (const list& line : lines) results.push_back(fold(line));
     return results;
   }
@@ -59,6 +60,7 @@ struct trial {
     std::vector<T> totals(lines.size(), start);
     std::vector<std::size_t> taken(lines.size());
     std::vector<T> results;
+    results.reserve(line_of.size());
     for (const std::size_t line : line_of)
       results.push_back(totals[line] = step(totals[line], lines[line][taken[line]++]));
     return results;
@@ -92,8 +94,9 @@ void check_reductions(const trial& given, const Axes& axes) {
   list counts;
   for (const list& line : given.lines) {
     for (int bin = 0; bin < 5; ++bin) {
-      counts.push_back(static_cast<double>(std::ranges::count_if(
-          line, [=](double x) { return x >= 2 + 2 * bin && x < 4 + 2 * bin + bin / 4; })));
+      counts.push_back(static_cast<double>(std::ranges::count_if(line, [=](double x) {
+        return x >= 2 + 2 * bin && x < 4 + 2 * bin + (bin == 4 ? 1 : 0);
+      })));
     }
   }
   const auto histogram = dc::histogram(given.view, dc::bins(5, 2, 12), axes);

@@ -12,6 +12,7 @@ dc::array<float, 1> kept_to_the_end;
 TEST_CASE("eight threads work at once, and each gets its own errors") {
   std::vector<int> successes(8);
   std::vector<std::thread> threads;
+  threads.reserve(8);
   for (int id = 0; id < 8; ++id) {
     threads.emplace_back([id, &successes] {
       const dc::array<int, 1> divisors = dc::iota<int>(300'000) * 0 + id % 2;
