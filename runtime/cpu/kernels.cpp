@@ -87,7 +87,7 @@ template <op Code, int Operands, class T, auto Function, bool Mends>
         return *reinterpret_cast<const vector*>(static_cast<const T*>(from) + i);
       };
       *reinterpret_cast<vector*>(results + i) =
-          skips(i) ? vector{} : call_with<Operands>(Function, read, x, y, z);
+          skips(i) ? vector{} : vector(call_with<Operands>(Function, read, x, y, z));
     }
   };
   if (wanted == nullptr) {
