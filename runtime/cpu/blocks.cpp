@@ -51,6 +51,15 @@ void copy_rectangle(std::byte* to, site at, const std::byte* from, site source, 
   });
 }
 
+/// A block's math touches no array, so memory would idle through it unless asked for the next.
+void prefetch_block(const void* current, int element_size) {
+  constexpr int cache_line = 64;
+  const int bytes = element_size * block_size;
+  for (int byte = bytes; byte < 2 * bytes; byte += cache_line) {
+    __builtin_prefetch(static_cast<const std::byte*>(current) + byte);
+  }
+}
+
 bool is_transposed(const site& at) {
   return at.row_stride != 0 && std::abs(at.row_stride) < std::abs(at.column_stride);
 }
@@ -119,6 +128,9 @@ index block_runner::run_in_place(const site* sites, index row, index columns) {
   const index whole = columns - columns % block_multiple;
   const index most = job_.takes_long_blocks && !is_any_staged ? index{1} << 20 : block_size;
   for (index done = 0; done < whole; done += most) {
+    for (int p = 0; p < port_count_ && most == block_size; ++p) {
+      if (sites[p].column_stride == 1) prefetch_block(pointers[p], ports_[p].size);
+    }
     job_.block(job_.code, pointers, pointers + input_count,
                static_cast<int>(std::min(most, whole - done)));
     for (int p = 0; p < port_count_; ++p) {

@@ -49,7 +49,8 @@ def main() -> int:
             each for each in messages(compiler, include, code).splitlines() if "error" in each
         ]
         own = [each for each in errors if "dotcast: " in each]
-        outcomes.append(any(words in each for each in errors) and len(own) <= 1)
+        is_said = any(wording in each for wording in words.split(" OR ") for each in errors)
+        outcomes.append(is_said and len(own) <= 1)
         print("ok" if outcomes[-1] else "FAILED", name, f"({len(errors)} errors)")
         if not outcomes[-1]:
             print("\n".join(each[:400] for each in errors[:5]))

@@ -1,3 +1,8 @@
+#define DOTCAST_NO_STD_OVERLOADS
 #include "losses.hpp"
+
+template <class T>
+concept has_std_exp = requires(T x) { std::exp(x); };
+static_assert(!has_std_exp<dotcast::traced<float>>);
 
 float loss_in_library() { return loss_here(); }
