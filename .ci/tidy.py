@@ -21,6 +21,10 @@ def commands(build: Path) -> dict[str, list[str]]:
         flags = [word.replace("-isystem=", "-isystem") for word in words]
         kept = [flag for flag in flags if flag.startswith(("-I", "-isystem", "-D", "-m"))]
         found.setdefault(str(source), kept)
+    # The fuzzer and the consumer project are built elsewhere.
+    tests = Path(__file__).resolve().parent.parent / "tests"
+    for source in [*tests.glob("fuzz/*.cpp"), *tests.glob("consumer/*.cpp")]:
+        found[str(source)] = [f"-I{build}/include"]
     return found
 
 

@@ -6,11 +6,11 @@
 //   state fold<N>(state, pack<value, N>, index position, index step)   takes in N more values
 //   state merge(state earlier, state later)
 //   result finish(state, index count)
-//   bool is_ordered                                                    whether order matters
-//   bool needs_positions                                               whether it reads them
-//   bool has_effects                                                   whether it can fault
-//   bool needs_elements                                                whether an empty line is an
-//   error bool prefers_runs    whether folding one value costs much more than its share of N
+//   bool is_ordered         whether order matters
+//   bool needs_positions    whether it reads them
+//   bool has_effects        whether it can fault
+//   bool needs_elements     whether an empty line is an error
+//   bool prefers_runs       whether folding one value costs much more than its share of N
 //
 // A value's position is its row-major index within its line.
 #pragma once
