@@ -117,7 +117,7 @@ auto sum_by(const Labels& labels, const E& e, index count) {
   const fold_input<tuple<index, T>, std::remove_const_t<decltype(labelled)>> input("sum_by",
                                                                                    labelled);
   constexpr axis_set summed = all_axes(Labels::rank);
-  const auto totals =
+  auto totals =
       reshape(tally_with(input, sum_tallier<T>{{count}}, summed, count, 0, true),
               inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count));
   if constexpr (std::is_same_v<value_t<decltype(totals)>, total_t<T>>) {
