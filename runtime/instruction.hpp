@@ -36,9 +36,4 @@ constexpr bool is_approximate(const instruction& step) {
   return step.code > op::part && step.bits == approximate;
 }
 
-/// Whether the result is the same for every element.
-constexpr bool is_uniform_source(op code) {
-  return code == op::constant || code == op::scalar || code == op::parameter;
-}
-
 }  // namespace dotcast::detail

@@ -45,9 +45,6 @@ struct pack {
   DOTCAST_INLINE constexpr const T& operator[](int i) const { return items[i]; }
 };
 
-template <class... T>
-struct type_list {};
-
 }  // namespace detail
 
 /// Several results of one function. Unlike std::tuple, direct functions can use it.

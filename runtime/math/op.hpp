@@ -59,7 +59,6 @@ inline constexpr op_facts op_table[] = {DOTCAST_BASIC_OPS(DOTCAST_BASIC_FACTS) D
 constexpr const op_facts& facts(op code) { return op_table[static_cast<int>(code)]; }
 constexpr bool is_primitive(op code) { return facts(code).kind == op_facts::primitive; }
 constexpr bool is_composite(op code) { return facts(code).kind == op_facts::composite; }
-constexpr bool is_comparison(op code) { return code >= op::less && code <= op::not_equal; }
 
 constexpr bool has_fast_form(op code) {
   return code == op::divide || is_composite(code) || std::string_view(facts(code).fast) != "none";
