@@ -1,5 +1,6 @@
 // Copies between layouts, with the kernels of any other map. Built as CUDA where there is nvcc, so
 // that a file without kernels of its own can still move a GPU's views.
+#include <algorithm>
 #include <cstring>
 
 #include "dotcast/runtime/gpu/map_kernels.hpp"
@@ -20,8 +21,12 @@ struct copy_function {
 };
 
 template <class Word>
-void copy_block(const void* /*code*/, const void* const* in, void* const* out, int count) {
-  std::memcpy(out[0], in[0], sizeof(Word) * static_cast<std::size_t>(count));
+void copy_run(const void* /*code*/, const run_input* in, void* const* out, index count) {
+  const index together = in[0].step == 0 ? block_size : count;
+  for (index first = 0; first < count; first += together) {
+    std::memcpy(static_cast<Word*>(out[0]) + first, in[0].data,
+                sizeof(Word) * static_cast<std::size_t>(std::min(together, count - first)));
+  }
 }
 
 /// An array seen as words, with a last axis over the words of an element.
@@ -59,9 +64,15 @@ bool try_copy(const operand& from, const operand& to) {
   const word_view target(to, sizeof(Word));
   const operand& written = target.get()[0];
   const fused<copy_function<Word>, memory_reader<Word>> code{};
-  const work job{"copy",     written.layout.shape,  source.get(),           {&written.element, 1},
-                 &code,      copy_block<Word>,
-                 /*cost=*/1, /*has_effects=*/false, this_build::has_kernels};
+  const work job{.name = "copy",
+                 .shape = written.layout.shape,
+                 .inputs = source.get(),
+                 .results = {&written.element, 1},
+                 .code = &code,
+                 .on_cpu = copy_run<Word>,
+                 .cost = 1,
+                 .has_effects = false,
+                 .has_kernels = this_build::has_kernels};
   run_map(job, map_kernels_for(code), target.get(), to.storage->where());
   return true;
 }

@@ -12,7 +12,8 @@
 //   bool needs_elements     whether an empty line is an error
 //   bool prefers_runs       whether folding one value costs much more than its share of N
 //
-// A value's position is its row-major index within its line.
+// For the CPU, it may also have `fold_long_run(state, const value*, int count)`, which takes a
+// multiple of `sum_multiple` values. A value's position is its row-major index within its line.
 #pragma once
 
 #include <cstddef>

@@ -31,9 +31,8 @@ std::string gpu_intrinsic(const instruction& step) {
 
 std::string cpu_intrinsic(const instruction& step, bool is_vectorised) {
   const op_facts& row = facts(step.code);
-  const vector_kernels::math_forms& forms = active_kernels().math[static_cast<int>(step.code)];
   const std::string vector = row.vector;
-  if (is_vectorised && is_approximate(step) && forms.fast != forms.for_float) {
+  if (is_vectorised && is_primitive(step.code) && !needs_kernel(step)) {
     return text("approximate ", row.name);
   }
   if (!is_vectorised || !vector.ends_with(')')) return row.host;
@@ -191,7 +190,7 @@ explanation explain_map(const work& job, const map_kernels& kernels, const progr
   index strides[max_rank] = {};
   fill_row_major(job.shape, strides);
   std::vector<operand> fresh;
-  for (const element_type result : job.results) fresh.push_back({result, {job.shape, strides}});
+  for (const element_type result : job.results) fresh.emplace_back(result, layout_view{job.shape, strides});
   if (outputs.empty()) outputs = fresh;
   const nest loops = plan_map(job, has_temporary ? fresh : outputs);
 

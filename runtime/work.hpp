@@ -22,11 +22,16 @@ using generate_function = void (*)(const void* reader, const void* data, index o
 
 /// An array that a kernel reads or writes, or a generator, whose offsets are mere numbers.
 struct operand {
+  // g++ would clear an aggregate first, which takes a quarter of a small broadcast's time.
+  operand(element_type of_element, const layout_view& positions, buffer* memory = nullptr,
+          std::uint64_t seen_version = any_version)
+      : element(of_element), layout(positions), storage(memory), version(seen_version) {}
+
   element_type element;
   layout_view layout;
   /// Null for a generator.
-  buffer* storage = nullptr;
-  std::uint64_t version = any_version;
+  buffer* storage;
+  std::uint64_t version;
   /// Set if elements are computed from their offsets rather than found at them.
   generate_function generate = nullptr;
   const void* reader = nullptr;
@@ -37,13 +42,23 @@ struct operand {
   std::byte* data() const { return storage == nullptr ? nullptr : storage->data(); }
 };
 
-/// Elements that the CPU computes at a time, and the multiple that a short block is padded to.
+/// Elements that the CPU computes at a time.
 inline constexpr int block_size = 256;
-inline constexpr int block_multiple = 16;
 
-/// Computes `count` results from contiguous inputs.
-using block_function = void (*)(const void* code, const void* const* inputs, void* const* outputs,
-                                int count);
+/// Elements side by side; or with a `step` of 0, a block of copies that serves any number of them.
+struct run_input {
+  const void* data;
+  index step;
+
+  template <class T>
+  const T* from(index first) const {
+    return static_cast<const T*>(data) + first * step;
+  }
+};
+
+/// Computes `count` results that lie side by side. An output may be an input as well.
+using run_function = void (*)(const void* code, const run_input* inputs, void* const* outputs,
+                              index count);
 
 /// Finds a kernel of the user's file. Null in a file built without kernels.
 using kernel_finder = const void* (*)();
@@ -64,16 +79,14 @@ struct work {
   shape_view shape;
   std::span<const operand> inputs;
   std::span<const element_type> results;
-  /// The `fused` object: the first argument of `block` and of every kernel.
+  /// The `fused` object: the first argument of `on_cpu` and of every kernel.
   const void* code;
-  block_function block;
+  run_function on_cpu;
   /// Rough instructions for one element.
   int cost;
   /// Whether the function can fault or print.
   bool has_effects;
   bool has_kernels;
-  /// Whether `block` needs no buffers, and so takes more than `block_size` elements.
-  bool takes_long_blocks = false;
 };
 
 /// Refuses stale operands and mixed devices, and gives the device that `inputs` and `outputs` are

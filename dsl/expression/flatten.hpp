@@ -5,8 +5,8 @@
 #include <boost/hana/filter.hpp>
 
 #include "dotcast/dsl/expression/operands.hpp"
-#include "dotcast/dsl/program/block.hpp"
 #include "dotcast/dsl/program/compile.hpp"
+#include "dotcast/dsl/program/cpu_function.hpp"
 #include "dotcast/runtime/cpu/generate.hpp"
 
 namespace dotcast::detail {
@@ -95,17 +95,15 @@ struct flattened {
 
   template <class Build>
   work as_work(const char* name, shape_view shape) const {
-    using block = block_of<decltype(code.function)>;
     return {name,
             shape,
             inputs,
             element_types<typename Fused::outputs>,
             &code,
-            block::call,
+            cpu_function<decltype(code.function)>::call,
             Fused::cost,
             Fused::has_effects,
-            Build::has_kernels,
-            block::takes_long_blocks};
+            Build::has_kernels};
   }
 };
 

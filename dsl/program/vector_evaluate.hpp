@@ -1,4 +1,4 @@
-// Runs a program on a block of elements, with the CPU's vector units.
+// Runs a program over blocks of elements, with the CPU's vector units.
 #pragma once
 
 #include <cstddef>
@@ -6,6 +6,7 @@
 
 #include "dotcast/dsl/program/evaluate.hpp"
 #include "dotcast/dsl/program/vector_schedule.hpp"
+#include "dotcast/runtime/cpu/fast_math.hpp"
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/cpu/vectors.hpp"
 
@@ -28,14 +29,47 @@ struct block_memory {
   }
 };
 
-inline void run_kernel(const kernel_call& call, const block_memory& block, int count) {
-  const vector_kernels::math_forms& forms = active_kernels().math[static_cast<int>(call.code)];
-  const math_kernel kernel = call.is_double ? forms.for_double
-                             : call.is_fast ? forms.fast
-                                            : forms.for_float;
-  kernel(block.at(call.reads[0]), block.at(call.reads[1]), block.at(call.reads[2]),
-         block.buffer(call.buffer), count, static_cast<const bool*>(block.at(call.reads[3])));
+/// The next block of each array. Memory would idle through the math, so the program's
+/// `kernel_count` kernels take turns to ask for these.
+struct upcoming_blocks {
+  const void* const* starts;
+  int count, kernel_count;
+};
+
+inline void run_kernel(const kernel_call& call, const block_memory& block, void* output,
+                       const upcoming_blocks& upcoming, int count) {
+  void* const results = call.buffer == output_buffer ? output : block.buffer(call.buffer);
+  math_arguments arguments{{block.at(call.reads[0]), block.at(call.reads[1]), block.at(call.reads[2])},
+                           results,
+                           count,
+                           static_cast<const bool*>(block.at(call.reads[3]))};
+  int next = call.number;
+  for (const void*& start : arguments.upcoming) {
+    start = next < upcoming.count ? upcoming.starts[next] : results;
+    next += upcoming.kernel_count;
+  }
+  active_kernels().math[static_cast<int>(call.code)][call.is_double ? 1 : 0](arguments);
 }
+
+/// Programs see short floats as floats, so these pass through memory of their own.
+template <class T>
+struct as_computed {
+  static const void* read(const T* from, int /*count*/) { return from; }
+  static void* target(T* to) { return to; }
+  static void write(T* /*to*/, int /*count*/) {}
+};
+
+template <short_float T>
+struct as_computed<T> {
+  alignas(64) float values[block_size];
+
+  const void* read(const T* from, int count) {
+    active_kernels().of<T>().widen(from, values, count);
+    return values;
+  }
+  void* target(T* /*to*/) { return values; }
+  void write(T* to, int count) { active_kernels().of<T>().narrow(values, to, count); }
+};
 
 /// One step of a loop. Its name holds nothing of the program, so that programs share it.
 // clang-format off
@@ -48,19 +82,16 @@ DOTCAST_VECTOR_PART void run_lanes(Out& out, const X& x, const Y& y, const Z& z,
   else if constexpr (Code == op::constant) out.fill(constant_value<typename Out::element, Bits>);
   else if constexpr (Code == op::parameter) out.fill(at<leaf_of(Bits)>(parameters));
   else if constexpr (Code == op::select) blend(out, x.v, y, z);
+  else if constexpr (Action == action::approximate) approximate_lanes(op_tag<Code>{}, out, x);
   else if constexpr (Action == action::unary) apply_to_lanes<Code>(out, x);
   else apply_to_lanes<Code>(out, x, y);
   if (buffer != no_buffer) out.store(block.buffer(buffer), first);
 }
 // clang-format on
 
-template <class Program, class Inputs, class Outputs>
-struct vector_plan;
-
-template <class Program, std::size_t... I, class... In, class... Out>
-struct vector_plan<Program, fields<std::index_sequence<I...>, In...>, tuple<Out...>> {
-  static constexpr std::size_t input_count = sizeof...(In);
-  static constexpr bool complex_inputs[input_count + 1] = {is_complex<In>..., false};
+template <class Program, bool... IsComplex>
+struct vector_plan {
+  static constexpr bool complex_inputs[sizeof...(IsComplex) + 1] = {IsComplex..., false};
   static constexpr auto stages = make_schedule<Program>(complex_inputs);
 
   template <int Stage>
@@ -75,13 +106,17 @@ struct vector_plan<Program, fields<std::index_sequence<I...>, In...>, tuple<Out.
   }();
 };
 
-template <class Function, int VectorBytes, class Outputs = typename Function::outputs>
+template <class Function, int VectorBytes, class Inputs = typename Function::inputs,
+          class Outputs = typename Function::outputs,
+          class OutputNumbers = std::make_index_sequence<std::tuple_size_v<Outputs>>>
 struct vector_program;
 
-template <class Function, int VectorBytes, class... Out>
-struct vector_program<Function, VectorBytes, tuple<Out...>> {
+template <class Function, int VectorBytes, std::size_t... I, class... In, class... Out,
+          std::size_t... O>
+struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, In...>,
+                      tuple<Out...>, std::index_sequence<O...>> {
   using body = typename Function::body;
-  using plan = vector_plan<body, typename Function::inputs, tuple<Out...>>;
+  using plan = vector_plan<body, is_complex<In>...>;
   static constexpr int lane_count = VectorBytes / plan::widest;
   using mask = signed_of_size<plan::widest>;
 
@@ -96,9 +131,8 @@ struct vector_program<Function, VectorBytes, tuple<Out...>> {
     }
   }
 
-  template <class Registers, std::size_t... O>
-  DOTCAST_VECTOR_PART static void store_results(const Registers& r, void* const* outputs, int first,
-                                                std::index_sequence<O...>) {
+  template <class Registers>
+  DOTCAST_VECTOR_PART static void store_results(const Registers& r, void* const* outputs, int first) {
     if constexpr (body::fault != no_slot) {
       const auto& fault = at<plan::template steps<plan::stages.last_stage>.fault>(r);
       bool is_faulty = false;
@@ -109,57 +143,71 @@ struct vector_program<Function, VectorBytes, tuple<Out...>> {
   }
 
   template <int Stage, class Parameters, std::size_t... L>
-  DOTCAST_VECTOR_PART static void run_stage(const block_memory& block,
-                                            [[maybe_unused]] const void* const* in,
-                                            [[maybe_unused]] const Parameters& parameters,
-                                            [[maybe_unused]] void* const* outputs, int count,
-                                            std::index_sequence<L...>) {
+  DOTCAST_VECTOR_PART static void run_loop(const block_memory& block,
+                                           [[maybe_unused]] const Parameters& parameters,
+                                           [[maybe_unused]] void* const* outputs, int count,
+                                           std::index_sequence<L...>) {
     constexpr const auto& steps = plan::template steps<Stage>;
-    if constexpr (sizeof...(L) > 0) {
-      for (int first = 0; first < count; first += lane_count) {
-        record<lanes<type_of<steps.loop[L].type>, lane_count, mask>...> r;
-        [[maybe_unused]] const bool in_order[] = {(
-            run_lanes<steps.loop[L].does, steps.loop[L].code, steps.loop[L].bits>(
-                at<L>(r), at<steps.loop[L].operands[0]>(r), at<steps.loop[L].operands[1]>(r),
-                at<steps.loop[L].operands[2]>(r),
-                std::integral_constant<int, steps.loop[L].buffer>::value, block, parameters, first),
-            true)...};
-        if constexpr (Stage == plan::stages.last_stage)
-          store_results(r, outputs, first, std::index_sequence_for<Out...>{});
-      }
+    for (int first = 0; first < count; first += lane_count) {
+      record<lanes<type_of<steps.loop[L].type>, lane_count, mask>...> r;
+      [[maybe_unused]] const bool in_order[] = {(
+          run_lanes<steps.loop[L].does, steps.loop[L].code, steps.loop[L].bits>(
+              at<L>(r), at<steps.loop[L].operands[0]>(r), at<steps.loop[L].operands[1]>(r),
+              at<steps.loop[L].operands[2]>(r),
+              std::integral_constant<int, steps.loop[L].buffer>::value, block, parameters, first),
+          true)...};
+      if constexpr (Stage == plan::stages.last_stage) store_results(r, outputs, first);
+    }
+  }
+
+  template <int Stage, class Parameters>
+  DOTCAST_VECTOR_PART static void run_stage(const block_memory& block,
+                                            [[maybe_unused]] const Parameters& parameters,
+                                            [[maybe_unused]] void* const* outputs,
+                                            [[maybe_unused]] const upcoming_blocks& upcoming,
+                                            int count) {
+    constexpr const auto& steps = plan::template steps<Stage>;
+    if constexpr (steps.loop_count > 0) {
+      run_loop<Stage>(block, parameters, outputs, count, std::make_index_sequence<steps.loop_count>{});
     }
     if constexpr (steps.kernel_count > 0) {
       static constexpr auto calls = first_of<steps.kernel_count>(steps.kernels);
-      for (const kernel_call& call : calls.items)
-        run_kernel(call, {in, block.buffers, block.buffer_bytes}, count);
+      // A copy, so that the loops can keep their own pointers in registers.
+      const void* const inputs[] = {block.inputs[I]..., nullptr};
+      for (const kernel_call& call : calls.items) {
+        run_kernel(call, {inputs, block.buffers, block.buffer_bytes}, outputs[0], upcoming, count);
+      }
     }
   }
 
-  template <std::size_t... I, std::size_t... O, int... Stage>
-  DOTCAST_VECTOR_PART static void run(const Function& function,
-                                      [[maybe_unused]] const void* const* in, void* const* out,
-                                      int count, std::index_sequence<I...>,
-                                      std::index_sequence<O...>,
+  template <int... Stage>
+  DOTCAST_VECTOR_PART static void run(const Function& function, [[maybe_unused]] const run_input* in,
+                                      void* const* out, index total,
                                       std::integer_sequence<int, Stage...>) {
-    // Copies, which the compiler knows that no store changes.
+    // A copy, which the compiler knows that no store changes.
     const auto parameters = function.parameters;
-    const void* const inputs[] = {in[I]..., nullptr};
-    void* const outputs[] = {out[O]...};
     constexpr int buffer_bytes = block_size * plan::widest;
     alignas(64) std::byte buffers[(plan::stages.buffer_count + 1) * buffer_bytes];
-    const block_memory block{inputs, buffers, buffer_bytes};
-    [[maybe_unused]] const bool in_order[] = {
-        (run_stage<Stage>(block, in, parameters, outputs, count,
-                          std::make_index_sequence<plan::template steps<Stage>.loop_count>{}),
-         true)...};
+    [[maybe_unused]] record<as_computed<In>...> readers;
+    record<as_computed<Out>...> writers;
+
+    for (index first = 0; first < total; first += block_size) {
+      const auto count = static_cast<int>(total - first < block_size ? total - first : block_size);
+      const void* const inputs[] = {at<I>(readers).read(in[I].template from<In>(first), count)..., nullptr};
+      void* const outputs[] = {at<O>(writers).target(static_cast<Out*>(out[O]) + first)...};
+      const void* const next[] = {in[I].template from<In>(first + count)...,
+                                  static_cast<Out*>(out[O]) + first + count...};
+      const upcoming_blocks upcoming{next, sizeof...(In) + sizeof...(Out), plan::stages.kernel_count};
+      [[maybe_unused]] const bool in_order[] = {
+          (run_stage<Stage>({inputs, buffers, buffer_bytes}, parameters, outputs, upcoming, count), true)...};
+      (at<O>(writers).write(static_cast<Out*>(out[O]) + first, count), ...);
+    }
   }
 
-  /// Takes short floats as floats, and a count that is a multiple of `block_multiple`.
-  DOTCAST_VECTOR_PART static void run(const Function& function, const void* const* in,
-                                      void* const* out, int count) {
-    run(function, in, out, count, std::make_index_sequence<plan::input_count>{},
-        std::index_sequence_for<Out...>{},
-        std::make_integer_sequence<int, plan::stages.last_stage + 1>{});
+  /// `count` is a multiple of `most_lanes`.
+  DOTCAST_VECTOR_PART static void run(const Function& function, const run_input* in,
+                                      void* const* out, index count) {
+    run(function, in, out, count, std::make_integer_sequence<int, plan::stages.last_stage + 1>{});
   }
 };
 

@@ -11,6 +11,8 @@
 namespace dotcast::detail {
 
 inline constexpr int no_buffer = -1;
+/// In place of a buffer, for a kernel that gives the program's only result.
+inline constexpr int output_buffer = -2;
 
 /// Cheaper to get again in each stage than to keep.
 constexpr bool is_refetched(op code) {
@@ -20,13 +22,14 @@ constexpr bool is_refetched(op code) {
 /// The slots that a step reads. Only a kernel heeds its guard.
 constexpr pack<slot, 4> reads_of(const instruction& step) {
   return {{step.operands[0], step.operands[1], step.operands[2],
-           is_primitive(step.code) ? step.guard : no_slot}};
+           needs_kernel(step) ? step.guard : no_slot}};
 }
 
 template <int Length>
 struct schedule {
   int last_stage = 0;
   int buffer_count = 0;
+  int kernel_count = 0;
   int stage[Length] = {};
   int buffer[Length] = {};
 };
@@ -46,11 +49,12 @@ constexpr auto make_schedule(const bool* complex_inputs) {
   for (slot i = 0; i < length; ++i) {
     for (const slot read : reads_of(code[i]).items) {
       if (read == no_slot) continue;
-      const int ready = plan.stage[read] + (is_primitive(code[read].code) ? 1 : 0);
+      const int ready = plan.stage[read] + (needs_kernel(code[read]) ? 1 : 0);
       if (ready > plan.stage[i]) plan.stage[i] = ready;
     }
-    const int done = plan.stage[i] + (is_primitive(code[i].code) ? 1 : 0);
+    const int done = plan.stage[i] + (needs_kernel(code[i]) ? 1 : 0);
     if (done > plan.last_stage) plan.last_stage = done;
+    if (needs_kernel(code[i])) ++plan.kernel_count;
   }
 
   // Arithmetic runs as late as it can, which makes for the fewest buffers.
@@ -62,12 +66,12 @@ constexpr auto make_schedule(const bool* complex_inputs) {
   }
   if (Program::fault != no_slot) last_use[Program::fault] = plan.last_stage;
   for (slot i = length; i-- > 0;) {
-    if (!is_primitive(code[i].code)) plan.stage[i] = first_use[i];
+    if (!needs_kernel(code[i])) plan.stage[i] = first_use[i];
     for (const slot read : reads_of(code[i]).items) {
       if (read == no_slot) continue;
       if (plan.stage[i] < first_use[read]) first_use[read] = plan.stage[i];
       if (plan.stage[i] > last_use[read]) last_use[read] = plan.stage[i];
-      feeds_kernel[read] = feeds_kernel[read] || is_primitive(code[i].code);
+      feeds_kernel[read] = feeds_kernel[read] || needs_kernel(code[i]);
     }
   }
 
@@ -78,7 +82,7 @@ constexpr auto make_schedule(const bool* complex_inputs) {
       const bool is_kept =
           is_refetched(code[i].code)
               ? feeds_kernel[i] && !is_in_memory(code[i], complex_inputs)
-              : feeds_kernel[i] || is_primitive(code[i].code) || last_use[i] > stage;
+              : feeds_kernel[i] || needs_kernel(code[i]) || last_use[i] > stage;
       plan.buffer[i] = !is_kept ? no_buffer : spare.size() > 0 ? spare.pop() : plan.buffer_count++;
     }
     for (slot i = 0; i < length; ++i) {
@@ -87,10 +91,14 @@ constexpr auto make_schedule(const bool* complex_inputs) {
       }
     }
   }
+  const slot result = Program::results::items[0];
+  if (Program::results::size == 1 && Program::fault == no_slot && needs_kernel(code[result])) {
+    plan.buffer[result] = output_buffer;
+  }
   return plan;
 }
 
-enum class action { reload, load_part, unary, other };
+enum class action { reload, load_part, approximate, unary, other };
 
 /// A step of a stage's loop. Operands are positions in that loop.
 struct loop_step {
@@ -110,9 +118,11 @@ struct place {
 
 struct kernel_call {
   op code;
-  bool is_double, is_fast;
+  bool is_double;
   place reads[4];
   int buffer;
+  /// How many calls the program has before this one.
+  int number;
 };
 
 template <int Length, int Results>
@@ -134,8 +144,8 @@ constexpr pack<kernel_call, Count> first_of(const kernel_call* calls) {
 template <class Schedule>
 constexpr kernel_call call_for(const instruction* code, const Schedule& plan, slot position) {
   const instruction& step = code[position];
-  kernel_call call{
-      step.code, step.type == dtype::f64, is_approximate(step), {}, plan.buffer[position]};
+  kernel_call call{step.code, step.type == dtype::f64, {}, plan.buffer[position], 0};
+  for (slot i = 0; i < position; ++i) call.number += needs_kernel(code[i]) ? 1 : 0;
   for (int k = 0; k < 4; ++k) {
     const slot read = reads_of(step)[k];
     if (read != no_slot) call.reads[k] = {plan.buffer[read], leaf_of(code[read].bits)};
@@ -158,6 +168,7 @@ constexpr auto steps_of_stage(const Schedule& plan, const bool* complex_inputs, 
     }
     const bool is_part = step.code == op::load && !is_in_memory(step, complex_inputs);
     added = {is_part                       ? action::load_part
+             : is_primitive(step.code) ? action::approximate
              : step.operands[1] == no_slot ? action::unary
                                            : action::other,
              step.code,
@@ -177,14 +188,14 @@ constexpr auto steps_of_stage(const Schedule& plan, const bool* complex_inputs, 
   for (slot i = 0; i < Program::length; ++i) {
     const instruction& step = Program::code[i];
     if (plan.stage[i] != stage) continue;
-    if (is_primitive(step.code)) {
+    if (needs_kernel(step)) {
       steps.kernels[steps.kernel_count++] = call_for(Program::code, plan, i);
     } else if (!is_refetched(step.code) || plan.buffer[i] != no_buffer) {
       for (const slot operand : step.operands) fetch(operand);
       add(i, true);
     }
   }
-  if (stage == plan.last_stage) {
+  if (stage == plan.last_stage && plan.buffer[Program::results::items[0]] != output_buffer) {
     for (int r = 0; r < Program::results::size; ++r)
       steps.results[r] = fetch(Program::results::items[r]);
     steps.fault = fetch(Program::fault);

@@ -4,7 +4,11 @@
 
 #include "dotcast/dsl/expression/operators.hpp"
 #include "dotcast/dsl/verbs/folding.hpp"
-#include "dotcast/dsl/verbs/reducers.hpp"
+#include "dotcast/dsl/verbs/reducers/custom.hpp"
+#include "dotcast/dsl/verbs/reducers/extrema.hpp"
+#include "dotcast/dsl/verbs/reducers/logsumexp.hpp"
+#include "dotcast/dsl/verbs/reducers/totals.hpp"
+#include "dotcast/dsl/verbs/reducers/variance.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -29,32 +33,6 @@ using floating_value_t =
 struct lost_degrees {
   index count = 1;
 };
-
-template <class Element, class Identity>
-struct combined_type {
-  using type = Element;
-};
-template <integer_number Element, floating_number Identity>
-struct combined_type<Element, Identity> {
-  using type = Identity;
-};
-
-template <class Operation, class T>
-auto on_pair(const Operation& operation) {
-  const array<T, 0> example;
-  return dotcast::broadcast(operation, example, example);
-}
-
-/// The type comes from the elements and the operation, so that a literal 0 cannot narrow it.
-template <class E, class Operation, class Identity>
-auto make_reducer(const Operation& operation, const Identity& identity) {
-  using given = typename combined_type<computed_value_t<E>, scalar_t<Identity>>::type;
-  using T = value_t<decltype(on_pair<Operation, given>(operation))>;
-  const auto pair = on_pair<Operation, T>(operation);
-  const auto function = flatten_tree<tuple<T>>(access::tree(pair)).code.function;
-  return custom_reducer<T, std::remove_const_t<decltype(function)>>{function,
-                                                                    static_cast<T>(identity)};
-}
 
 }  // namespace detail
 

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "dotcast/dsl/verbs/reducers.hpp"
+#include "dotcast/dsl/verbs/reducers/totals.hpp"
 #include "dotcast/runtime/fault.hpp"
 
 namespace dotcast::detail {

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "dotcast/runtime/cpu/kernels.hpp"
+
 namespace dotcast::detail {
 namespace {
 
@@ -40,8 +42,18 @@ void copy_run(std::byte* __restrict to, index to_stride, const std::byte* __rest
   }
 }
 
+bool is_transposed(const site& at) {
+  return at.row_stride != 0 && std::abs(at.row_stride) < std::abs(at.column_stride);
+}
+
 void copy_rectangle(std::byte* to, site at, const std::byte* from, site source, int columns,
                     int rows, int element_size) {
+  // Each cache line is used up at once, because a power-of-two stride would evict it.
+  if (rows > 1 && (is_transposed(at) || is_transposed(source))) {
+    std::swap(columns, rows);
+    std::swap(at.column_stride, at.row_stride);
+    std::swap(source.column_stride, source.row_stride);
+  }
   with_size(element_size, [&](auto size) {
     for (int row = 0; row < rows; ++row) {
       copy_run(to + (at.offset + row * at.row_stride) * size, at.column_stride,
@@ -51,23 +63,10 @@ void copy_rectangle(std::byte* to, site at, const std::byte* from, site source, 
   });
 }
 
-/// A block's math touches no array, so memory would idle through it unless asked for the next.
-void prefetch_block(const void* current, int element_size) {
-  constexpr int cache_line = 64;
-  const int bytes = element_size * block_size;
-  for (int byte = bytes; byte < 2 * bytes; byte += cache_line) {
-    __builtin_prefetch(static_cast<const std::byte*>(current) + byte);
-  }
-}
-
-bool is_transposed(const site& at) {
-  return at.row_stride != 0 && std::abs(at.row_stride) < std::abs(at.column_stride);
-}
-
 }  // namespace
 
 block_runner::block_runner(const work& job, std::span<std::byte* const> outputs)
-    : job_(job), port_count_(static_cast<int>(job.inputs.size() + outputs.size())) {
+    : job_(job), input_count_(static_cast<int>(job.inputs.size())), port_count_(input_count_ + static_cast<int>(outputs.size())) {
   port* next = ports_;
   for (const operand& input : job.inputs)
     *next++ = {input.data(), nullptr, input.element.size, 0, {}};
@@ -89,80 +88,71 @@ block_runner::block_runner(const work& job, std::span<std::byte* const> outputs)
 }
 
 void block_runner::run(const site* sites, index columns, index rows) {
+  if (is_each_row_a_run(sites) && (columns >= block_size / 2 || rows == 1)) {
+    for (index row = 0; row < rows; ++row) run_row(sites, row, columns);
+    return;
+  }
   const bool is_tiled = rows > 1 && std::any_of(sites, sites + port_count_, is_transposed);
   const int width = static_cast<int>(std::min<index>(columns, is_tiled ? tile_side : block_size));
-  int height = rows == 1 ? 1 : block_size / width;
-  if (height > block_multiple) height -= height % block_multiple;
-
+  int height = block_size / width;
+  if (height > most_lanes) height -= height % most_lanes;
   for (index row = 0; row < rows; row += height) {
-    const int rows_here = static_cast<int>(std::min<index>(height, rows - row));
-    const bool is_long = rows_here == 1 && columns >= block_size;
-    for (index column = is_long ? run_in_place(sites, row, columns) : 0; column < columns;) {
-      int columns_here = static_cast<int>(std::min<index>(width, columns - column));
-      // Only the last few elements of a long row need padding, and so a stage.
-      if (rows_here == 1 && columns_here > 2 * block_multiple) {
-        columns_here -= columns_here % block_multiple;
-      }
-      run_block(sites, column, row, {columns_here, rows_here});
-      column += columns_here;
+    for (index column = 0; column < columns; column += width) {
+      run_block(sites, column, row,
+                {static_cast<int>(std::min<index>(width, columns - column)),
+                 static_cast<int>(std::min<index>(height, rows - row))});
     }
   }
 }
 
-index block_runner::run_in_place(const site* sites, index row, index columns) {
-  const int input_count = static_cast<int>(job_.inputs.size());
-  void* pointers[max_operands];
-  bool is_any_staged = false;
+bool block_runner::is_each_row_a_run(const site* sites) const {
+  for (int p = 0; p < port_count_; ++p) {
+    const index stride = sites[p].column_stride;
+    if (!(stride == 0 && p < input_count_) && !(stride == 1 && is_memory(p))) return false;
+  }
+  return true;
+}
+
+void block_runner::run_row(const site* sites, index row, index columns) {
+  run_input inputs[max_operands];
+  void* outputs[max_operands];
   for (int p = 0; p < port_count_; ++p) {
     const site at{sites[p].offset + row * sites[p].row_stride, sites[p].column_stride, 0};
-    if (p < input_count && at.column_stride == 0) {
-      stage_input(p, at, {block_size, 1});
-      pointers[p] = ports_[p].stage;
-      is_any_staged = true;
-    } else if (at.column_stride == 1 && (p >= input_count || job_.inputs[p].is_plain_memory())) {
-      pointers[p] = ports_[p].data + at.offset * ports_[p].size;
+    if (at.column_stride == 0) stage_input(p, at, {static_cast<int>(std::min<index>(columns, block_size)), 1});
+    std::byte* const first = at.column_stride == 0 ? ports_[p].stage : ports_[p].at(at.offset);
+    if (p < input_count_) {
+      inputs[p] = {first, at.column_stride};
     } else {
-      return 0;
+      outputs[p - input_count_] = first;
     }
   }
-  const index whole = columns - columns % block_multiple;
-  const index most = job_.takes_long_blocks && !is_any_staged ? index{1} << 20 : block_size;
-  for (index done = 0; done < whole; done += most) {
-    for (int p = 0; p < port_count_ && most == block_size; ++p) {
-      if (sites[p].column_stride == 1) prefetch_block(pointers[p], ports_[p].size);
-    }
-    job_.block(job_.code, pointers, pointers + input_count,
-               static_cast<int>(std::min(most, whole - done)));
-    for (int p = 0; p < port_count_; ++p) {
-      pointers[p] =
-          static_cast<std::byte*>(pointers[p]) + most * sites[p].column_stride * ports_[p].size;
-    }
-  }
-  return whole;
+  job_.on_cpu(job_.code, inputs, outputs, columns);
 }
 
 void block_runner::run_block(const site* sites, index column, index row, rectangle block) {
-  const int count = block.columns * block.rows;
-  const int input_count = static_cast<int>(job_.inputs.size());
   const auto place = [&](int p) {
     site at = sites[p];
     at.offset += column * at.column_stride + row * at.row_stride;
     return at;
   };
 
-  void* pointers[max_operands];
+  run_input inputs[max_operands];
+  void* outputs[max_operands];
   for (int p = 0; p < port_count_; ++p) {
     const site at = place(p);
-    const bool is_input = p < input_count;
-    const bool is_in_place = count % block_multiple == 0 && at.column_stride == 1 &&
-                             (block.rows == 1 || at.row_stride == block.columns) &&
-                             (!is_input || job_.inputs[p].is_plain_memory());
-    pointers[p] = is_in_place ? ports_[p].data + at.offset * ports_[p].size : ports_[p].stage;
-    if (is_input && !is_in_place) stage_input(p, at, block);
+    const bool is_in_place = at.column_stride == 1 && is_memory(p) &&
+                             (block.rows == 1 || at.row_stride == block.columns);
+    std::byte* const first = is_in_place ? ports_[p].at(at.offset) : ports_[p].stage;
+    if (p < input_count_) {
+      if (!is_in_place) stage_input(p, at, block);
+      inputs[p] = {first, 1};
+    } else {
+      outputs[p - input_count_] = first;
+    }
   }
-  job_.block(job_.code, pointers, pointers + input_count, count);
-  for (int p = input_count; p < port_count_; ++p) {
-    if (pointers[p] != ports_[p].stage) continue;
+  job_.on_cpu(job_.code, inputs, outputs, index{block.columns} * block.rows);
+  for (int p = input_count_; p < port_count_; ++p) {
+    if (outputs[p - input_count_] != ports_[p].stage) continue;
     copy_rectangle(ports_[p].data, place(p), ports_[p].stage, {0, 1, block.columns}, block.columns,
                    block.rows, ports_[p].size);
   }
@@ -178,22 +168,16 @@ void block_runner::stage_input(int input, site from, rectangle block) {
   to.staged = block;
 
   const operand& array = job_.inputs[input];
-  const int count = block.columns * block.rows;
   if (array.is_plain_memory()) {
     copy_rectangle(to.stage, {0, 1, block.columns}, to.data, from, block.columns, block.rows,
                    to.size);
   } else {
-    if (from.row_stride == from.column_stride * block.columns) block = {count, 1};
+    if (from.row_stride == from.column_stride * block.columns) block = {block.columns * block.rows, 1};
     for (index row = 0; row < block.rows; ++row) {
       array.generate(array.reader, to.data, from.offset + row * from.row_stride, from.column_stride,
                      block.columns, to.stage + row * block.columns * to.size);
     }
   }
-  // Padding repeats the last element, so it can raise no error of its own.
-  with_size(to.size, [&](auto size) {
-    for (int i = count; i % block_multiple != 0; ++i)
-      std::memcpy(to.stage + i * size, to.stage + (count - 1) * size, size);
-  });
 }
 
 }  // namespace dotcast::detail

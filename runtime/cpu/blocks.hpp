@@ -33,15 +33,19 @@ class block_runner {
     /// What an input's stage holds, so that a stretched one is not staged again.
     index staged_offset;
     rectangle staged;
+
+    std::byte* at(index offset) const { return data + offset * size; }
   };
 
-  /// Runs what it can of a row whose operands are all contiguous or constant, and gives how much.
-  index run_in_place(const site* sites, index row, index columns);
+  bool is_memory(int p) const { return p >= input_count_ || job_.inputs[p].is_plain_memory(); }
+  /// Whether every operand is contiguous or constant along a row.
+  bool is_each_row_a_run(const site* sites) const;
+  void run_row(const site* sites, index row, index columns);
   void run_block(const site* sites, index column, index row, rectangle block);
   void stage_input(int input, site from, rectangle block);
 
   const work& job_;
-  int port_count_;
+  int input_count_, port_count_;
   port ports_[max_operands];
   std::unique_ptr<std::byte[]> large_stages_;
   alignas(64) std::byte small_stages_[16 << 10];

@@ -1,46 +1,59 @@
-// The CPU's approximations for dc::fast. They have no branches, so loops over them vectorise.
+// The CPU's approximations for dc::fast. They are inlined, as arithmetic is.
 #pragma once
 
-#include <cstdint>
-
-#include "dotcast/runtime/math/scalar.hpp"
+#include "dotcast/runtime/cpu/vectors.hpp"
 
 namespace dotcast::detail {
 
-DOTCAST_INLINE float approximate_on_cpu(op_tag<op::exp>, float x) {
-  // A minimax fit of (2^f - 1) / f on [0, 1].
-  constexpr float c[] = {0.693151312F, 0.24016445F, 0.0557999141F, 0.00901702896F, 0.0018671307F};
-  // Adding this leaves the nearest integer, plus the exponent's bias, in the lowest bits.
-  constexpr float rounder = 0x1.8p23F + 127;
-  float power = x * 1.44269504F - 0.5F;
-  power = power < -127.0F ? -127.0F : power;
-  power = power > 128.0F ? 128.0F : power;
-  const float shifted = power + rounder;
-  const float f = power - (shifted - rounder) + 0.5F;
-  const float mantissa = 1 + f * (c[0] + f * (c[1] + f * (c[2] + f * (c[3] + f * c[4]))));
-  return mantissa * bits_as<float>(bits_as<std::uint32_t>(shifted) << 23);
+template <class V>
+DOTCAST_VECTOR_PART void approximate_lanes(op_tag<op::exp>, V& out, const V& x) {
+  using vector = typename V::vector;
+  // A minimax fit of 2^(f + 1) on [-1/2, 1/2].
+  constexpr float c[] = {1.38629396F, 0.480444842F, 0.111014675F, 0.0193430264F, 0.00265294575F};
+  // Adding this leaves the nearest integer, plus the exponent's bias less 1, in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 126;
+  const vector power = x.v * 1.44269504F;
+  const vector shifted = power + rounder;
+  const vector f = power - (shifted - rounder);
+  const vector mantissa = 2 + f * (c[0] + f * (c[1] + f * (c[2] + f * (c[3] + f * c[4]))));
+  out.v = mantissa * vector(typename V::unsigned_bits(shifted) << 23);
+  out.v = x.v < -87.0F ? vector{} : out.v;
+  out.v = x.v > 89.0F ? vector{} + infinity<float> : out.v;
 }
 
-DOTCAST_INLINE float approximate_on_cpu(op_tag<op::log>, float x) {
-  const bool is_subnormal = x < smallest_normal<float>;
-  const auto bits = bits_as<std::uint32_t>(is_subnormal ? x * 0x1p23F : x);
-  const auto exponent = static_cast<std::int32_t>(bits - 0x3f3504f3U) >> 23;
-  const auto near_one = bits_as<float>(bits - (static_cast<std::uint32_t>(exponent) << 23));
-  const float s = (near_one - 1) / (near_one + 1);
-  const float series = s * (2 + s * s * (2.0F / 3 + s * s * (2.0F / 5 + s * s * (2.0F / 7))));
-  const float result =
-      series + 0.693147181F * static_cast<float>(exponent - (is_subnormal ? 23 : 0));
-  const float special = x == 0 ? -infinity<float> : x > 0 ? x : not_a_number<float>;
-  return x > 0 && x < infinity<float> ? result : special;
+template <class V>
+DOTCAST_VECTOR_PART void approximate_lanes(op_tag<op::log>, V& out, const V& x) {
+  using vector = typename V::vector;
+  using bits = typename V::unsigned_bits;
+  const auto is_subnormal = x.v < smallest_normal<float>;
+  const auto normal = bits(is_subnormal ? x.v * 0x1p23F : x.v);
+  const auto exponent = typename V::bits(normal - 0x3f3504f3U) >> 23;
+  const auto near_one = vector(normal - (bits(exponent) << 23));
+  const vector s = (near_one - 1) / (near_one + 1);
+  const vector series = s * (2 + s * s * (2.0F / 3 + s * s * (2.0F / 5 + s * s * (2.0F / 7))));
+  const vector power = __builtin_convertvector(is_subnormal ? exponent - 23 : exponent, vector);
+  out.v = x.v < infinity<float> ? series + 0.693147181F * power : x.v;
+  out.v = x.v == 0 ? vector{} - infinity<float> : out.v;
+  out.v = x.v < 0 ? vector{} + not_a_number<float> : out.v;
 }
 
-/// Lambert's continued fraction, cut where it reaches 1.
-DOTCAST_INLINE float approximate_on_cpu(op_tag<op::tanh>, float x) {
-  constexpr float limit = 4.97F;
-  x = x < -limit ? -limit : x;
-  x = x > limit ? limit : x;
-  const float s = x * x;
-  return x * (135135 + s * (17325 + s * (378 + s))) / (135135 + s * (62370 + s * (3150 + s * 28)));
+/// A minimax ratio of polynomials, up to where that reaches 1.
+template <class V>
+DOTCAST_VECTOR_PART void approximate_lanes(op_tag<op::tanh>, V& out, const V& x) {
+  using vector = typename V::vector;
+  using bits = typename V::unsigned_bits;
+  const vector s = x.v * x.v;
+  const vector above = x.v * (1 + s * (0.102143F + s * 0.000659184755F));
+  const vector below = 1 + s * (0.435209764F + s * 0.0127196103F);
+  if constexpr (V::count == 16) {
+    // A division of 16 lanes takes longer than two of Newton's steps from a guess in the bits.
+    auto inverse = vector(0x7ef311c7U - bits(below));
+    inverse *= 2 - below * inverse;
+    out.v = above * inverse * (2 - below * inverse);
+  } else {
+    out.v = above / below;
+  }
+  out.v = s > 26.7F ? vector((bits(x.v) & 0x80000000U) | 0x3f800000U) : out.v;
 }
 
 }  // namespace dotcast::detail

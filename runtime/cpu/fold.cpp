@@ -23,7 +23,7 @@ class fold_run {
       : job_(job), how_(how), folder_(how.on_cpu), nests_(plan_fold(job, how)) {
     const index run = std::max<index>(nests_.along.extents[0], 1);
     const auto state_size = static_cast<index>(folder_.state_size);
-    const index room = nests_.lines_are_innermost ? panel_size / 16 : panel_size / run;
+    const index room = nests_.lines_are_innermost ? panel_size / 8 : panel_size / run;
     group_size_ = std::clamp<index>(std::min(room, most_state_bytes / 16 / state_size), 1,
                                     nests_.lines.extents[0]);
     length_ = std::min(run, panel_size / group_size_);

@@ -2,9 +2,11 @@
 // expressions share them.
 #pragma once
 
+#include <algorithm>
 #include <new>
 #include <utility>
 
+#include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/fold.hpp"
 #include "dotcast/runtime/fused.hpp"
 
@@ -55,24 +57,51 @@ struct folder_of {
     return next;
   }
 
-  /// Follows the values' own order, which needs no gathering.
-  static void fold_across(const Reducer& reducer, state* states, const panel& values) {
-    const panel from = values;  // A copy, which the writes below cannot be taken to change.
-    for (int i = 0; i < from.length; ++i) {
-      for (int line = 0; line < from.lines; ++line) {
-        const pack<value, 1> one{{read(from, from.values.at(0, i) + line)}};
-        states[line] = reducer.fold(states[line], one, from.positions.at(line, i), 0);
-      }
+  static int fold_long_runs(const Reducer& reducer, state& total, const panel& from, int line) {
+    if constexpr (requires(const value* run) { reducer.fold_long_run(total, run, 0); }) {
+      const int count = from.length - from.length % sum_multiple;
+      if (count == 0 || from.values.per_value != 1) return 0;
+      total = reducer.fold_long_run(total, static_cast<const value*>(from.planes[0]) + from.values.at(line, 0), count);
+      return count;
+    } else {
+      return fold_runs<128>(reducer, total, from, line, 0);
     }
   }
 
+  /// Folds N lines side by side while they last. That follows the values' own order, and lets the
+  /// compiler vectorise. `each(line, i, state, value)` sees every step.
+  template <int N, class Each>
+  static int fold_across(const Reducer& reducer, state* states, const panel& from, int next, Each each) {
+    for (; next + N <= from.lines; next += N) {
+      state totals[N];
+      std::copy_n(states + next, N, totals);
+      for (int i = 0; i < from.length; ++i) {
+        const index first = from.values.at(0, i) + next;
+        for (int k = 0; k < N; ++k) {
+          const pack<value, 1> one{{read(from, first + k)}};
+          totals[k] = reducer.fold(totals[k], one, from.positions.at(next + k, i), 0);
+          each(next + k, i, totals[k], one[0]);
+        }
+      }
+      std::copy_n(totals, N, states + next);
+    }
+    return next;
+  }
+
+  template <class Each>
+  static void fold_across(const Reducer& reducer, void* states, const panel& from, Each each) {
+    auto* const totals = static_cast<state*>(states);
+    fold_across<1>(reducer, totals, from, fold_across<16>(reducer, totals, from, 0, each), each);
+  }
+
   static void reduce(const void* reducer, void* states, const panel& from, void* /*target*/) {
-    if (from.values.per_value > 1 && !Reducer::prefers_runs)
-      return fold_across(self(reducer), static_cast<state*>(states), from);
+    if (from.values.per_value > 1 && !Reducer::prefers_runs) {
+      return fold_across(self(reducer), states, from, [](const auto&...) {});
+    }
     for (int line = 0; line < from.lines; ++line) {
       state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
       state total = kept;
-      const int done = fold_runs<128>(self(reducer), total, from, line, 0);
+      const int done = fold_long_runs(self(reducer), total, from, line);
       fold_runs<1>(self(reducer), total, from, line,
                    fold_runs<16>(self(reducer), total, from, line, done));
       kept = total;
@@ -80,19 +109,24 @@ struct folder_of {
   }
 
   static void scan(const void* reducer, void* states, const panel& values, void* target) {
+    // Copies, which the writes below cannot be taken to change.
     const Reducer scanner = self(reducer);
-    const panel from = values;  // A copy, which the writes below cannot be taken to change.
+    const panel from = values;
+    const auto write = [&](int line, int i, const state& total, const value& latest) {
+      if constexpr (requires { &Reducer::emit; }) {
+        scanner.emit(total, latest, target);
+      } else {
+        static_cast<result*>(target)[from.targets.at(line, i)] = scanner.finish(total, 0);
+      }
+    };
+    if (from.values.per_value > 1) return fold_across(scanner, states, from, write);
     for (int line = 0; line < from.lines; ++line) {
       state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
       state total = kept;
       for (int i = 0; i < from.length; ++i) {
         const pack<value, 1> one{{read(from, from.values.at(line, i))}};
         total = scanner.fold(total, one, 0, 0);
-        if constexpr (requires { &Reducer::emit; }) {
-          scanner.emit(total, one[0], target);
-        } else {
-          static_cast<result*>(target)[from.targets.at(line, i)] = scanner.finish(total, 0);
-        }
+        write(line, i, total, one[0]);
       }
       kept = total;
     }

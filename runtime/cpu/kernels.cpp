@@ -6,7 +6,6 @@
 
 #include <cstring>
 
-#include "dotcast/runtime/cpu/fast_math.hpp"
 #include "dotcast/runtime/random/distributions.hpp"
 
 // SLEEF's finz and cinz functions give a lane the same result whatever the other lanes hold.
@@ -30,99 +29,134 @@ namespace {
 template <class T>
 constexpr int lanes = DOTCAST_VECTOR_BYTES / sizeof(T);
 
-template <class T>
+template <class T, int Bytes = DOTCAST_VECTOR_BYTES>
 struct vector_of {
-  using type [[gnu::vector_size(DOTCAST_VECTOR_BYTES), gnu::aligned(1), gnu::may_alias]] = T;
+  using type [[gnu::vector_size(Bytes)]] = T;
+  using in_memory [[gnu::vector_size(Bytes), gnu::aligned(1), gnu::may_alias]] = T;
 };
+
+template <class T>
+using vector = typename vector_of<T>::type;
+
+template <class T>
+vector<T> load(const void* from, int first) {
+  return *reinterpret_cast<const typename vector_of<T>::in_memory*>(static_cast<const T*>(from) + first);
+}
+
+template <class T>
+bool is_all_finite(vector<T> x) {
+  const vector<T> zeros = x - x;
+#if DOTCAST_VECTOR_BYTES == 64
+  return _mm512_test_epi32_mask(__m512i(zeros), __m512i(zeros)) == 0;
+#elif DOTCAST_VECTOR_BYTES == 32
+  return _mm256_testz_si256(__m256i(zeros), __m256i(zeros)) != 0;
+#else
+  const auto words = vector<std::uint64_t>(zeros);
+  return (words[0] | words[1]) == 0;
+#endif
+}
 
 template <int Lanes>
 bool is_skipped(const bool* wanted, int first) {
   constexpr bool none[Lanes] = {};
-  return std::memcmp(wanted + first, none, Lanes) == 0;
+  return wanted != nullptr && std::memcmp(wanted + first, none, Lanes) == 0;
 }
 
-/// Calls `function` with as many of x, y and z as it takes.
+/// Calls `function` on what `read` gives for each operand.
 template <int Operands, class Function, class Read>
-auto call_with(Function function, Read read, const void* x, const void* y, const void* z) {
+auto call_with(Function function, Read read, const math_arguments& given) {
+  const auto& [x, y, z] = given.operands;
   if constexpr (Operands == 1) return function(read(x));
   if constexpr (Operands == 2) return function(read(x), read(y));
   if constexpr (Operands == 3) return function(read(x), read(y), read(z));
 }
 
-template <op Code, int Operands, class T, bool Fast>
-T scalar_form(const void* x, const void* y, const void* z, int i) {
-  const auto read = [i](const void* from) { return static_cast<const T*>(from)[i]; };
-  if constexpr (Fast) {
-    return approximate_on_cpu(op_tag<Code>{}, read(x));
-  } else {
-    return call_with<Operands>([](auto... in) { return apply_op<Code>(in...); }, read, x, y, z);
+template <op Code, int Operands, class T>
+T scalar_form(const math_arguments& given, int i) {
+  return call_with<Operands>([](auto... in) { return apply_op<Code>(in...); },
+                             [i](const void* from) { return static_cast<const T*>(from)[i]; }, given);
+}
+
+template <op Code, int Operands, class T>
+[[gnu::flatten]] void loop_kernel(const math_arguments& arguments) {
+  const math_arguments given = arguments;
+  for (int first = 0; first < given.count; first += lanes<T>) {
+    T results[lanes<T>] = {};
+    if (!is_skipped<lanes<T>>(given.wanted, first)) {
+#pragma GCC unroll 1  // Unrolled, it would not vectorise.
+      for (int i = 0; i < lanes<T>; ++i) results[i] = scalar_form<Code, Operands, T>(given, first + i);
+    }
+    std::memcpy(static_cast<T*>(given.results) + first, results, sizeof(results));
   }
 }
 
-template <op Code, int Operands, class T, bool Fast = false>
-[[gnu::flatten]] void loop_kernel(const void* x, const void* y, const void* z, void* out, int count,
-                                  const bool* wanted) {
-  T* __restrict results = static_cast<T*>(out);
-  if (Fast || wanted == nullptr) {
-    for (int i = 0; i < count; ++i) results[i] = scalar_form<Code, Operands, T, Fast>(x, y, z, i);
-    return;
+/// Redoes the results that SLEEF may have let overflow early.
+template <op Code, int Operands, class T>
+[[gnu::noinline, gnu::flatten]] vector<T> mended(vector<T> results, const math_arguments& given, int first) {
+  for (int i = 0; i < lanes<T>; ++i) {
+    const bool is_wanted = given.wanted == nullptr || given.wanted[first + i];
+    if (is_wanted && results[i] * 0 != 0) results[i] = scalar_form<Code, Operands, T>(given, first + i);
   }
-  constexpr int run = 8;
-  for (int first = 0; first < count; first += run) {
-    const bool skip = is_skipped<run>(wanted, first);
-    for (int i = first; i < first + run; ++i) {
-      results[i] = skip ? 0 : scalar_form<Code, Operands, T, Fast>(x, y, z, i);
-    }
-  }
+  return results;
 }
 
 template <op Code, int Operands, class T, auto Function, bool Mends>
-[[gnu::flatten]] void sleef_kernel(const void* x, const void* y, const void* z, void* out,
-                                   int count, const bool* wanted) {
-  using vector = typename vector_of<T>::type;
-  T* results = static_cast<T*>(out);
-  const auto run = [&](auto skips) {
-    for (int i = 0; i < count; i += lanes<T>) {
-      const auto read = [i](const void* from) {
-        return *reinterpret_cast<const vector*>(static_cast<const T*>(from) + i);
-      };
-      *reinterpret_cast<vector*>(results + i) =
-          skips(i) ? vector{} : vector(call_with<Operands>(Function, read, x, y, z));
+[[gnu::flatten]] void sleef_kernel(const math_arguments& arguments) {
+  const math_arguments given = arguments;
+  for (int i = 0; i < given.count; i += lanes<T>) {
+    for (const void* start : given.upcoming) __builtin_prefetch(static_cast<const T*>(start) + i);
+    vector<T> results{};
+    if (!is_skipped<lanes<T>>(given.wanted, i)) [[likely]] {
+      results = call_with<Operands>(Function, [i](const void* from) { return load<T>(from, i); }, given);
+      if (Mends && !is_all_finite<T>(results)) [[unlikely]] {
+        results = mended<Code, Operands, T>(results, arguments, i);
+      }
     }
-  };
-  if (wanted == nullptr) {
-    run([](int) { return false; });
-  } else {
-    run([wanted](int i) { return is_skipped<lanes<T>>(wanted, i); });
-  }
-  if constexpr (Mends) {
-    std::conditional_t<sizeof(T) == 4, int, long> overflows = 0;
-    for (int i = 0; i < count; ++i) overflows |= results[i] * 0 != 0 ? -1 : 0;
-    for (int i = 0; i < count && overflows != 0; ++i) {
-      const bool is_wanted = wanted == nullptr || wanted[i];
-      if (is_wanted && results[i] * 0 != 0)
-        results[i] = scalar_form<Code, Operands, T, false>(x, y, z, i);
-    }
-  }
-}
-
-template <op Code, int Operands>
-constexpr vector_kernels::math_forms with_fast_form(math_kernel for_float, math_kernel for_double) {
-  if constexpr (requires { approximate_on_cpu(op_tag<Code>{}, 0.0F); }) {
-    return {for_float, for_double, loop_kernel<Code, Operands, float, true>};
-  } else {
-    return {for_float, for_double, for_float};
+    std::memcpy(static_cast<T*>(given.results) + i, &results, sizeof(results));
   }
 }
 
 template <op Code, int Operands, bool Mends, auto ForFloat, auto ForDouble>
-constexpr vector_kernels::math_forms sleef_forms =
-    with_fast_form<Code, Operands>(sleef_kernel<Code, Operands, float, ForFloat, Mends>,
-                                   sleef_kernel<Code, Operands, double, ForDouble, Mends>);
+constexpr void set_sleef_forms(math_kernel* forms) {
+  forms[0] = sleef_kernel<Code, Operands, float, ForFloat, Mends>;
+  forms[1] = sleef_kernel<Code, Operands, double, ForDouble, Mends>;
+}
 
 template <op Code, int Operands>
-constexpr vector_kernels::math_forms loop_forms = with_fast_form<Code, Operands>(
-    loop_kernel<Code, Operands, float>, loop_kernel<Code, Operands, double>);
+constexpr void set_loop_forms(math_kernel* forms) {
+  forms[0] = loop_kernel<Code, Operands, float>;
+  forms[1] = loop_kernel<Code, Operands, double>;
+}
+
+/// Adds `Count` vectors as a balanced tree.
+template <class T, int Count>
+vector<T> add_vectors(const void* values, int first) {
+  if constexpr (Count == 1) {
+    return load<T>(values, first);
+  } else {
+    return add_vectors<T, Count / 2>(values, first) +
+           add_vectors<T, Count / 2>(values, first + Count / 2 * lanes<T>);
+  }
+}
+
+template <class T>
+[[gnu::flatten]] compensated<double> add_up(const void* values, int count) {
+  constexpr int together = sum_multiple / most_lanes;
+  compensated<vector<double>> sums{};
+  for (int i = 0; i < count; i += together * lanes<T>) {
+    const vector<T> part = add_vectors<T, together>(values, i);
+    if constexpr (std::is_same_v<T, double>) {
+      sums = sums.plus({part, vector<double>{}});
+    } else {
+      typename vector_of<float, DOTCAST_VECTOR_BYTES / 2>::type halves[2];
+      std::memcpy(halves, &part, sizeof(part));
+      sums.total += __builtin_convertvector(halves[0] + halves[1], vector<double>);
+    }
+  }
+  compensated<double> all{};
+  for (int i = 0; i < lanes<double>; ++i) all = all.plus({sums.total[i], sums.lost[i]});
+  return all;
+}
 
 template <class T>
 [[gnu::flatten]] void widen(const void* from, float* __restrict to, int count) {
@@ -144,19 +178,20 @@ template <class Distribution>
 #define DOTCAST_FORMS_loop DOTCAST_LOOP_FORMS,
 #define DOTCAST_FORMS_sleef(tier) DOTCAST_SLEEF_FORMS, false, tier
 #define DOTCAST_FORMS_mended(tier) DOTCAST_SLEEF_FORMS, true, tier
-#define DOTCAST_LOOP_FORMS(name, operands, ...) loop_forms<op::name, operands>
+#define DOTCAST_LOOP_FORMS(name, operands, ...) set_loop_forms<op::name, operands>
 #define DOTCAST_SLEEF_FORMS(name, operands, mends, tier) \
-  sleef_forms<op::name, operands, mends, DOTCAST_SLEEF(name, tier)>
+  set_sleef_forms<op::name, operands, mends, DOTCAST_SLEEF(name, tier)>
 #define DOTCAST_APPLY(name, operands, forms, ...) forms(name, operands, __VA_ARGS__)
 #define DOTCAST_EXPAND(...) DOTCAST_APPLY(__VA_ARGS__)
 #define DOTCAST_VECTOR_FORM(name, operands, scope, host, device, fast, vector, ...) \
-  kernels.math[static_cast<int>(op::name)] = DOTCAST_EXPAND(name, operands, DOTCAST_FORMS_##vector);
+  DOTCAST_EXPAND(name, operands, DOTCAST_FORMS_##vector)(kernels.math[static_cast<int>(op::name)]);
 
 constexpr vector_kernels make_kernels() {
   vector_kernels kernels{
-      .math = {},
       .of_half = {widen<half>, narrow<half>},
       .of_bfloat16 = {widen<bfloat16>, narrow<bfloat16>},
+      .math = {},
+      .sum = {add_up<float>, add_up<double>},
       .uniform = {draw<uniform_distribution<float>>, draw<uniform_distribution<double>>},
       .normal = {draw<normal_distribution<float>>, draw<normal_distribution<double>>}};
   DOTCAST_PRIMITIVES(DOTCAST_VECTOR_FORM)

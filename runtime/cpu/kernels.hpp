@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iterator>
 
+#include "dotcast/runtime/math/compensated.hpp"
 #include "dotcast/runtime/math/op.hpp"
 #include "dotcast/runtime/number/half.hpp"
 
@@ -16,25 +17,39 @@ instruction_set choose_instruction_set(const char* setting);
 instruction_set active_instruction_set();
 const char* name_of(instruction_set set);
 
-/// Applies a math function to a whole number of vectors. If `wanted` is given, vectors without a
-/// wanted element may be skipped.
-using math_kernel = void (*)(const void* x, const void* y, const void* z, void* out, int count,
-                             const bool* wanted);
+/// The most elements in a vector of any set.
+inline constexpr int most_lanes = 16;
+
+struct math_arguments {
+  const void* operands[3];
+  /// May be an operand as well.
+  void* results;
+  /// A multiple of `most_lanes`.
+  int count;
+  /// If given, vectors without a wanted element may be skipped.
+  const bool* wanted = nullptr;
+  /// Memory to bring into the cache along the way, as much of each as there is of the results.
+  const void* upcoming[3] = {results, results, results};
+};
+
+using math_kernel = void (*)(const math_arguments& arguments);
+
+/// Takes a multiple of `sum_multiple` values.
+using sum_kernel = compensated<double> (*)(const void* values, int count);
+inline constexpr int sum_multiple = 8 * most_lanes;
 
 using random_kernel = void (*)(const void* reader, std::uint64_t first_block, int count, void* out);
 
 struct vector_kernels {
-  struct math_forms {
-    math_kernel for_float, for_double, fast;
-  };
   struct short_float_forms {
     void (*widen)(const void* from, float* to, int count);
     void (*narrow)(const float* from, void* to, int count);
   };
 
-  math_forms math[std::size(op_table)];
   short_float_forms of_half, of_bfloat16;
   /// For float, then double.
+  math_kernel math[std::size(op_table)][2];
+  sum_kernel sum[2];
   random_kernel uniform[2], normal[2];
 
   template <short_float T>

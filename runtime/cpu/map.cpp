@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
 #include "dotcast/runtime/cpu/blocks.hpp"
 #include "dotcast/runtime/cpu/engines.hpp"
@@ -46,57 +46,49 @@ class tiling {
   index width_, height_, across_, down_;
 };
 
-/// For a few contiguous elements, planning would take longer than computing.
-bool run_if_tiny(const work& job, std::span<const operand> outputs) {
-  constexpr std::size_t most_operands = 8;
-  constexpr index most_bytes = index{8} * block_multiple;
-  const index count = size_of(job.shape);
-  const std::size_t inputs = job.inputs.size();
-  if (count > block_multiple || job.has_effects || inputs + outputs.size() > most_operands)
-    return false;
+/// Runs contiguous arrays as they stand. For a few elements, planning would take
+/// longer than computing.
+bool run_if_plain(const work& job, std::span<const operand> outputs, index count) {
+  bool is_plain = true;
+  const auto first_of = [&](const operand& array) {
+    is_plain = is_plain && array.is_plain_memory() && size_of(array.layout.shape) == count &&
+               is_row_major(array.layout);
+    return is_plain ? array.data() + array.layout.offset * array.element.size : nullptr;
+  };
+  run_input sources[max_operands];
+  void* targets[max_operands];
+  for (std::size_t i = 0; i < job.inputs.size(); ++i) sources[i] = {first_of(job.inputs[i]), 1};
+  for (std::size_t i = 0; i < outputs.size(); ++i) targets[i] = first_of(outputs[i]);
+  if (is_plain) job.on_cpu(job.code, sources, targets, count);
+  return is_plain;
+}
 
-  alignas(64) std::byte stages[most_operands][most_bytes];
-  void* staged[most_operands];
-  std::byte* homes[most_operands];
-  for (std::size_t p = 0; p < inputs + outputs.size(); ++p) {
-    const operand& array = p < inputs ? job.inputs[p] : outputs[p - inputs];
-    if (!array.is_plain_memory() || array.element.size > 8 ||
-        size_of(array.layout.shape) != count || !is_row_major(array.layout)) {
-      return false;
-    }
-    homes[p] = array.data() + array.layout.offset * array.element.size;
-    staged[p] = stages[p];
-    if (p >= inputs) continue;
-    std::memset(stages[p], 0, static_cast<std::size_t>(array.element.size) * block_multiple);
-    std::memcpy(stages[p], homes[p], static_cast<std::size_t>(count * array.element.size));
-  }
-  job.block(job.code, staged, staged + inputs, static_cast<int>(count));
-  for (std::size_t p = inputs; p < inputs + outputs.size(); ++p) {
-    std::memcpy(homes[p], stages[p],
-                static_cast<std::size_t>(count * outputs[p - inputs].element.size));
-  }
-  return true;
+/// Elements that take a few microseconds, or one block of a direct function, which may take any
+/// time.
+index task_size_for(const work& job) {
+  const auto cost = static_cast<unsigned>(std::clamp(job.cost, 16, direct_call_cost));
+  return std::bit_floor(unsigned{block_size} * direct_call_cost / cost);
+}
+
+void run_planned(const work& job, std::span<const operand> outputs) {
+  std::byte* targets[max_operands];
+  std::ranges::transform(outputs, targets, &operand::data);
+  nest loops = plan_map(job, outputs);
+  const int disputed = disputed_axis(loops);
+  if (disputed > 1) swap_axes(loops, 1, disputed);
+  const tiling tiles(loops, disputed != 0, task_size_for(job));
+  for_each_task(tiles.tasks(), [&](index first, index end) {
+    block_runner runner(job, {targets, outputs.size()});
+    for (index task = first; task < end; ++task) tiles.run(runner, task);
+  });
 }
 
 }  // namespace
 
 void map_on_cpu(const work& job, std::span<const operand> outputs) {
   ++thread_counters().kernels;
-  if (run_if_tiny(job, outputs)) return;
-  std::byte* targets[max_operands];
-  std::ranges::transform(outputs, targets, &operand::data);
-  const std::span<std::byte* const> written(targets, outputs.size());
-
-  // One element of a direct function may take any time, so its tasks are small.
-  const index task_size = job.cost >= direct_call_cost ? block_size : tile_side * tile_side;
-  nest loops = plan_map(job, outputs);
-  const int disputed = disputed_axis(loops);
-  if (disputed > 1) swap_axes(loops, 1, disputed);
-  const tiling tiles(loops, disputed != 0, task_size);
-  for_each_task(tiles.tasks(), [&](index first, index end) {
-    block_runner runner(job, written);
-    for (index task = first; task < end; ++task) tiles.run(runner, task);
-  });
+  const index count = size_of(job.shape);
+  if (count > block_size || !run_if_plain(job, outputs, count)) run_planned(job, outputs);
 }
 
 }  // namespace dotcast::detail

@@ -38,6 +38,7 @@ struct lanes {
   using lane = std::conditional_t<is_mask, Mask, T>;
   using vector = vector_t<lane, Lanes>;
   using bits = vector_t<signed_of_size<sizeof(lane)>, Lanes>;
+  using unsigned_bits = vector_t<std::make_unsigned_t<signed_of_size<sizeof(lane)>>, Lanes>;
   using stored = std::conditional_t<is_mask, std::int8_t, T>;
   using in_memory = vector_types<stored, Lanes>;
 

@@ -36,23 +36,27 @@ void compare(row& into, formula which, dc::index rows, dc::index columns) {
   const dc::array<T, 2> out = dc::zeros<T>({rows, columns}), expected = dc::copy(out);
   by_plain_loop<T>(which, {x.data(), y.data(), z.data(), expected.data(), rows, columns});
   const operands<T> data{x.data(), y.data(), z.data(), out.data(), rows, columns};
-  into.calls_per_batch = x.size() < 1'000'000 ? 100 : 2;
+  const bool is_small = x.size() < 1'000'000;
+  into.calls_per_batch = is_small ? 20 : 1;
 
-  const auto time = [&](const char* who, double tolerance, const std::function<void()>& call) {
+  std::vector<row::entrant> entrants;
+  const auto enter = [&](const char* who, double tolerance, const std::function<void()>& call) {
     dc::assign(out, 0);
-    into.time(who, call);
+    call();
     row::sample(x.size(),
                 [&](long k) { into.check(out.data()[k], expected.data()[k], tolerance); });
+    entrants.emplace_back(who, call);
   };
-  time("dotcast", 1e-6, [&] { by_dotcast<T, false>(which, x, y, z, out); });
+  enter("dotcast", 1e-6, [&] { by_dotcast<T, false>(which, x, y, z, out); });
   if constexpr (std::is_same_v<T, float>) {
     if (which != formula::axpy && which != formula::polynomial) {
-      time("fast", 1e-4, [&] { by_dotcast<T, true>(which, x, y, z, out); });
+      enter("fast", 1e-4, [&] { by_dotcast<T, true>(which, x, y, z, out); });
     }
   }
-  time("plain", 1e-6, [&] { by_plain_loop(which, data); });
-  time("eigen", 1e-2, [&] { by_eigen(which, data); });
-  time("xtensor", 1e-2, [&] { by_xtensor(which, data); });
+  if (is_small) enter("plain", 1e-6, [&] { by_plain_loop(which, data); });
+  enter("eigen", 1e-2, [&] { by_eigen(which, data); });
+  enter("xtensor", 1e-2, [&] { by_xtensor(which, data); });
+  into.race(entrants, is_small ? 15 : 7);
 }
 
 template <class T>
@@ -88,6 +92,7 @@ WORKLOAD(other_kinds, 0) {
   row.time("normal", [&] { dc::assign(out, generator().normal<float>(x.shape())); });
   row.time("column sums", [&] { dc::sum(x, dc::dims(0)); });
   row.time("cumsum", [&] { dc::cumsum(x, 1); });
+  row.time("column cumsum", [&] { dc::cumsum(x, 0); });
   row.time("histogram", [&] { dc::histogram(x, dc::bins(10, 0, 1)); });
   row.time("branch", [&] {
     dc::assign(out, dc::broadcast([](auto v) { return v > 0.5 ? v * v : max(v, 0.25); }, x));

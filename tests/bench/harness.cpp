@@ -82,18 +82,28 @@ int run(std::vector<std::string> names) {
 void row::time(const std::string& who, const std::function<void()>& call) {
   // A GPU that is still at its power limit would slow whoever comes next.
   std::this_thread::sleep_for(std::chrono::milliseconds(DOTCAST_BENCH_ON_GPU ? 200 : 0));
-  for (int i = 0; i < 3; ++i) call();
-  std::vector<double> batches(5);
-  for (double& batch : batches) {
-    dotcast::synchronize();
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls_per_batch; ++i) call();
-    dotcast::synchronize();
-    batch =
-        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+  race({{who, call}}, 5);
+}
+
+void row::race(const std::vector<entrant>& entrants, int batch_count) {
+  std::vector<std::vector<double>> batches(entrants.size());
+  for (int batch = 0; batch < batch_count; ++batch) {
+    for (std::size_t k = 0; k < entrants.size(); ++k) {
+      const auto& call = entrants[k].second;
+      const int warm_ups = batch == 0 ? 3 : entrants.size() > 1 ? calls_per_batch / 2 : 0;
+      for (int i = 0; i < warm_ups; ++i) call();
+      dotcast::synchronize();
+      const auto start = std::chrono::steady_clock::now();
+      for (int i = 0; i < calls_per_batch; ++i) call();
+      dotcast::synchronize();
+      const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
+      batches[k].push_back(taken.count() / calls_per_batch);
+    }
   }
-  std::ranges::sort(batches);
-  times.emplace_back(who, batches[2] / calls_per_batch);
+  for (std::size_t k = 0; k < entrants.size(); ++k) {
+    std::ranges::sort(batches[k]);
+    times.emplace_back(entrants[k].first, batches[k][batches[k].size() / 2]);
+  }
 }
 
 void row::check(double actual, double expected, double tolerance) {

@@ -13,6 +13,11 @@ class row {
   /// Records the median microseconds a call, over five batches.
   void time(const std::string& who, const std::function<void()>& call);
 
+  using entrant = std::pair<std::string, std::function<void()>>;
+
+  /// The same for several, whose batches take turns, so that a busy machine slows all alike.
+  void race(const std::vector<entrant>& entrants, int batch_count);
+
   /// Marks the row as wrong unless `actual` is within `tolerance` of `expected`, relative to the
   /// larger of that and 1.
   void check(double actual, double expected, double tolerance = 1e-5);

@@ -1,0 +1,67 @@
+// The reducers of minimum, maximum, argmin and argmax.
+#pragma once
+
+#include "dotcast/dsl/verbs/reducers/combining.hpp"
+
+namespace dotcast::detail {
+
+/// The value that loses against every other.
+template <op Code, class T>
+inline constexpr T weakest =
+    std::is_floating_point_v<T> ? (Code == op::min ? infinity<T> : static_cast<T>(-infinity<T>))
+    : Code == op::min           ? highest<T>
+                                : lowest<T>;
+
+/// `Code` is op::min or op::max.
+template <op Code, class T, bool NeedsElements = true>
+struct extremum_reducer : commutative {
+  static constexpr bool needs_elements = NeedsElements;
+  using input = computed_t<T>;
+  using state = input;
+  using result = T;
+
+  DOTCAST_INLINE state identity() const { return weakest<Code, state>; }
+  DOTCAST_INLINE state merge(state a, state b) const { return apply_op<Code>(a, b); }
+  DOTCAST_INLINE result finish(state best, index) const { return static_cast<result>(best); }
+
+  template <int N>
+  DOTCAST_INLINE state fold(state so_far, const pack<input, N>& values, index, index) const {
+    return merge(so_far, combine_all(values, combine_by<Code>{}));
+  }
+};
+
+template <op Code, class T>
+struct position_reducer : commutative {
+  static constexpr bool needs_positions = true;
+  static constexpr bool needs_elements = true;
+  using input = computed_t<T>;
+  using result = index;
+  struct state {
+    input best;
+    index position;
+  };
+
+  DOTCAST_INLINE state identity() const { return {weakest<Code, input>, highest<index>}; }
+  DOTCAST_INLINE result finish(const state& found, index) const { return found.position; }
+
+  DOTCAST_INLINE static bool ties(input a, input b) { return a == b || (a != a && b != b); }
+
+  DOTCAST_INLINE state merge(const state& a, const state& b) const {
+    const bool takes_b = ties(a.best, b.best) ? a.position > b.position
+                                              : ties(apply_op<Code>(a.best, b.best), b.best);
+    return takes_b ? b : a;
+  }
+
+  template <int N>
+  DOTCAST_INLINE state fold(const state& so_far, const pack<input, N>& values, index position,
+                            index step) const {
+    const input best = combine_all(values, combine_by<Code>{});
+    if (!ties(apply_op<Code>(so_far.best, best), best)) return so_far;
+    int first = N - 1;
+    DOTCAST_UNROLL
+    for (int i = N - 2; i >= 0; --i) first = ties(values[i], best) ? i : first;
+    return merge(so_far, {best, position + first * step});
+  }
+};
+
+}  // namespace dotcast::detail
