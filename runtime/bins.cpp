@@ -20,12 +20,9 @@ namespace detail {
 
 template <class T>
 std::vector<T> edges_of(const bins& range) {
-  const double step = (range.high() - range.low()) / static_cast<double>(range.count());
-  std::vector<T> edges(static_cast<std::size_t>(range.count()) + 1, static_cast<T>(range.high()));
-  for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
-    const volatile double distance = static_cast<double>(i) * step;  // Rounded, not fused.
-    edges[i] = static_cast<T>(distance + range.low());
-  }
+  const edge_formula<T> formula(range);
+  std::vector<T> edges(static_cast<std::size_t>(range.count()) + 1);
+  for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = formula[static_cast<int>(i)];
   for (std::size_t i = 1; i < edges.size(); ++i) {
     if (edges[i - 1] < edges[i] && std::isfinite(edges[i] - edges[i - 1])) continue;
     fail<domain_error>("bins", "the data's type cannot hold distinct edges for ", range.count(),

@@ -27,6 +27,30 @@ namespace detail {
 
 /// The edges as NumPy computes them for data of type T, which is float or double.
 template <class T>
+struct edge_formula {
+  double first, step;
+  T last;
+  int count;
+
+  explicit edge_formula(const bins& range)
+      : first(range.low()),
+        step((range.high() - range.low()) / static_cast<double>(range.count())),
+        last(static_cast<T>(range.high())),
+        count(static_cast<int>(range.count())) {}
+
+  DOTCAST_INLINE T operator[](int edge) const {
+    // The product is rounded, not fused.
+#ifdef __CUDA_ARCH__
+    const double distance = __dmul_rn(edge, step);
+#else
+    const volatile double distance = edge * step;
+#endif
+    return edge == count ? last : static_cast<T>(distance + first);
+  }
+};
+
+/// All of them. Refuses edges that T cannot tell apart.
+template <class T>
 std::vector<T> edges_of(const bins& range);
 
 /// Refuses edges that do not rise.

@@ -22,6 +22,10 @@
 
 namespace dotcast::detail {
 
+/// A scan's reducer that writes results of its own, with `emit(state, value, target)`.
+template <class Reducer>
+concept emitter = requires { &Reducer::emit; };
+
 /// Bit k stands for axis k.
 using axis_set = unsigned;
 
@@ -66,6 +70,8 @@ struct fold {
   /// The kernel for any lines.
   kernel_finder kernel = nullptr;
   packet_shape packets{};
+  /// The elements that a thread of a scan takes in a row.
+  int run = 0;
   /// The kernel that gives each thread whole lines, if there is one.
   kernel_finder line_kernel = nullptr;
   packet_shape line_packets{};
@@ -73,20 +79,18 @@ struct fold {
   kernel_finder merge_kernel = nullptr;
 };
 
-/// Counters or sums in `target`: `slots` for each line, `slot_stride` apart.
+/// Counters or sums in `target`. The first `row_slots` of each line lie side by side; after all
+/// those rows, each other slot has a plane of its own.
 struct tally_shape {
-  index slots;
-  index slot_stride;
+  index lines, slots, row_slots;
   /// The size of a block's own copy of one.
   int shared_size;
-  /// The last slots are kept apart from the others, each in a plane of its own after them.
-  int extra_slots;
-  index lines;
 
-  DOTCAST_INLINE index offset(index line_offset, index slot) const {
-    const index main_slots = slots - extra_slots;
-    if (slot_stride != 1) return line_offset + slot * slot_stride;
-    return slot < main_slots ? line_offset * main_slots + slot : slot * lines + line_offset;
+  DOTCAST_INLINE index in_row(index line, index slot) const { return line * row_slots + slot; }
+  DOTCAST_INLINE index in_plane(index line, index slot) const { return slot * lines + line; }
+
+  DOTCAST_INLINE index offset(index line, index slot) const {
+    return slot < row_slots ? in_row(line, slot) : in_plane(line, slot);
   }
 };
 

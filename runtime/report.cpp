@@ -190,7 +190,8 @@ explanation explain_map(const work& job, const map_kernels& kernels, const progr
   index strides[max_rank] = {};
   fill_row_major(job.shape, strides);
   std::vector<operand> fresh;
-  for (const element_type result : job.results) fresh.emplace_back(result, layout_view{job.shape, strides});
+  for (const element_type result : job.results)
+    fresh.emplace_back(result, layout_view{job.shape, strides});
   if (outputs.empty()) outputs = fresh;
   const nest loops = plan_map(job, has_temporary ? fresh : outputs);
 

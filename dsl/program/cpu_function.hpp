@@ -97,7 +97,9 @@ struct cpu_function<Function, fields<std::index_sequence<I...>, In...>, tuple<Ou
       run(function, last_in, last_out, most_lanes);
       if (count > rest) run(function, in, out, count - rest);
       const index kept = std::min<index>(count, most_lanes);
-      (copy_few<most_lanes / 2>(static_cast<Out*>(out[O]) + count - kept, at<O>(results).items, kept), ...);
+      (copy_few<most_lanes / 2>(static_cast<Out*>(out[O]) + count - kept, at<O>(results).items,
+                                kept),
+       ...);
     }
 #endif
   }

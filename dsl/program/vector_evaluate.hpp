@@ -39,10 +39,11 @@ struct upcoming_blocks {
 inline void run_kernel(const kernel_call& call, const block_memory& block, void* output,
                        const upcoming_blocks& upcoming, int count) {
   void* const results = call.buffer == output_buffer ? output : block.buffer(call.buffer);
-  math_arguments arguments{{block.at(call.reads[0]), block.at(call.reads[1]), block.at(call.reads[2])},
-                           results,
-                           count,
-                           static_cast<const bool*>(block.at(call.reads[3]))};
+  math_arguments arguments{
+      {block.at(call.reads[0]), block.at(call.reads[1]), block.at(call.reads[2])},
+      results,
+      count,
+      static_cast<const bool*>(block.at(call.reads[3]))};
   int next = call.number;
   for (const void*& start : arguments.upcoming) {
     start = next < upcoming.count ? upcoming.starts[next] : results;
@@ -132,7 +133,8 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
   }
 
   template <class Registers>
-  DOTCAST_VECTOR_PART static void store_results(const Registers& r, void* const* outputs, int first) {
+  DOTCAST_VECTOR_PART static void store_results(const Registers& r, void* const* outputs,
+                                                int first) {
     if constexpr (body::fault != no_slot) {
       const auto& fault = at<plan::template steps<plan::stages.last_stage>.fault>(r);
       bool is_faulty = false;
@@ -150,13 +152,19 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
     constexpr const auto& steps = plan::template steps<Stage>;
     for (int first = 0; first < count; first += lane_count) {
       record<lanes<type_of<steps.loop[L].type>, lane_count, mask>...> r;
-      [[maybe_unused]] const bool in_order[] = {(
-          run_lanes<steps.loop[L].does, steps.loop[L].code, steps.loop[L].bits>(
-              at<L>(r), at<steps.loop[L].operands[0]>(r), at<steps.loop[L].operands[1]>(r),
-              at<steps.loop[L].operands[2]>(r),
-              std::integral_constant<int, steps.loop[L].buffer>::value, block, parameters, first),
-          true)...};
+      [[maybe_unused]] const bool in_order[] = {
+          (run_lanes<steps.loop[L].does, steps.loop[L].code, steps.loop[L].bits>(
+               at<L>(r), at<steps.loop[L].operands[0]>(r), at<steps.loop[L].operands[1]>(r),
+               at<steps.loop[L].operands[2]>(r),
+               std::integral_constant<int, steps.loop[L].buffer>::value, block, parameters, first),
+           true)...};
       if constexpr (Stage == plan::stages.last_stage) store_results(r, outputs, first);
+      // With much to do for each vector, the CPU does not look far enough ahead by itself.
+      if constexpr (plan::stages.kernel_count == 0 && body::cost >= 4) {
+        constexpr int ahead = 2 * block_size;
+        (__builtin_prefetch(static_cast<const In*>(block.inputs[I]) + first + ahead), ...);
+        (__builtin_prefetch(static_cast<const Out*>(outputs[O]) + first + ahead), ...);
+      }
     }
   }
 
@@ -168,7 +176,8 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
                                             int count) {
     constexpr const auto& steps = plan::template steps<Stage>;
     if constexpr (steps.loop_count > 0) {
-      run_loop<Stage>(block, parameters, outputs, count, std::make_index_sequence<steps.loop_count>{});
+      run_loop<Stage>(block, parameters, outputs, count,
+                      std::make_index_sequence<steps.loop_count>{});
     }
     if constexpr (steps.kernel_count > 0) {
       static constexpr auto calls = first_of<steps.kernel_count>(steps.kernels);
@@ -181,9 +190,9 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
   }
 
   template <int... Stage>
-  DOTCAST_VECTOR_PART static void run(const Function& function, [[maybe_unused]] const run_input* in,
-                                      void* const* out, index total,
-                                      std::integer_sequence<int, Stage...>) {
+  DOTCAST_VECTOR_PART static void run(const Function& function,
+                                      [[maybe_unused]] const run_input* in, void* const* out,
+                                      index total, std::integer_sequence<int, Stage...>) {
     // A copy, which the compiler knows that no store changes.
     const auto parameters = function.parameters;
     constexpr int buffer_bytes = block_size * plan::widest;
@@ -193,13 +202,16 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
 
     for (index first = 0; first < total; first += block_size) {
       const auto count = static_cast<int>(total - first < block_size ? total - first : block_size);
-      const void* const inputs[] = {at<I>(readers).read(in[I].template from<In>(first), count)..., nullptr};
+      const void* const inputs[] = {at<I>(readers).read(in[I].template from<In>(first), count)...,
+                                    nullptr};
       void* const outputs[] = {at<O>(writers).target(static_cast<Out*>(out[O]) + first)...};
       const void* const next[] = {in[I].template from<In>(first + count)...,
                                   static_cast<Out*>(out[O]) + first + count...};
-      const upcoming_blocks upcoming{next, sizeof...(In) + sizeof...(Out), plan::stages.kernel_count};
+      const upcoming_blocks upcoming{next, sizeof...(In) + sizeof...(Out),
+                                     plan::stages.kernel_count};
       [[maybe_unused]] const bool in_order[] = {
-          (run_stage<Stage>({inputs, buffers, buffer_bytes}, parameters, outputs, upcoming, count), true)...};
+          (run_stage<Stage>({inputs, buffers, buffer_bytes}, parameters, outputs, upcoming, count),
+           true)...};
       (at<O>(writers).write(static_cast<Out*>(out[O]) + first, count), ...);
     }
   }

@@ -79,10 +79,9 @@ constexpr auto make_schedule(const bool* complex_inputs) {
   for (int stage = 0; stage <= plan.last_stage; ++stage) {
     for (slot i = 0; i < length; ++i) {
       if (plan.stage[i] != stage) continue;
-      const bool is_kept =
-          is_refetched(code[i].code)
-              ? feeds_kernel[i] && !is_in_memory(code[i], complex_inputs)
-              : feeds_kernel[i] || needs_kernel(code[i]) || last_use[i] > stage;
+      const bool is_kept = is_refetched(code[i].code)
+                               ? feeds_kernel[i] && !is_in_memory(code[i], complex_inputs)
+                               : feeds_kernel[i] || needs_kernel(code[i]) || last_use[i] > stage;
       plan.buffer[i] = !is_kept ? no_buffer : spare.size() > 0 ? spare.pop() : plan.buffer_count++;
     }
     for (slot i = 0; i < length; ++i) {
@@ -168,7 +167,7 @@ constexpr auto steps_of_stage(const Schedule& plan, const bool* complex_inputs, 
     }
     const bool is_part = step.code == op::load && !is_in_memory(step, complex_inputs);
     added = {is_part                       ? action::load_part
-             : is_primitive(step.code) ? action::approximate
+             : is_primitive(step.code)     ? action::approximate
              : step.operands[1] == no_slot ? action::unary
                                            : action::other,
              step.code,

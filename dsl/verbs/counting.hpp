@@ -58,11 +58,9 @@ auto histogram(const E& e, const bins& range, const Axes& axes = {}) {
   constexpr int rank = Axes::template rank_without<E::rank>;
   const axis_set counted = axes.template resolve<E::rank>("histogram");
   const fold_input<T, E> input("histogram", e);
-  const std::vector<T> host_edges = edges_of<T>(range);
-  const array<T, 1> edges = from(host_edges, input.where());
-  const bin_tallier<T> tallier(edges.data(), host_edges.front(), host_edges.back(),
-                               static_cast<int>(range.count()));
-  const auto totals = tally_with(input, tallier, counted, range.count() + 3, 3, false);
+  const array<T, 1> edges = from(edges_of<T>(range), input.where());
+  const auto totals =
+      tally_with(input, bin_tallier<T>(range), counted, range.count() + 3, range.count());
 
   const auto kept = folded_shape<rank>(e.shape(), counted);
   const auto slots = [&](index first, index count, const auto& shape) {
@@ -100,7 +98,7 @@ auto bincount(const E& indices, index count, const Axes& axes = {}) {
   check_label_count("bincount", count, indices.size());
   const axis_set counted = axes.template resolve<E::rank>("bincount");
   const fold_input<index, E> input("bincount", indices);
-  return reshape(tally_with(input, label_tallier{{count}, {}}, counted, count, 0, false),
+  return reshape(tally_with(input, label_tallier{{count}, {}}, counted, count, count),
                  inserted(folded_shape<rank>(indices.shape(), counted), rank, count));
 }
 
@@ -118,7 +116,7 @@ auto sum_by(const Labels& labels, const E& e, index count) {
                                                                                    labelled);
   constexpr axis_set summed = all_axes(Labels::rank);
   auto totals =
-      reshape(tally_with(input, sum_tallier<T>{{count}}, summed, count, 0, true),
+      reshape(tally_with(input, sum_tallier<T>{{count}}, summed, count, 0),
               inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count));
   if constexpr (std::is_same_v<value_t<decltype(totals)>, total_t<T>>) {
     return totals;

@@ -40,37 +40,49 @@ fold reduction_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes) 
           .merge_kernel = DOTCAST_KERNEL(merge_splits<Reducer>)};
 }
 
+/// A thread that runs down whole lines takes up to four of them.
+template <class Fused, class Reducer>
+inline constexpr packet_shape line_packets = [] {
+  constexpr int width = std::min(Fused::template packet_width<typename Reducer::result>, 4);
+  return packet_shape{width, packets_for<Fused>(4, width)};
+}();
+
 /// Apart from `reduction_by`, so that reductions of everything do not compile this kernel.
 template <class Fused, class Reducer>
 void add_short_line_kernel(fold& how, const Fused& /*code*/, const Reducer& /*reducer*/) {
-  constexpr int width = std::min(Fused::template packet_width<typename Reducer::result>, 4);
-  constexpr int count = packets_for<Fused>(4, width);
-  how.line_kernel = DOTCAST_KERNEL(reduce_short_lines<width, count, Fused, Reducer>);
-  how.line_packets = {width, count};
+  constexpr packet_shape packets = line_packets<Fused, Reducer>;
+  how.line_kernel =
+      DOTCAST_KERNEL(reduce_short_lines<packets.width, packets.count, Fused, Reducer>);
+  how.line_packets = packets;
 }
 
 template <class Fused, class Reducer>
 fold scan_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes, const operand& target) {
   using result = typename Reducer::result;
-  constexpr int width = Fused::template packet_width<result>;
-  // A tile takes up to 36 KiB of shared memory.
-  constexpr std::size_t packet_bytes =
-      width * std::max(sizeof(typename Fused::outputs), sizeof(result));
-  constexpr int count = packet_bytes <= 16   ? 8
-                        : packet_bytes <= 28 ? 4
-                        : packet_bytes <= 48 ? 2
-                                             : 1;
-  constexpr int line_count = std::min(packets_for<Fused>(16, width), 4);
-  return {.axes = axes,
-          .target = target,
-          .reducer = &reducer,
-          .is_ordered = true,
-          .needs_positions = true,
-          .on_cpu = folder_of<typename Fused::outputs, Reducer>::for_scan(),
-          .kernel = DOTCAST_KERNEL(scan_tiles<width, count, Fused, Reducer>),
-          .packets = {width, count},
-          .line_kernel = DOTCAST_KERNEL(scan_lines<width, line_count, Fused, Reducer>),
-          .line_packets = {width, line_count}};
+  // A tile takes up to 40 KiB of shared memory.
+  constexpr std::size_t slot_size = std::max(sizeof(typename Fused::outputs), sizeof(result));
+  static_assert(slot_size <= 96,
+                "dotcast: a scan or filter takes elements of up to 96 bytes. Use dc::findall and "
+                "dc::gather for larger ones.");
+  constexpr int run = static_cast<int>(std::min<std::size_t>(
+      std::bit_floor(slot_size <= 16 ? 128 / slot_size : 96 / slot_size), 32));
+  constexpr int width = std::min(Fused::template packet_width<result>, run);
+  constexpr int count = std::min(fold_packets_for<Fused>(width), run / width);
+  fold how{.axes = axes,
+           .target = target,
+           .reducer = &reducer,
+           .is_ordered = true,
+           .needs_positions = false,
+           .on_cpu = folder_of<typename Fused::outputs, Reducer>::for_scan(),
+           .kernel = DOTCAST_KERNEL(scan_tiles<width, count, run, Fused, Reducer>),
+           .packets = {width, count},
+           .run = run};
+  if constexpr (!emitter<Reducer>) {
+    constexpr packet_shape packets = line_packets<Fused, Reducer>;
+    how.line_kernel = DOTCAST_KERNEL(scan_lines<packets.width, packets.count, Fused, Reducer>);
+    how.line_packets = packets;
+  }
+  return how;
 }
 
 template <class Fused, class Outputs, class Tallier>
@@ -156,19 +168,17 @@ auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis)
   return results;
 }
 
-/// The totals, as one vector in the order of `tally_shape::offset`. With `slots_first`, all lines'
-/// first slots come first.
+/// The totals, as one vector in the order that `tally_shape` describes.
 template <class Tallier, class Input, class E>
 auto tally_with(const fold_input<Input, E>& input, const Tallier& tallier, axis_set axes,
-                index slots, int extra_slots, bool slots_first) {
+                index slots, index row_slots) {
   const work job = input.job(Tallier::has_effects);
   const auto positions = row_major(folded_shape<E::rank>(job.shape, axes));
   const index lines = size_of(positions.shape);
   const auto totals =
       allocate_array<typename Tallier::total>(job.name, std::array{lines, slots}, input.where());
   const tally_folder<typename outputs_of<Input>::type, Tallier> folder{
-      tallier,
-      {slots, slots_first ? lines : 1, sizeof(typename Tallier::shared), extra_slots, lines}};
+      tallier, {lines, slots, row_slots, sizeof(typename Tallier::shared)}};
   const operand target{element_type_of<typename Tallier::total>, positions,
                        access::storage(totals).get()};
   run_tally(job, tally_by(input.code(), folder, axes, target), folder.table, input.where());

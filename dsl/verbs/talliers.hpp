@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "dotcast/dsl/verbs/reducers/totals.hpp"
+#include "dotcast/runtime/bins.hpp"
 #include "dotcast/runtime/fault.hpp"
 
 namespace dotcast::detail {
@@ -26,21 +27,21 @@ template <class T>
 struct bin_tallier : counting {
   static constexpr bool has_effects = false;
 
-  const T* edges;
-  T low, high, scale;
+  edge_formula<T> edges;
+  T low, scale;
   /// A value's place, in bins, is certain unless it is this close to an edge.
   T doubt;
-  int count;
+  /// 0 if bins are too narrow for a place to tell even the nearest edge.
+  unsigned placed_bins;
 
-  bin_tallier(const T* all_edges, T first, T last, int bin_count)
-      : edges(all_edges),
-        low(first),
-        high(last),
-        scale(static_cast<T>(bin_count) / (last - first)),
+  explicit bin_tallier(const bins& range)
+      : edges(range),
+        low(edges[0]),
+        scale(static_cast<T>(edges.count) / (edges.last - low)),
         doubt(4 * std::numeric_limits<T>::epsilon() *
-              (static_cast<T>(bin_count) +
-               dotcast::max(dotcast::abs(first), dotcast::abs(last)) * scale)),
-        count(bin_count) {}
+              (static_cast<T>(edges.count) +
+               dotcast::max(dotcast::abs(low), dotcast::abs(edges.last)) * scale)),
+        placed_bins(doubt < T{0.25} ? static_cast<unsigned>(edges.count) : 0) {}
 
   DOTCAST_INLINE tally_entry<shared> entry_of(T x, index /*position*/) const {
     // Adding this leaves the nearest integer in the lowest bits.
@@ -49,21 +50,21 @@ struct bin_tallier : counting {
     const T place = (x - low) * scale - T{0.5};
     const bits bin = bits_as<bits>(place + rounder) - bits_as<bits>(rounder);
     const T off_centre = place - static_cast<T>(static_cast<int>(bin));
-    if (bin < static_cast<bits>(count) && dotcast::abs(off_centre) < T{0.5} - doubt)
+    if (bin < placed_bins && dotcast::abs(off_centre) < T{0.5} - doubt)
       return {static_cast<int>(bin), 1};
-    if (!(x >= low && x < high))
-      return {x == high ? count - 1 : count + (x < low ? 0 : x > high ? 1 : 2), 1};
-    if (!(doubt < T{0.25})) return {search(x), 1};
-    const int edge = static_cast<int>(bin) + (off_centre > 0 ? 1 : 0);
-    return {x < edges[edge] ? edge - 1 : edge, 1};
+    const bits edge = bin + (off_centre > 0 ? 1 : 0);
+    const bits beside_edge = edge - (x < edges[static_cast<int>(edge)] ? 1 : 0);
+    if (beside_edge < placed_bins) return {static_cast<int>(beside_edge), 1};
+    if (x >= low && x <= edges.last) return {search(x), 1};
+    return {edges.count + (x < low ? 0 : x > edges.last ? 1 : 2), 1};
   }
 
-  /// For bins too narrow for their place to be computed.
   DOTCAST_INLINE int search(T x) const {
     const T place = (x - low) * scale;
-    int bin = place < static_cast<T>(count - 1) ? static_cast<int>(place) : count - 1;
+    const int last = edges.count - 1;
+    int bin = place < static_cast<T>(last) ? static_cast<int>(place) : last;
     while (x < edges[bin]) --bin;
-    while (x >= edges[bin + 1]) ++bin;
+    while (bin < last && x >= edges[bin + 1]) ++bin;
     return bin;
   }
 };

@@ -66,7 +66,9 @@ void copy_rectangle(std::byte* to, site at, const std::byte* from, site source, 
 }  // namespace
 
 block_runner::block_runner(const work& job, std::span<std::byte* const> outputs)
-    : job_(job), input_count_(static_cast<int>(job.inputs.size())), port_count_(input_count_ + static_cast<int>(outputs.size())) {
+    : job_(job),
+      input_count_(static_cast<int>(job.inputs.size())),
+      port_count_(input_count_ + static_cast<int>(outputs.size())) {
   port* next = ports_;
   for (const operand& input : job.inputs)
     *next++ = {input.data(), nullptr, input.element.size, 0, {}};
@@ -118,7 +120,8 @@ void block_runner::run_row(const site* sites, index row, index columns) {
   void* outputs[max_operands];
   for (int p = 0; p < port_count_; ++p) {
     const site at{sites[p].offset + row * sites[p].row_stride, sites[p].column_stride, 0};
-    if (at.column_stride == 0) stage_input(p, at, {static_cast<int>(std::min<index>(columns, block_size)), 1});
+    if (at.column_stride == 0)
+      stage_input(p, at, {static_cast<int>(std::min<index>(columns, block_size)), 1});
     std::byte* const first = at.column_stride == 0 ? ports_[p].stage : ports_[p].at(at.offset);
     if (p < input_count_) {
       inputs[p] = {first, at.column_stride};
@@ -172,7 +175,8 @@ void block_runner::stage_input(int input, site from, rectangle block) {
     copy_rectangle(to.stage, {0, 1, block.columns}, to.data, from, block.columns, block.rows,
                    to.size);
   } else {
-    if (from.row_stride == from.column_stride * block.columns) block = {block.columns * block.rows, 1};
+    if (from.row_stride == from.column_stride * block.columns)
+      block = {block.columns * block.rows, 1};
     for (index row = 0; row < block.rows; ++row) {
       array.generate(array.reader, to.data, from.offset + row * from.row_stride, from.column_stride,
                      block.columns, to.stage + row * block.columns * to.size);

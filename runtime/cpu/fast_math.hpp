@@ -25,12 +25,15 @@ template <class V>
 DOTCAST_VECTOR_PART void approximate_lanes(op_tag<op::log>, V& out, const V& x) {
   using vector = typename V::vector;
   using bits = typename V::unsigned_bits;
+  // A minimax fit of (log(1 + t) - t) / t^2, for 1 + t within a factor of sqrt(2) of 1.
+  constexpr float c[] = {-0.500008486F, 0.333192212F,  -0.24919063F,
+                         0.204491225F,  -0.185876047F, 0.119494283F};
   const auto is_subnormal = x.v < smallest_normal<float>;
   const auto normal = bits(is_subnormal ? x.v * 0x1p23F : x.v);
   const auto exponent = typename V::bits(normal - 0x3f3504f3U) >> 23;
-  const auto near_one = vector(normal - (bits(exponent) << 23));
-  const vector s = (near_one - 1) / (near_one + 1);
-  const vector series = s * (2 + s * s * (2.0F / 3 + s * s * (2.0F / 5 + s * s * (2.0F / 7))));
+  const vector t = vector(normal - (bits(exponent) << 23)) - 1;
+  const vector s = t * t;
+  const vector series = t + s * (c[0] + c[1] * t + s * (c[2] + c[3] * t + s * (c[4] + c[5] * t)));
   const vector power = __builtin_convertvector(is_subnormal ? exponent - 23 : exponent, vector);
   out.v = x.v < infinity<float> ? series + 0.693147181F * power : x.v;
   out.v = x.v == 0 ? vector{} - infinity<float> : out.v;

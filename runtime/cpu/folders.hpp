@@ -61,7 +61,8 @@ struct folder_of {
     if constexpr (requires(const value* run) { reducer.fold_long_run(total, run, 0); }) {
       const int count = from.length - from.length % sum_multiple;
       if (count == 0 || from.values.per_value != 1) return 0;
-      total = reducer.fold_long_run(total, static_cast<const value*>(from.planes[0]) + from.values.at(line, 0), count);
+      total = reducer.fold_long_run(
+          total, static_cast<const value*>(from.planes[0]) + from.values.at(line, 0), count);
       return count;
     } else {
       return fold_runs<128>(reducer, total, from, line, 0);
@@ -71,7 +72,8 @@ struct folder_of {
   /// Folds N lines side by side while they last. That follows the values' own order, and lets the
   /// compiler vectorise. `each(line, i, state, value)` sees every step.
   template <int N, class Each>
-  static int fold_across(const Reducer& reducer, state* states, const panel& from, int next, Each each) {
+  static int fold_across(const Reducer& reducer, state* states, const panel& from, int next,
+                         Each each) {
     for (; next + N <= from.lines; next += N) {
       state totals[N];
       std::copy_n(states + next, N, totals);
@@ -113,7 +115,7 @@ struct folder_of {
     const Reducer scanner = self(reducer);
     const panel from = values;
     const auto write = [&](int line, int i, const state& total, const value& latest) {
-      if constexpr (requires { &Reducer::emit; }) {
+      if constexpr (emitter<Reducer>) {
         scanner.emit(total, latest, target);
       } else {
         static_cast<result*>(target)[from.targets.at(line, i)] = scanner.finish(total, 0);

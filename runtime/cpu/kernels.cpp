@@ -40,7 +40,8 @@ using vector = typename vector_of<T>::type;
 
 template <class T>
 vector<T> load(const void* from, int first) {
-  return *reinterpret_cast<const typename vector_of<T>::in_memory*>(static_cast<const T*>(from) + first);
+  return *reinterpret_cast<const typename vector_of<T>::in_memory*>(static_cast<const T*>(from) +
+                                                                    first);
 }
 
 template <class T>
@@ -74,7 +75,8 @@ auto call_with(Function function, Read read, const math_arguments& given) {
 template <op Code, int Operands, class T>
 T scalar_form(const math_arguments& given, int i) {
   return call_with<Operands>([](auto... in) { return apply_op<Code>(in...); },
-                             [i](const void* from) { return static_cast<const T*>(from)[i]; }, given);
+                             [i](const void* from) { return static_cast<const T*>(from)[i]; },
+                             given);
 }
 
 template <op Code, int Operands, class T>
@@ -84,7 +86,8 @@ template <op Code, int Operands, class T>
     T results[lanes<T>] = {};
     if (!is_skipped<lanes<T>>(given.wanted, first)) {
 #pragma GCC unroll 1  // Unrolled, it would not vectorise.
-      for (int i = 0; i < lanes<T>; ++i) results[i] = scalar_form<Code, Operands, T>(given, first + i);
+      for (int i = 0; i < lanes<T>; ++i)
+        results[i] = scalar_form<Code, Operands, T>(given, first + i);
     }
     std::memcpy(static_cast<T*>(given.results) + first, results, sizeof(results));
   }
@@ -92,10 +95,12 @@ template <op Code, int Operands, class T>
 
 /// Redoes the results that SLEEF may have let overflow early.
 template <op Code, int Operands, class T>
-[[gnu::noinline, gnu::flatten]] vector<T> mended(vector<T> results, const math_arguments& given, int first) {
+[[gnu::noinline, gnu::flatten]] vector<T> mended(vector<T> results, const math_arguments& given,
+                                                 int first) {
   for (int i = 0; i < lanes<T>; ++i) {
     const bool is_wanted = given.wanted == nullptr || given.wanted[first + i];
-    if (is_wanted && results[i] * 0 != 0) results[i] = scalar_form<Code, Operands, T>(given, first + i);
+    if (is_wanted && results[i] * 0 != 0)
+      results[i] = scalar_form<Code, Operands, T>(given, first + i);
   }
   return results;
 }
@@ -107,7 +112,8 @@ template <op Code, int Operands, class T, auto Function, bool Mends>
     for (const void* start : given.upcoming) __builtin_prefetch(static_cast<const T*>(start) + i);
     vector<T> results{};
     if (!is_skipped<lanes<T>>(given.wanted, i)) [[likely]] {
-      results = call_with<Operands>(Function, [i](const void* from) { return load<T>(from, i); }, given);
+      results =
+          call_with<Operands>(Function, [i](const void* from) { return load<T>(from, i); }, given);
       if (Mends && !is_all_finite<T>(results)) [[unlikely]] {
         results = mended<Code, Operands, T>(results, arguments, i);
       }

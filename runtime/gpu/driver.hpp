@@ -36,8 +36,15 @@ void clear(device where, void* data, std::size_t bytes);
 void upload(device where, void* to, const void* from, std::size_t bytes);
 void download(const char* operation, device where, void* to, const void* from, std::size_t bytes);
 
+struct shared_memory_use {
+  std::size_t bytes = 0;
+  /// The share of a multiprocessor's memory to leave to it rather than to the L1 cache, or 0 for
+  /// as much as the most blocks can use.
+  int percent = 0;
+};
+
 void launch(const char* operation, device where, kernel_finder kernel, index blocks,
-            std::initializer_list<const void*> arguments, std::size_t shared_bytes = 0);
+            std::initializer_list<const void*> arguments, shared_memory_use shared = {});
 
 struct kernel_facts {
   int registers;

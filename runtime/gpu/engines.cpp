@@ -1,7 +1,6 @@
 #include "dotcast/runtime/gpu/engines.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "dotcast/runtime/gpu/driver.hpp"
 #include "dotcast/runtime/plan/walk_plan.hpp"
@@ -26,10 +25,6 @@ std::shared_ptr<buffer> scratch(device where, index bytes) {
   return memory;
 }
 
-int floor_bits(index count) {
-  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count))) - 1;
-}
-
 }  // namespace
 
 void map_on_gpu(const work& job, const map_kernels& kernels, std::span<const operand> outputs,
@@ -51,7 +46,7 @@ void map_on_gpu(const work& job, const map_kernels& kernels, std::span<const ope
                                exchange_bytes(kernels.strided_packets.elements());
   driver::launch(job.name, where, kernels.strided, divide_up(plan.head.stops, block_threads),
                  {job.code, &plan.head, plan.tracks.data(), &to_host},
-                 std::ranges::any_of(plan.tracks, &track::is_shared) ? exchange : 0);
+                 {std::ranges::any_of(plan.tracks, &track::is_shared) ? exchange : 0});
 }
 
 void reduce_on_gpu(const work& job, const fold& how, device where) {
@@ -59,7 +54,7 @@ void reduce_on_gpu(const work& job, const fold& how, device where) {
   const fold_nests nests = plan_fold(job, how);
   const int processors = driver::processor_count(where);
   if (how.line_kernel != nullptr && has_short_lines(nests, processors)) {
-    const walk_plan plan = plan_short_line_walk(nests, how.line_packets);
+    const walk_plan plan = plan_line_walk(nests, how.line_packets);
     const auto length = static_cast<int>(nests.along.size());
     return driver::launch(
         job.name, where, how.line_kernel, divide_up(plan.head.stops, block_threads),
@@ -87,30 +82,30 @@ void reduce_on_gpu(const work& job, const fold& how, device where) {
 void scan_on_gpu(const work& job, const fold& how, device where) {
   channel* const to_host = prepare(job, {&how.target, 1}, where);
   const fold_nests nests = plan_fold(job, how);
-  const index enough_lines = index{driver::processor_count(where)} * warp_threads / 2;
-  if (nests.lines_are_innermost && nests.lines.size() >= enough_lines) {
-    const auto [lines, along, unused] = plan_line_walks(nests, how.line_packets);
-    return driver::launch(job.name, where, how.line_kernel,
-                          divide_up(lines.head.stops, block_threads),
-                          {job.code, how.reducer, &lines.head, lines.tracks.data(), &along.head,
-                           along.tracks.data(), &to_host});
+  const auto [along, threads, bulletin_count, shared_percent, prefers_lines] =
+      plan_scan(nests, how, driver::processor_count(where));
+  if (how.line_kernel != nullptr && prefers_lines) {
+    const walk_plan lines = plan_line_walk(nests, how.line_packets);
+    const index length = nests.along.size();
+    return driver::launch(
+        job.name, where, how.line_kernel, divide_up(lines.head.stops, block_threads),
+        {job.code, how.reducer, &lines.head, lines.tracks.data(), &to_host, &length});
   }
 
-  const walk_plan plan = plan_scan_walk(nests, how.packets.width);
-  const index tiles = divide_up(plan.head.stops, index{block_threads} * how.packets.count);
-  // A bulletin doubles a state and its flag, which may be padded to 16 bytes.
-  const index bulletin_size = 2 * (round_up(static_cast<index>(how.on_cpu.state_size), 4) + 16);
-  const index bytes = (tiles + divide_up(tiles, tiles_per_group)) * bulletin_size;
+  const index notices = divide_up(static_cast<index>(how.on_cpu.state_size), sizeof(notice::words));
+  const index bytes = bulletin_count * notices * static_cast<index>(sizeof(notice));
   const auto memory = scratch(where, bytes);
   void* const bulletins = memory->data();
   driver::clear(where, bulletins, static_cast<std::size_t>(bytes));
-  driver::launch(job.name, where, how.kernel, tiles,
-                 {job.code, how.reducer, &plan.head, plan.tracks.data(), &to_host, &bulletins});
+  driver::launch(
+      job.name, where, how.kernel, index{threads.tiles_across} * threads.tiles_along,
+      {job.code, how.reducer, &threads, &along.head, along.tracks.data(), &to_host, &bulletins},
+      {.percent = shared_percent});
 }
 
 void tally_on_gpu(const work& job, const fold& how, const tally_shape& table, device where) {
   channel* const to_host = prepare(job, {&how.target, 1}, where);
-  constexpr index shared_limit = 47 << 10;
+  constexpr index shared_limit = 45 << 10;
   constexpr index shared_comfort = 24 << 10;
   const index line_bytes = table.slots * table.shared_size;
   const bool is_shared = line_bytes <= shared_limit;
@@ -127,7 +122,7 @@ void tally_on_gpu(const work& job, const fold& how, const tally_shape& table, de
   driver::launch(job.name, where, how.kernel, index{threads.line_groups} * threads.splits,
                  {job.code, how.reducer, &threads, &lines.head, lines.tracks.data(), &along.head,
                   along.tracks.data(), &to_host, &table, &is_shared},
-                 is_shared ? static_cast<std::size_t>(line_bytes << threads.line_bits) : 0);
+                 {is_shared ? static_cast<std::size_t>(line_bytes << threads.line_bits) : 0});
 }
 
 }  // namespace dotcast::detail

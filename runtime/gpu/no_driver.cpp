@@ -35,7 +35,7 @@ void clear(device, void*, std::size_t) { refuse(); }
 void upload(device, void*, const void*, std::size_t) { refuse(); }
 void download(const char*, device, void*, const void*, std::size_t) { refuse(); }
 void launch(const char*, device, kernel_finder, index, std::initializer_list<const void*>,
-            std::size_t) {
+            shared_memory_use) {
   refuse();
 }
 kernel_facts describe(device, kernel_finder) { refuse(); }

@@ -247,4 +247,26 @@ DOTCAST_KERNEL_PART auto compute_stop(const Fused& code, const Stop& here) {
   return compute_stop(code, here, std::make_index_sequence<Fused::input_count>{});
 }
 
+template <class Reader, int Width, int Count>
+DOTCAST_KERNEL_PART void prefetch_packets(cursor from, int jumps) {
+  if constexpr (reads_memory<Reader>) {
+    using T = typename Reader::element;
+    const auto prefetch = [](int, int, const T& x) {
+      asm volatile("prefetch.global.L2 [%0];" : : "l"(&x));
+    };
+    from.offset += jumps * from.jump;
+    if (from.step == 1) return for_each_address<true, T, 1, Count>(from, {}, prefetch);
+    for_each_address<true, T, Width, Count>(from, {}, prefetch);
+  }
+}
+
+/// Has the L2 cache fetch what a whole stop reads, some `jumps` further along.
+template <class Function, class... Readers, int Width, int Count, int Operands>
+DOTCAST_KERNEL_PART void prefetch_stop(const fused<Function, Readers...>& /*code*/,
+                                       const stop<Width, Count, Operands>& here,
+                                       [[maybe_unused]] int jumps) {
+  [[maybe_unused]] int t = 0;
+  (prefetch_packets<Readers, Width, Count>(here.cursors[t++], jumps), ...);
+}
+
 }  // namespace dotcast::detail

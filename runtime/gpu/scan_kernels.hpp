@@ -1,252 +1,222 @@
 // The scan kernels. Both read and write each element once, and repeat bit for bit.
 #pragma once
 
-#include "dotcast/runtime/gpu/crew.hpp"
+#include "dotcast/runtime/fold.hpp"
+#include "dotcast/runtime/gpu/look_back.hpp"
 
 namespace dotcast::detail {
 
-template <class Reducer>
-inline constexpr bool emits = requires { &Reducer::emit; };
-
-/// Takes in one packet, and gives the running results. A reducer with `emit` writes its own.
-template <class Reducer, class State, class Outputs, int Width>
-DOTCAST_KERNEL_PART auto scan_packet(const Reducer& reducer, State& state,
-                                     const pack<Outputs, Width>& results, int size,
-                                     [[maybe_unused]] void* target) {
-  pack<typename Reducer::result, Width> running{};
-  DOTCAST_UNROLL
-  for (int lane = 0; lane < Width; ++lane) {
-    if (lane >= size) continue;
-    state = fold_one(reducer, state, results[lane]);
-    if constexpr (emits<Reducer>) {
-      reducer.emit(state, unwrap(results[lane]), target);
-    } else {
-      running[lane] = reducer.finish(state, 0);
-    }
-  }
-  return running;
-}
-
-/// For many lines side by side in memory: each thread runs down one.
+/// For very many lines, or very short ones: a thread takes a packet of lines, and runs down them
+/// side by side.
 template <int Width, int Count, class Fused, class Reducer>
 __global__ void __launch_bounds__(block_threads)
     scan_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                const __grid_constant__ walk lines,
-               const __grid_constant__ fold_tracks<Fused> line_tracks,
-               const __grid_constant__ walk along,
-               const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host) {
+               const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host, index length) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
-  const index line = index{blockIdx.x} * block_threads + threadIdx.x;
-  if (line >= lines.stops) return;
-  const auto start = offsets_at(lines, line_tracks, line);
-  typename Reducer::state state = reducer.identity();
-  for_each_stop<Width, Count>(along, tracks, start, {0, along.stops, 0}, [&](const auto& here) {
+  constexpr int target = Fused::input_count;
+  auto here = stop_at<Width, Count>(lines, tracks, index{blockIdx.x} * block_threads + threadIdx.x);
+  if (here.left <= 0) return;
+  pack<typename Reducer::state, Width * Count> states;
+  DOTCAST_UNROLL
+  for (auto& state : states.items) state = reducer.identity();
+
+#pragma unroll 1
+  for (index left = length; left > 0; --left) {
     const auto results = compute_stop(code, here);
-    const cursor& target = here.cursors[Fused::input_count];
     packets_of<typename Reducer::result, Width, Count> running;
     DOTCAST_UNROLL
-    for (int p = 0; p < Count; ++p)
-      running[p] = scan_packet(reducer, state, results[p], here.sizes[p], target.data);
-    store_packets(running, target, here);
-  });
-}
-
-/// Scans many lines as one sequence: a run in which a line starts forgets what came before.
-template <class Reducer>
-struct run_merger {
-  struct state {
-    typename Reducer::state total;
-    int has_start;
-  };
-  const Reducer& reducer;
-
-  DOTCAST_KERNEL_PART state identity() const { return {reducer.identity(), 0}; }
-  DOTCAST_KERNEL_PART state merge(const state& earlier, const state& later) const {
-    if (later.has_start != 0) return later;
-    return {reducer.merge(earlier.total, later.total), earlier.has_start};
-  }
-};
-
-/// A state that other blocks wait for. Each word carries its own flag, so no fence is needed.
-template <class State>
-struct bulletin {
-  static constexpr int word_count = sizeof(words_of<State>) / 4;
-  unsigned long long flagged[word_count];
-
-  DOTCAST_KERNEL_PART void post(const State& state) volatile {
-    const auto words = repacked<words_of<State>>(state);
-    DOTCAST_UNROLL
-    for (int i = 0; i < word_count; ++i) flagged[i] = 1ULL << 32 | words[i];
-  }
-
-  DOTCAST_KERNEL_PART State await() const volatile {
-    words_of<State> words;
-    for (unsigned is_complete = 0; is_complete == 0;) {
-      is_complete = 1;
-      DOTCAST_UNROLL
-      for (int i = 0; i < word_count; ++i) {
-        const unsigned long long seen = flagged[i];
-        words[i] = static_cast<unsigned>(seen);
-        is_complete &= static_cast<unsigned>(seen >> 32);
-      }
+    for (int i = 0; i < Width * Count; ++i) {
+      if (Reducer::has_effects && i % Width >= here.sizes[i / Width]) continue;
+      states[i] = fold_one(reducer, states[i], results[i / Width][i % Width]);
+      running[i / Width][i % Width] = reducer.finish(states[i], 0);
     }
-    return repacked<State>(words);
+    store_packets(running, here.cursors[target], here);
+    DOTCAST_UNROLL
+    for (int t = 0; t <= target; ++t) here.cursors[t].offset += tracks[t].advance;
   }
+}
+
+/// Bit i stands for slot i of a thread's run.
+struct run_marks {
+  unsigned elements, starts;
 };
 
-inline constexpr int block_warps = block_threads / warp_threads;
-
-/// The totals of the warps before `warp`, merged.
-template <class Merger, class State>
-DOTCAST_KERNEL_PART State merge_warps(const Merger& merger, const words_of<State>* totals,
-                                      int warp) {
-  State before = merger.identity();
-#pragma unroll 1
-  for (int other = 0; other < warp; ++other)
-    before = merger.merge(before, repacked<State>(totals[other]));
-  return before;
+DOTCAST_KERNEL_PART run_marks marks_of(const scan_crew& threads, index first, int run) {
+  run_marks marks{};
+  const index room = ::min(threads.slots - first, index{run});
+  index place = threads.slots > threads.padded_row ? first % threads.padded_row : first;
+  for (index done = 0; done < room; done += threads.padded_row - place, place = 0) {
+    const index count = ::min(room - done, threads.row_length - place);
+    if (count <= 0) continue;
+    marks.elements |= ~0U >> (32 - count) << done;
+    const index length = threads.restarts_after;
+    if (length == 0) continue;
+    for (index i = length - 1 - (place + length - 1) % length; i < count; i += length) {
+      marks.starts |= 1U << (done + i);
+    }
+  }
+  return marks;
 }
 
-/// Posts this tile's total, and gives the total of all tiles before it. The earlier tiles of its
-/// group are merged as one fixed tree, so the result does not depend on which finished first.
-/// Blocks start in order, so those that this one waits for are running.
-template <class Merger, class State>
-DOTCAST_KERNEL_PART State look_back(const Merger& merger, const words_of<State>* warp_totals,
-                                    volatile bulletin<State>* tiles) {
-  __shared__ words_of<State> found[block_warps];
-  volatile bulletin<State>* groups = tiles + gridDim.x;
-  const unsigned group = blockIdx.x / tiles_per_group;
-  const unsigned earlier_tiles = blockIdx.x % tiles_per_group;
-  State own = merger.identity();
-  if (threadIdx.x == 0) {
-    own = merge_warps<Merger, State>(merger, warp_totals, block_warps);
-    tiles[blockIdx.x].post(own);
+/// Scans a thread's run from `total` on. `each(slot, total)` sees every element once it is in.
+template <int Run, class Reducer, class Total, class Slot, class Each>
+DOTCAST_KERNEL_PART Total scan_run(const Reducer& reducer, Total total, Slot* slots,
+                                   run_marks marks, Each each) {
+  if (marks.elements == 0) return total;
+  if (marks.starts == 0 && marks.elements == ~0U >> (32 - Run)) {
+#pragma unroll(Run < 16 ? Run : 16)
+    for (int i = 0; i < Run; ++i) each(slots[i], total = fold_one(reducer, total, slots[i].value));
+    return total;
   }
-  __syncwarp();
-
-  State before = merger.identity();
-  if (threadIdx.x == 0 ? group > 0 : threadIdx.x <= earlier_tiles) {
-    before =
-        (threadIdx.x == 0 ? groups[group - 1] : tiles[blockIdx.x - earlier_tiles + threadIdx.x - 1])
-            .await();
-  }
-  before = merge_lanes(merger, before, 1, warp_threads);
-  if (own_lane() == 0) found[threadIdx.x / warp_threads] = repacked<words_of<State>>(before);
-  __syncthreads();
-  before =
-      merge_warps<Merger, State>(merger, found, static_cast<int>(earlier_tiles) / warp_threads + 1);
-  if (threadIdx.x == 0 && earlier_tiles == tiles_per_group - 1)
-    groups[group].post(merger.merge(before, own));
-  return before;
-}
-
-/// Gives each lane the total of the lanes up to itself.
-template <class Merger, class State>
-DOTCAST_KERNEL_PART State scan_lanes(const Merger& merger, State total) {
-  DOTCAST_UNROLL
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    const State earlier = from_lane(total, own_lane() - distance);
-    if (distance <= own_lane()) total = merger.merge(earlier, total);
+#pragma unroll(Run < 4 ? Run : 4)
+  for (int i = 0; i < Run; ++i, marks.elements >>= 1, marks.starts >>= 1) {
+    const auto value = slots[i].value;
+    if ((marks.starts & 1U) != 0) total = reducer.identity();
+    if ((marks.elements & 1U) != 0) each(slots[i], total = fold_one(reducer, total, value));
   }
   return total;
 }
 
-/// A tile in shared memory. It is filled and emptied across the lanes of a warp, which suits
-/// global memory, and scanned in runs of `Count` packets a thread, which takes the least merging.
-template <int Width, int Count, class Outputs, class Result>
-struct scan_tile {
-  union alignas(sizeof(Outputs) * Width % 16 == 0    ? 16
-                : alignof(Outputs) > alignof(Result) ? alignof(Outputs)
-                                                     : alignof(Result)) packet {
-    pack<Outputs, Width> values;
-    pack<Result, Width> running;
-  };
-  /// A packet's size, and whether it starts a line.
-  static constexpr int starts_line = 128;
-
-  // One gap after each run keeps the threads' runs on different banks.
-  alignas(16) char packets[(Count + 1) * block_threads][sizeof(packet)];
-  unsigned char marks[Count * block_threads];
-
-  DOTCAST_KERNEL_PART packet& operator[](int i) {
-    return *reinterpret_cast<packet*>(packets[i + i / Count]);
+/// Gives each thread the total of all that comes before its `own` run of a line, in this tile and
+/// in earlier ones. Threads are in the order of their runs, line after line.
+template <class Merger, class Run>
+DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& threads, Run own,
+                                     unsigned tile, index first_line, void* bulletins) {
+  __shared__ words_of<Run> warp_totals[block_threads / warp_threads], of_line[max_tile_lines];
+  const int thread = static_cast<int>(threadIdx.x);
+  const auto [line, part] = threads.parts.split(thread);
+  const int parts = threads.parts.count;
+  const int earlier_lanes = ::min(own_lane(), part);
+  DOTCAST_UNROLL
+  for (int distance = 1; distance < warp_threads; distance *= 2) {
+    const Run earlier = from_lane(own, own_lane() - distance);
+    if (distance <= earlier_lanes) own = merger.merge(earlier, own);
   }
-};
+  if (own_lane() == warp_threads - 1)
+    warp_totals[thread / warp_threads] = repacked<words_of<Run>>(own);
+  if (part == parts - 1 && line < threads.lines.count) of_line[line] = repacked<words_of<Run>>(own);
+  own = from_lane(own, own_lane() - 1);
+  __syncthreads();
 
-/// For lines of any length, laid end to end.
-template <int Width, int Count, class Fused, class Reducer>
-__global__ void __launch_bounds__(block_threads, 4)
+  // What the warps from that of thread `first` up to that of `last` add to a total within a warp.
+  const auto with_earlier_warps = [&](int first, int last, Run total) {
+#pragma unroll 1
+    for (int warp = last / warp_threads; warp-- > first / warp_threads;) {
+      total = merger.merge(repacked<Run>(warp_totals[warp]), total);
+    }
+    return total;
+  };
+  const int sought = thread >> threads.radix_bits;
+  if ((thread - own_lane()) >> threads.radix_bits < threads.lines.count) {
+    const bool has_line = sought < threads.lines.count && first_line + sought < threads.line_count;
+    const bool leads = has_line && sought << threads.radix_bits == thread;
+    const Run whole = leads ? with_earlier_warps(sought * parts, (sought + 1) * parts - 1,
+                                                 repacked<Run>(of_line[sought]))
+                            : merger.identity();
+    auto* const board = static_cast<bulletin<Run>*>(bulletins) + first_line + sought;
+    const Run before = look_back(merger, threads, tile, whole, has_line ? board : nullptr);
+    if (leads) of_line[sought] = repacked<words_of<Run>>(before);
+  }
+  own = with_earlier_warps(thread - part, thread, earlier_lanes > 0 ? own : merger.identity());
+  __syncthreads();
+  const bool has_line = line < threads.lines.count && first_line + line < threads.line_count;
+  return has_line ? merger.merge(repacked<Run>(of_line[line]), own) : own;
+}
+
+/// Where a slot of a line lies in a tile. This is additive over numbers that share no bits.
+template <int Run>
+DOTCAST_KERNEL_PART unsigned place_of(index slot) {
+  const auto number = static_cast<unsigned>(slot);
+  return number + number / Run * (padded_run(Run) - Run);
+}
+
+/// For any lines. A tile passes through shared memory: it is filled and emptied in the order that
+/// suits global memory, and scanned in a run of `Run` slots a thread, which takes the least
+/// merging.
+template <int Width, int Count, int Run, class Fused, class Reducer>
+__global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 : 1)
     scan_tiles(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
-               const __grid_constant__ walk route,
+               const __grid_constant__ scan_crew threads, const __grid_constant__ walk route,
                const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
                void* bulletins) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, false);
-  using run = typename run_merger<Reducer>::state;
-  using tile_type = scan_tile<Width, Count, typename Fused::outputs, typename Reducer::result>;
-  __shared__ tile_type tile;
-  __shared__ words_of<run> warp_totals[block_warps];
+  union slot {
+    typename Fused::outputs value;
+    typename Reducer::result running;
+  };
+  alignas(slot)
+      __shared__ char memory[block_threads * padded_run(Run) + max_tile_padding][sizeof(slot)];
+  slot* const slots = reinterpret_cast<slot*>(memory);
   constexpr int target = Fused::input_count;
-  constexpr int together = Fused::cost > 40 || Count < 4 ? 1 : 4;
-  const run_merger<Reducer> merger{reducer};
-  const int warp = static_cast<int>(threadIdx.x) / warp_threads;
-  const int across = warp * (Count * warp_threads) + own_lane();
-  const int own_run = static_cast<int>(threadIdx.x) * Count;
-  const index first = index{blockIdx.x} * (Count * block_threads);
+  constexpr int rounds = Run / (Width * Count);
+  const int thread = static_cast<int>(threadIdx.x);
+  const unsigned tile = blockIdx.x / threads.tiles_across;
+  const index first_line = index{blockIdx.x - tile * threads.tiles_across} * threads.lines.count;
+  const int lines =
+      static_cast<int>(::min(index{threads.lines.count}, threads.line_count - first_line));
+  const int parts = threads.parts.count;
 
+  // Towards global memory, neighbouring threads take neighbouring lines.
+  const auto for_each_own_stop = [&](auto visit) {
+    const auto [part, line] = threads.lines.split(thread);
+    if (part >= parts || line >= lines) return;
+    const track& along = tracks[target + 2];
+    const int within = part & (threads.threads_between - 1);
+    slot* const of_line = slots + line * threads.pitch;
+    pack<index, target + 2 + coordinate_tracks> start{};
+    DOTCAST_UNROLL
+    for (int t = 0; t <= target; ++t) start[t] = (first_line + line) * tracks[t].advance;
 #pragma unroll 1
-  for (int round = 0; round < Count; round += together) {
-    pack<stop<Width, 1, target + 2>, together> stops;
-    pack<pack<typename Fused::outputs, Width>, together> values;
-    DOTCAST_UNROLL
-    for (int r = 0; r < together; ++r) {
-      const int i = across + (round + r) * warp_threads;
-      stops[r] = stop_at<Width, 1>(route, tracks, first + i);
-      const bool starts = stops[r].cursors[target + 1].offset == 0;
-      tile.marks[i] = ::max(stops[r].sizes[0], 0) + (starts ? tile_type::starts_line : 0);
-      values[r] = compute_stop(code, stops[r])[0];
+    for (int number = part; number < rounds * parts; number += parts) {
+      slot* const first = of_line + place_of<Run>((number - within) * (Width * Count) +
+                                                  within * (along.step == 1 ? Width : 1));
+      visit(stop_at<Width, Count>(route, tracks, index{tile} * (rounds * parts) + number, start),
+            [&](int p, int lane) -> slot& {
+              return (first + place_of<Run>(p * along.jump))[place_of<Run>(lane * along.step)];
+            });
     }
-    DOTCAST_UNROLL
-    for (int r = 0; r < together; ++r) tile[across + (round + r) * warp_threads].values = values[r];
-  }
-  __syncwarp();
+  };
 
-  run total = merger.identity();
-#pragma unroll 2
-  for (int i = own_run; i < own_run + Count; ++i) {
-    const int mark = tile.marks[i];
-    if (mark >= tile_type::starts_line) total = {reducer.identity(), 1};
-    const auto values = tile[i].values;
-    DOTCAST_UNROLL
-    for (int lane = 0; lane < Width; ++lane) {
-      if (lane < mark % tile_type::starts_line)
-        total.total = fold_one(reducer, total.total, values[lane]);
+  for_each_own_stop([&](const auto& here, auto slot_at) {
+    const auto results = compute_stop(code, here);
+    // Memory would idle while tiles wait for each other, unless it worked for later ones.
+    if (threads.jumps_ahead > 0 &&
+        here.left > (threads.jumps_ahead + Count) * tracks[target + 2].jump) {
+      prefetch_stop(code, here, threads.jumps_ahead);
     }
-  }
-  total = scan_lanes(merger, total);
-  if (own_lane() == warp_threads - 1) warp_totals[warp] = repacked<words_of<run>>(total);
-  const run earlier_lanes = from_lane(total, own_lane() - 1);
+    DOTCAST_UNROLL
+    for (int i = 0; i < Width * Count; ++i)
+      slot_at(i / Width, i % Width).value = results[i / Width][i % Width];
+  });
+  const auto [line, part] = threads.parts.split(thread);
+  slot* const own = slots + line * threads.pitch + part * padded_run(Run);
+  const run_marks marks =
+      line < lines ? marks_of(threads, (index{tile} * parts + part) * Run, Run) : run_marks{};
   __syncthreads();
-  run before = look_back(merger, warp_totals, static_cast<volatile bulletin<run>*>(bulletins));
-  before = merger.merge(before, merge_warps<run_merger<Reducer>, run>(merger, warp_totals, warp));
-  if (own_lane() > 0) before = merger.merge(before, earlier_lanes);
 
-#pragma unroll 2
-  for (int i = own_run; i < own_run + Count; ++i) {
-    const int mark = tile.marks[i];
-    if (mark >= tile_type::starts_line) before.total = reducer.identity();
-    const auto values = tile[i].values;
-    tile[i].running = scan_packet(reducer, before.total, values, mark % tile_type::starts_line,
-                                  tracks[target].data);
-  }
-  __syncwarp();
-
-  if constexpr (!emits<Reducer>) {
-#pragma unroll 1
-    for (int i = across; i < across + Count * warp_threads; i += warp_threads) {
-      const auto here = stop_at<Width, 1>(route, tracks, first + i);
-      const packets_of<typename Reducer::result, Width, 1> running{{tile[i].running}};
-      store_packets(running, here.cursors[target], here);
+  const typename run_merger<Reducer>::state total{
+      scan_run<Run>(reducer, reducer.identity(), own, marks, [](const auto&...) {}),
+      marks.starts != 0};
+  const auto before =
+      total_before(run_merger<Reducer>{reducer}, threads, total, tile, first_line, bulletins);
+  scan_run<Run>(reducer, before.total, own, marks, [&](slot& at, const auto& so_far) {
+    if constexpr (emitter<Reducer>) {
+      reducer.emit(so_far, unwrap(at.value), tracks[target].data);
+    } else {
+      at.running = reducer.finish(so_far, 0);
     }
+  });
+
+  if constexpr (!emitter<Reducer>) {
+    __syncthreads();
+    for_each_own_stop([&](const auto& here, auto slot_at) {
+      packets_of<typename Reducer::result, Width, Count> running;
+      DOTCAST_UNROLL
+      for (int i = 0; i < Width * Count; ++i)
+        running[i / Width][i % Width] = slot_at(i / Width, i % Width).running;
+      store_packets(running, here.cursors[target], here);
+    });
   }
 }
 

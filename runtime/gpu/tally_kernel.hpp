@@ -43,7 +43,8 @@ struct streak {
   }
 };
 
-/// Adds a packet's entries, as one if they share their slot.
+/// Adds a packet's entries, as one if they share their slot. That takes fewer registers than a
+/// `streak`, which is too slow for the path through shared memory.
 template <class Entry, int Width, class Add>
 DOTCAST_KERNEL_PART void add_packet(const pack<Entry, Width>& entries, Add add) {
   bool share_slot = true;
@@ -125,29 +126,42 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
 
   // Lines that are neighbours in a warp get neighbouring banks.
   extern __shared__ word16 shared_memory[];
+  __shared__ index line_offsets[block_threads];
   const int slots = static_cast<int>(table.slots);
   const int slot_stride = threads.lines_are_innermost ? 1 << threads.line_bits : 1;
-  shared* all_sums = reinterpret_cast<shared*>(shared_memory);
-  shared* sums = all_sums + self.line_in_block * (threads.lines_are_innermost ? 1 : slots);
-  for (int i = threadIdx.x; i < slots << threads.line_bits; i += block_threads)
-    all_sums[i] = shared{};
+  const int line_stride = threads.lines_are_innermost ? 1 : slots;
+  shared* sums = reinterpret_cast<shared*>(shared_memory);
+  for (int i = threadIdx.x; i < slots << threads.line_bits; i += block_threads) sums[i] = shared{};
+  if (self.part == 0) line_offsets[self.line_in_block] = has_line ? start[target] : -1;
   __syncthreads();
 
+  shared* const own_sums = sums + self.line_in_block * line_stride;
   for_each_entry<Width, Count>(
       code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
-        add_atomically(sums + static_cast<int>(slot) * slot_stride, amount);
+        add_atomically(own_sums + static_cast<int>(slot) * slot_stride, amount);
       });
   __syncthreads();
 
-  if (!has_line) return;
-  for (int slot = self.part; slot < slots; slot += 1 << threads.part_bits) {
-    total* to = totals + table.offset(start[target], slot);
-    const auto sum = static_cast<total>(sums[slot * slot_stride]);
+  const auto write_out = [&](unsigned line, unsigned slot, index offset) {
+    if (line_offsets[line] < 0) return;
+    const auto sum = static_cast<total>(sums[line * line_stride + slot * slot_stride]);
     if (threads.splits == 1) {
-      *to = sum;
+      totals[offset] = sum;
     } else if (sum != total{}) {
-      add_atomically(to, sum);
+      add_atomically(totals + offset, sum);
     }
+  };
+  // Threads follow the order of the target's memory.
+  const auto row_slots = static_cast<unsigned>(table.row_slots);
+  const unsigned in_rows = row_slots << threads.line_bits;
+  for (unsigned i = threadIdx.x; i < in_rows; i += block_threads) {
+    write_out(i / row_slots, i % row_slots,
+              table.in_row(line_offsets[i / row_slots], i % row_slots));
+  }
+  for (unsigned i = in_rows + threadIdx.x; i < slots << threads.line_bits; i += block_threads) {
+    const unsigned slot = i >> threads.line_bits;
+    const unsigned line = i - (slot << threads.line_bits);
+    write_out(line, slot, table.in_plane(line_offsets[line], slot));
   }
 }
 

@@ -1,4 +1,4 @@
-// The walks of reductions, scans and tallies.
+// The walks of reductions and tallies.
 #include "dotcast/runtime/plan/walk_builder.hpp"
 
 namespace dotcast::detail {
@@ -85,28 +85,12 @@ bool has_short_lines(const fold_nests& nests, int processors) {
          nests.along.size() <= (nests.lines_are_innermost && are_many ? 256 : 7);
 }
 
-walk_plan plan_short_line_walk(const fold_nests& nests, packet_shape packets) {
+walk_plan plan_line_walk(const fold_nests& nests, packet_shape packets) {
   walk_plan plan = build_walk(nests.lines, &nests.along, packets,
                               choose_packets(nests.lines, &nests.along, packets, warp_threads, 1));
   for (int t = 0; t < nests.along.tracks; ++t)
     plan.tracks[static_cast<std::size_t>(t)].advance = nests.along.strides[0][t];
   return plan;
-}
-
-walk_plan plan_scan_walk(const fold_nests& nests, int packet_width) {
-  nest whole = nests.along;
-  std::copy_n(nests.lines.offsets, whole.tracks, whole.offsets);
-  for (int axis = 0; axis < nests.lines.rank && nests.lines.size() > 1; ++axis) {
-    std::copy_n(nests.lines.strides[axis], whole.tracks, whole.strides[whole.rank]);
-    whole.extents[whole.rank++] = nests.lines.extents[axis];
-  }
-  return build_walk(whole, nullptr, {packet_width, 1}, {0, spacing::adjacent, 1});
-}
-
-fold_walks plan_line_walks(const fold_nests& nests, packet_shape packets) {
-  walk_plan along = build_walk(nests.along, &nests.lines, packets, {0, spacing::adjacent, 1});
-  set_advance(along, nests.along, packets, 1);
-  return {build_plain_walk(nests.lines), std::move(along), {}};
 }
 
 }  // namespace dotcast::detail

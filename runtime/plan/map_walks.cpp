@@ -1,4 +1,6 @@
 // The walks of maps.
+#include <bitset>
+
 #include "dotcast/runtime/plan/walk_builder.hpp"
 
 namespace dotcast::detail {
@@ -15,14 +17,14 @@ bool needs_shared_loads(const nest& loops, int track, int axis, packet_shape pac
 /// Lanes lie along axis 0, and each thread has a run along `axis`; a block's warps stack their
 /// runs.
 walk_plan build_tiled_walk(const nest& loops, int axis, packet_shape packets) {
-  bool is_misaligned = false;
+  std::bitset<max_tracks> is_shared;
   for (int t = 0; t < loops.tracks; ++t)
-    is_misaligned |= needs_shared_loads(loops, t, axis, packets);
+    is_shared[static_cast<std::size_t>(t)] = needs_shared_loads(loops, t, axis, packets);
   const index lanes = std::min<index>(warp_threads, index{1} << bits_for(loops.extents[0]));
   const index runs = divide_up(loops.extents[axis], packets.elements());
   // A misaligned tile is wider, so that its rows have fewer partial sectors.
   const index stacked =
-      std::min(block_threads / lanes / (is_misaligned ? 2 : 1), index{1} << bits_for(runs));
+      std::min(block_threads / lanes / (is_shared.any() ? 2 : 1), index{1} << bits_for(runs));
   walk_builder builder(loops, nullptr);
   builder.set_packets(axis, spacing::tiled, packets, 1);
   builder.set_across(0);
@@ -34,10 +36,8 @@ walk_plan build_tiled_walk(const nest& loops, int axis, packet_shape packets) {
     if (other != axis) builder.add_rest(other, 1);
   }
   walk_plan plan = builder.finish();
-  for (int t = 0; t < loops.tracks; ++t) {
-    plan.tracks[static_cast<std::size_t>(t)].is_shared =
-        needs_shared_loads(loops, t, axis, packets);
-  }
+  for (std::size_t t = 0; t < static_cast<std::size_t>(loops.tracks); ++t)
+    plan.tracks[t].is_shared = is_shared[t];
   return plan;
 }
 

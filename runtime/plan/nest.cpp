@@ -54,18 +54,6 @@ bool continues(const nest& loops, int inner, int outer) {
   return true;
 }
 
-void merge_axes(nest& loops) {
-  int last = 0;
-  for (int axis = 1; axis < loops.rank; ++axis) {
-    if (continues(loops, last, axis)) {
-      loops.extents[last] *= loops.extents[axis];
-    } else if (++last != axis) {
-      swap_axes(loops, last, axis);
-    }
-  }
-  loops.rank = last + 1;
-}
-
 /// The input that moves the most memory, or -1 if there is none.
 int heaviest_input(const work& job) {
   int heaviest = -1;
@@ -89,6 +77,18 @@ int heaviest_input(const work& job) {
 void swap_axes(nest& loops, int a, int b) {
   std::swap(loops.extents[a], loops.extents[b]);
   std::swap_ranges(loops.strides[a], loops.strides[a] + loops.tracks, loops.strides[b]);
+}
+
+void merge_axes(nest& loops) {
+  int last = 0;
+  for (int axis = 1; axis < loops.rank; ++axis) {
+    if (continues(loops, last, axis)) {
+      loops.extents[last] *= loops.extents[axis];
+    } else if (++last != axis) {
+      swap_axes(loops, last, axis);
+    }
+  }
+  loops.rank = last + 1;
 }
 
 void nest::advance(index* to, int first_axis, index flat) const {

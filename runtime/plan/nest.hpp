@@ -39,6 +39,9 @@ struct nest {
 
 void swap_axes(nest& loops, int a, int b);
 
+/// Makes one axis of neighbours where every track runs on from the inner to the outer.
+void merge_axes(nest& loops);
+
 /// The inputs, then the outputs, in the memory order of the first output.
 nest plan_map(const work& job, std::span<const operand> outputs);
 

@@ -10,10 +10,6 @@
 
 namespace dotcast::detail {
 
-inline int bits_for(index count) {
-  return count <= 1 ? 0 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
-}
-
 /// Whether a track's packets on `axis` all start on a multiple of `width`, and are contiguous.
 inline bool is_packable(const nest& loops, int track, int axis, int width,
                         const nest* outer = nullptr) {

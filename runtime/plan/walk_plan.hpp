@@ -1,12 +1,20 @@
 // Lays a loop nest out over GPU threads. Plain arithmetic, so it is tested without a GPU.
 #pragma once
 
+#include <bit>
 #include <vector>
 
 #include "dotcast/runtime/gpu/walk.hpp"
 #include "dotcast/runtime/plan/nest.hpp"
 
 namespace dotcast::detail {
+
+/// log2, rounded up.
+inline int bits_for(index count) {
+  return count <= 1 ? 0 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
+}
+
+inline int floor_bits(index count) { return bits_for(count + 1) - 1; }
 
 /// How a thread's elements lie on the axis of its packets.
 enum class spacing {
@@ -43,12 +51,19 @@ fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int process
 bool has_short_lines(const fold_nests& nests, int processors);
 
 /// Packets of lines; each track's `advance` leads along them.
-walk_plan plan_short_line_walk(const fold_nests& nests, packet_shape packets);
+walk_plan plan_line_walk(const fold_nests& nests, packet_shape packets);
 
-/// One packet a stop, in the order of a scan: line after line.
-walk_plan plan_scan_walk(const fold_nests& nests, int packet_width);
+struct scan_plan {
+  /// Each track's `advance` leads from a line of a tile to the next.
+  walk_plan along;
+  scan_crew threads;
+  index bulletins;
+  /// See `shared_memory_use`.
+  int shared_percent;
+  /// Whether whole lines for each thread would do better than these tiles.
+  bool prefers_lines;
+};
 
-/// A thread for each whole line.
-fold_walks plan_line_walks(const fold_nests& nests, packet_shape packets);
+scan_plan plan_scan(const fold_nests& nests, const fold& how, int processors);
 
 }  // namespace dotcast::detail

@@ -52,6 +52,11 @@ WORKLOAD(cumsum_flat, 850) { cumsum(row, 1, N, 1); }
 WORKLOAD(cumsum_columns, 780) { cumsum(row, 512, N / 512, 0); }
 WORKLOAD(cumsum_columns_odd, 0) { cumsum(row, odd_rows, odd_columns, 0); }
 WORKLOAD(cumsum_columns_tall, 0) { cumsum(row, 90'000'000, 3, 0); }
+WORKLOAD(cumsum_columns_wide, 0) { cumsum(row, 3, 90'000'000, 0); }
+WORKLOAD(cumsum_columns_100, 0) { cumsum(row, N / 100, 100, 0); }
+WORKLOAD(cumsum_columns_2001, 0) { cumsum(row, N / 2001, 2001, 0); }
+WORKLOAD(cumsum_rows_wide, 0) { cumsum(row, 3, 90'000'000, 1); }
+WORKLOAD(cumsum_rows_tall, 0) { cumsum(row, 90'000'000, 3, 1); }
 WORKLOAD(cumsum_rows_odd, 0) { cumsum(row, odd_rows, odd_columns, 1); }
 WORKLOAD(cumsum_rows_short, 0) { cumsum(row, N / 16, 16, 1); }
 
@@ -59,6 +64,8 @@ WORKLOAD(histogram_long_10, 400) { histogram(row, uniform(4096, 65536), 10); }
 WORKLOAD(histogram_long_256, 420) { histogram(row, uniform(4096, 65536), 256); }
 WORKLOAD(histogram_long_one_bin, 0) { histogram(row, constant(4096, 65536), 10); }
 WORKLOAD(histogram_odd, 0) { histogram(row, uniform(odd_rows, odd_columns), 10); }
+WORKLOAD(histogram_wide, 0) { histogram(row, uniform(3, 90'000'000), 10); }
+WORKLOAD(histogram_tall, 0) { histogram(row, uniform(90'000'000, 3), 10); }
 WORKLOAD(histogram_short_10, 700) { histogram(row, uniform(N / 64, 64), 10); }
 WORKLOAD(histogram_million, 0) { histogram(row, uniform(1, N), 1'000'000); }
 WORKLOAD(histogram_million_one_bin, 0) { histogram(row, constant(1, N), 1'000'000); }

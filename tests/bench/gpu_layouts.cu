@@ -51,6 +51,10 @@ WORKLOAD(row_col_tanh_wide, 0) {
   row_and_column(row, 3, 90'000'000);
   row.bytes += 4 * 90e6;
 }
+WORKLOAD(row_col_tanh_tall, 0) {
+  row_and_column(row, 90'000'000, 3);
+  row.bytes += 4 * 90e6;
+}
 
 WORKLOAD(add_transposed, 1100) { add_transposed(row, M, M); }
 WORKLOAD(add_transposed_odd, 0) { add_transposed(row, odd_rows, odd_columns); }
@@ -76,3 +80,11 @@ WORKLOAD(shifted_diff, 730) { shifted_difference<float>(row); }
 WORKLOAD(shifted_diff_half, 0) { shifted_difference<dc::half>(row); }
 WORKLOAD(heat, 780) { heat(row, M, M); }
 WORKLOAD(heat_odd, 0) { heat(row, odd_rows, odd_columns); }
+WORKLOAD(heat_wide, 0) {
+  heat(row, 3, 90'000'000);
+  row.bytes = 16 * 90e6;
+}
+WORKLOAD(heat_tall, 0) {
+  heat(row, 90'000'000, 3);
+  row.bytes = 16 * 90e6;
+}

@@ -73,6 +73,13 @@ WORKLOAD(sum_exp_middle_axis, 0) {
   row.check(sums.at(510, 77), sum_of_exp(x(510, dc::all, 77)));
 }
 
+WORKLOAD(sum_exp_permuted_5, 0) {
+  const auto x = dc::permute(uniform(45, 51, 47, 49, 53), 2, 4, 0, 3, 1);
+  const auto sums = timed(row, 4.0 * x.size(), [&] { return dc::sum(exp(x), dc::drop(0, 3)); });
+  row.check(sums.at(52, 7, 50),
+            sum_of_exp(dc::reshape(dc::copy(x(dc::all, 52, 7, dc::all, 50)), {47 * 49})));
+}
+
 WORKLOAD(var_rows, 0) {
   const auto x = uniform(M, M);
   row.check(timed(row, 4.0 * N, [&] { return dc::var(x, dc::drop(1)); }).at(M - 1), 1.0 / 12, 4e-3);

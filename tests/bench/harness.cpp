@@ -96,7 +96,8 @@ void row::race(const std::vector<entrant>& entrants, int batch_count) {
       const auto start = std::chrono::steady_clock::now();
       for (int i = 0; i < calls_per_batch; ++i) call();
       dotcast::synchronize();
-      const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
+      const std::chrono::duration<double, std::micro> taken =
+          std::chrono::steady_clock::now() - start;
       batches[k].push_back(taken.count() / calls_per_batch);
     }
   }

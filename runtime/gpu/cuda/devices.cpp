@@ -88,7 +88,7 @@ device home_of(const void* pointer, device expected) {
 }
 
 void launch(const char* operation, device where, kernel_finder kernel, index blocks,
-            std::initializer_list<const void*> arguments, std::size_t shared_bytes) {
+            std::initializer_list<const void*> arguments, shared_memory_use shared) {
   if (blocks > std::numeric_limits<std::int32_t>::max()) {
     fail<shape_error>(operation, "the result needs ", blocks, " blocks; a GPU launches 2^31 - 1.");
   }
@@ -98,9 +98,17 @@ void launch(const char* operation, device where, kernel_finder kernel, index blo
   char label[64] = "dotcast::";
   std::string_view(operation).copy(label + 9, sizeof(label) - 10);
   nvtxRangePushA(label);
+  cudaLaunchAttribute split{};
+  split.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
+  split.val.sharedMemCarveout = static_cast<unsigned>(shared.percent);
+  const cudaLaunchConfig_t launch{dim3(static_cast<unsigned>(blocks)),
+                                  dim3(block_threads),
+                                  shared.bytes,
+                                  current_stream(where),
+                                  &split,
+                                  shared.percent > 0 ? 1U : 0U};
   const cudaError_t status =
-      cudaLaunchKernel(handle, dim3(static_cast<unsigned>(blocks)), dim3(block_threads),
-                       const_cast<void**>(arguments.begin()), shared_bytes, current_stream(where));
+      cudaLaunchKernelExC(&launch, handle, const_cast<void**>(arguments.begin()));
   nvtxRangePop();
   check(status, operation, "cudaLaunchKernel");
   ++thread_counters().kernels;

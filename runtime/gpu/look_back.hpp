@@ -1,0 +1,108 @@
+// How a tile of a scan learns the total of the tiles before it. Totals merge in a tree whose shape
+// does not depend on which tile finished first, so results repeat bit for bit.
+#pragma once
+
+#include "dotcast/runtime/gpu/crew.hpp"
+
+namespace dotcast::detail {
+
+/// Scans many lines as one sequence: a run in which a line starts forgets what came before.
+template <class Reducer>
+struct run_merger {
+  struct state {
+    typename Reducer::state total;
+    unsigned has_start;
+  };
+  const Reducer& reducer;
+
+  DOTCAST_KERNEL_PART state identity() const { return {reducer.identity(), 0}; }
+  DOTCAST_KERNEL_PART state merge(const state& earlier, const state& later) const {
+    if (later.has_start != 0) return later;
+    return {reducer.merge(earlier.total, later.total), earlier.has_start};
+  }
+};
+
+// A notice moves in one piece, so it needs no fence.
+
+DOTCAST_KERNEL_PART void write_notice(notice* to, const notice& news) {
+  const auto halves = repacked<pack<unsigned long long, 2>>(news);
+  asm volatile("{ .reg .b128 n; mov.b128 n, {%1, %2}; st.relaxed.gpu.b128 [%0], n; }"
+               :
+               : "l"(to), "l"(halves[0]), "l"(halves[1]));
+}
+
+DOTCAST_KERNEL_PART notice read_notice(const notice* from) {
+  pack<unsigned long long, 2> halves;
+  asm volatile("{ .reg .b128 n; ld.relaxed.gpu.b128 n, [%2]; mov.b128 {%0, %1}, n; }"
+               : "=l"(halves[0]), "=l"(halves[1])
+               : "l"(from));
+  return repacked<notice>(halves);
+}
+
+/// A run's state, which other blocks wait for. It starts as zeros.
+template <class Run>
+struct bulletin {
+  using total = decltype(Run::total);
+  using words = pack<unsigned, notice::word_count>;
+  static constexpr int count = divide_up(sizeof(total), sizeof(words));
+  notice notices[count];
+
+  DOTCAST_KERNEL_PART void post(const Run& run) {
+    const auto pieces = repacked<pack<words, count>>(run.total);
+    DOTCAST_UNROLL
+    for (int i = 0; i < count; ++i) {
+      write_notice(notices + i, {{pieces[i][0], pieces[i][1], pieces[i][2]}, 1 + run.has_start});
+    }
+  }
+
+  DOTCAST_KERNEL_PART Run await() const {
+    pack<words, count> pieces;
+    notice seen;
+    DOTCAST_UNROLL
+    for (int i = 0; i < count; ++i) {
+      do {
+        seen = read_notice(notices + i);
+      } while (seen.flag == 0);
+      pieces[i] = repacked<words>(seen);
+    }
+    return {repacked<total>(pieces), seen.flag - 1};
+  }
+};
+
+/// Posts `own`, the total of tile `number` of one line, and gives the total of the tiles before it.
+///
+/// Tiles form groups, and those form groups again, for some levels; the last tile of a group posts
+/// the group's total. The largest groups hand on a running total. Blocks start in order, so those
+/// that this one waits for are running.
+///
+/// A thread for each member of a group calls this, and the first gets the result. `board` is the
+/// line's first bulletin, or null for lanes that only fill the warp.
+template <class Merger, class Run>
+DOTCAST_KERNEL_PART Run look_back(const Merger& merger, const scan_crew& threads, unsigned number,
+                                  const Run& own, bulletin<Run>* board) {
+  const unsigned last = (1U << threads.radix_bits) - 1;
+  const unsigned member = threadIdx.x & last;
+  bool posts = board != nullptr && member == 0;
+  Run before = merger.identity();
+  index level_start = 0;
+#pragma unroll 1
+  for (int level = 0; level < threads.levels; ++level) {
+    const auto at = [&](unsigned k) { return board + (level_start + k) * threads.line_count; };
+    if (posts) at(number)->post(merger.merge(before, own));
+    const unsigned earlier_members = number & last;
+    Run earlier = merger.identity();
+    if (board != nullptr && member < earlier_members)
+      earlier = at((number & ~last) + member)->await();
+    before = merger.merge(merge_lanes(merger, earlier, 1, static_cast<int>(last) + 1), before);
+    posts = posts && earlier_members == last;
+    number >>= threads.radix_bits;
+    level_start += (threads.tiles_along >> (level * threads.radix_bits)) + 1;
+  }
+  if (board == nullptr || member != 0) return before;
+  bulletin<Run>* const running = board + (level_start + number) * threads.line_count;
+  if (number > 0) before = merger.merge((running - threads.line_count)->await(), before);
+  if (posts) running->post(merger.merge(before, own));
+  return before;
+}
+
+}  // namespace dotcast::detail

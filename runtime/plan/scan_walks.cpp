@@ -1,0 +1,107 @@
+// The tiles of scans.
+#include "dotcast/runtime/plan/walk_builder.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+/// A running total passes between tiles in about a microsecond, in which this many must proceed.
+constexpr index tiles_per_step = 64;
+/// Far enough to hide the wait for memory, and near enough to stay in the L2 cache.
+constexpr int prefetched_tiles = 112;
+
+/// The scanned axes, followed by the lines' axes from `first_axis` on.
+nest sequence_of(const fold_nests& nests, int first_axis) {
+  nest whole = nests.along;
+  std::copy_n(nests.lines.offsets, whole.tracks, whole.offsets);
+  for (int axis = first_axis; axis < nests.lines.rank && nests.lines.size() > 1; ++axis) {
+    std::copy_n(nests.lines.strides[axis], whole.tracks, whole.strides[whole.rank]);
+    whole.extents[whole.rank++] = nests.lines.extents[axis];
+  }
+  merge_axes(whole);
+  return whole;
+}
+
+/// The lines that lie side by side in memory.
+nest neighbours_of(const fold_nests& nests) {
+  nest neighbours = nests.lines;
+  neighbours.rank = 1;
+  if (!nests.lines_are_innermost) neighbours.extents[0] = 1;
+  std::fill_n(neighbours.offsets, neighbours.tracks, 0);
+  return neighbours;
+}
+
+/// A wide tile reads memory best, but has too few threads on a line to look back far.
+int lines_in_tile(index line_count) {
+  constexpr int moderate = 2 * warp_threads;
+  if (line_count >= max_tile_lines * tiles_per_step) return max_tile_lines;
+  if (line_count >= 8 * moderate) return moderate;
+  return static_cast<int>(divide_up(line_count, divide_up(line_count, moderate)));
+}
+
+/// The loads of a wide tile need room in the L1 cache. Fewer blocks leave more, and cost nothing if
+/// the others would only have waited for the tiles above them.
+int shared_percent_for(const scan_crew& threads, int processors) {
+  if (threads.lines.count < max_tile_lines) return 0;
+  return threads.tiles_across < 3U * processors ? 55 : 70;
+}
+
+/// Groups tiles until the running total is quick enough. Gives the bulletins that a line needs.
+index add_levels(scan_crew& threads) {
+  index bulletins = index{threads.tiles_along} + 1;
+  for (index group = 1;
+       group < threads.tiles_along && group * threads.tiles_across < tiles_per_step;
+       ++threads.levels) {
+    group <<= threads.radix_bits;
+    bulletins += threads.tiles_along / group + 1;
+  }
+  return bulletins;
+}
+
+}  // namespace
+
+scan_plan plan_scan(const fold_nests& nests, const fold& how, int processors) {
+  const nest neighbours = neighbours_of(nests);
+  const nest sequence = sequence_of(nests, nests.lines_are_innermost ? 1 : 0);
+  const int lines = lines_in_tile(neighbours.size());
+  nest row = sequence;
+  row.rank = 1;
+  const index to_fill_warp = index{1} << bits_for(divide_up(warp_threads, lines));
+  const packet_choice choice = choose_packets(row, &neighbours, how.packets, to_fill_warp, lines);
+  walk_plan along = build_walk(sequence, &neighbours, how.packets, choice);
+  for (int t = 0; t < sequence.tracks; ++t)
+    along.tracks[static_cast<std::size_t>(t)].advance = neighbours.strides[0][t];
+
+  const auto between = static_cast<int>(choice.threads_between);
+  const int parts = block_threads / lines / between * between;
+  const index length = nests.along.size();
+  const index slots = along.head.stops * how.packets.elements();
+  const index across = divide_up(neighbours.size(), lines);
+  const index tiles = divide_up(slots, index{parts} * how.run);
+  scan_crew threads{
+      .lines = thread_divisor::by(lines),
+      .parts = thread_divisor::by(parts),
+      .threads_between = between,
+      // An odd multiple keeps the lines that a warp loads on different banks.
+      .pitch = (parts * padded_run(how.run) / between | 1) * between,
+      .radix_bits = floor_bits(std::min(block_threads / lines, warp_threads)),
+      .levels = 0,
+      .tiles_across = static_cast<unsigned>(across),
+      .tiles_along = static_cast<unsigned>(tiles),
+      .jumps_ahead =
+          across > 1 ? 0 : prefetched_tiles * (parts / between) * (how.run / how.packets.width),
+      .line_count = neighbours.size(),
+      .slots = slots,
+      .padded_row = round_up(row.size(), index{between} * how.packets.elements()),
+      .row_length = row.size(),
+      .restarts_after = sequence.size() > length ? length : 0};
+  const index bulletins = add_levels(threads) * threads.line_count;
+
+  const index enough_lines = index{processors} * 3 * block_threads * how.line_packets.elements();
+  const bool fills_gpu = threads.line_count >= warp_threads && nests.lines.size() >= enough_lines;
+  const bool is_mostly_padding =
+      2 * sequence.size() * threads.line_count < across * tiles * block_threads * how.run;
+  return {std::move(along), threads, bulletins, shared_percent_for(threads, processors),
+          fills_gpu || (is_mostly_padding && length <= 128)};
+}
+
+}  // namespace dotcast::detail
