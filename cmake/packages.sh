@@ -4,6 +4,7 @@ declare -A package_groups=(
   [library]="g++:g++ cmake:cmake ninja-build:ninja libboost-dev:boost/hana.hpp libsleef-dev:sleef.h
              libtbb-dev:oneapi/tbb.h nlohmann-json3-dev:nlohmann/json.hpp doctest-dev:doctest/doctest.h"
   [tests]="clang:clang++ git:git python3:python3"
+  [sanitizers]="libclang-rt-dev:clang-runtime"
   [mpi]="libopenmpi-dev:mpicxx openmpi-bin:mpirun"
   [dlpack]="libdlpack-dev:dlpack/dlpack.h"
   [peers]="libeigen3-dev:eigen3/Eigen/Core xtensor-dev:xtensor/xadapt.hpp libxsimd-dev:xsimd/xsimd.hpp"
@@ -12,6 +13,10 @@ declare -A package_groups=(
 
 is_present() {
   command -v "$1" >/dev/null && return
+  if [ "$1" = clang-runtime ]; then
+    compgen -G "$(clang++ -print-resource-dir 2>/dev/null)/lib/*/libclang_rt.asan*" >/dev/null
+    return
+  fi
   local prefix prefixes
   IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}/usr/local:/usr"
   for prefix in "${prefixes[@]}"; do

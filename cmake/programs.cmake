@@ -1,5 +1,8 @@
 # How this repository's own tests, benchmarks and examples are built.
 
+set(DOTCAST_PROGRAM_OPTIMIZATION -O2 CACHE STRING "For tests, benchmarks and examples")
+mark_as_advanced(DOTCAST_PROGRAM_OPTIMIZATION)
+
 # dotcast_add_program(name CXX|CUDA|BEST sources...). BEST is CUDA where there is nvcc.
 function(dotcast_add_program name language)
   set(sources ${ARGN})
@@ -18,7 +21,7 @@ function(dotcast_add_program name language)
   endif()
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE dotcast::dotcast)
-  target_compile_options(${name} PRIVATE -O2)
+  target_compile_options(${name} PRIVATE ${DOTCAST_PROGRAM_OPTIMIZATION})
 endfunction()
 
 function(dotcast_add_example name language)

@@ -3,6 +3,7 @@
 
 #include "dotcast/dsl/array/array.hpp"
 #include "dotcast/dsl/array/generators.hpp"
+#include "dotcast/dsl/array/making.hpp"
 #include "dotcast/dsl/array/rng.hpp"
 #include "dotcast/dsl/array/wrap.hpp"
 #include "dotcast/dsl/lift/lifted.hpp"
@@ -11,8 +12,9 @@
 #include "dotcast/dsl/verbs/counting.hpp"
 #include "dotcast/dsl/verbs/explain.hpp"
 #include "dotcast/dsl/verbs/files.hpp"
+#include "dotcast/dsl/verbs/filter.hpp"
+#include "dotcast/dsl/verbs/gather.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
-#include "dotcast/dsl/verbs/selecting.hpp"
 #include "dotcast/dsl/verbs/slices.hpp"
 #include "dotcast/runtime/error.hpp"
 #include "dotcast/runtime/print.hpp"

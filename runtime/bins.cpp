@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "dotcast/runtime/buffer.hpp"
 #include "dotcast/runtime/message.hpp"
 
 namespace dotcast {
@@ -21,7 +22,7 @@ namespace detail {
 template <class T>
 std::vector<T> edges_of(const bins& range) {
   const edge_formula<T> formula(range);
-  std::vector<T> edges(static_cast<std::size_t>(range.count()) + 1);
+  std::vector<T> edges = host_vector<T>(range.count() + 1);
   for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = formula[static_cast<int>(i)];
   for (std::size_t i = 1; i < edges.size(); ++i) {
     if (edges[i - 1] < edges[i] && std::isfinite(edges[i] - edges[i - 1])) continue;

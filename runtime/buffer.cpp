@@ -16,14 +16,16 @@ std::byte* allocate_on_host(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
   const bool is_large = bytes >= 2 * huge_page;
   void* data = nullptr;
-  if (posix_memalign(&data, is_large ? huge_page : 64, bytes) != 0) {
-    fail<memory_error>("allocate", "cannot allocate ", bytes, " bytes on cpu.");
-  }
+  if (posix_memalign(&data, is_large ? huge_page : 64, bytes) != 0) refuse_host_allocation(bytes);
   if (is_large) madvise(data, bytes, MADV_HUGEPAGE);
   return static_cast<std::byte*>(data);
 }
 
 }  // namespace
+
+void refuse_host_allocation(std::size_t bytes) {
+  fail<memory_error>("allocate", "cannot allocate ", bytes, " bytes on cpu.");
+}
 
 buffer::buffer(device where, std::size_t bytes) : where_(where), owned_bytes_(bytes) {
   if (bytes == 0) return;

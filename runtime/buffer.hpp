@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "dotcast/runtime/device.hpp"
 #include "dotcast/runtime/shape.hpp"
@@ -49,6 +50,15 @@ class buffer : public std::enable_shared_from_this<buffer> {
 /// Checks the shape, and allocates for an array of it.
 std::shared_ptr<buffer> allocate(const char* operation, device where, shape_view shape,
                                  std::size_t element_size);
+
+[[noreturn]] void refuse_host_allocation(std::size_t bytes);
+
+template <class T>
+std::vector<T> host_vector(index count) try {
+  return std::vector<T>(static_cast<std::size_t>(count));
+} catch (const std::bad_alloc&) {
+  refuse_host_allocation(sizeof(T) * static_cast<std::size_t>(count));
+}
 
 /// Checks that `data` is on `where`, and borrows it.
 std::shared_ptr<buffer> borrow(device where, const void* data, shape_view shape,

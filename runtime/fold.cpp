@@ -28,7 +28,6 @@ void check_has_elements(const char* operation, shape_view shape, axis_set axes) 
 }
 
 void run_reduction(const work& job, const fold& how, device where) {
-  check_runnable(job.name, where, job.has_kernels);
   if (!has_lines(job, how)) return;
   if (where.is_gpu()) return reduce_on_gpu(job, how, where);
   fold_on_cpu(job, how);
@@ -36,7 +35,6 @@ void run_reduction(const work& job, const fold& how, device where) {
 
 void run_reduction_to_host(const work& job, fold how, device where, void* result) {
   const auto bytes = static_cast<std::size_t>(how.target.element.size);
-  check_runnable(job.name, where, job.has_kernels);
   // The kernel writes straight to the host, which saves an allocation and a copy.
   buffer target(cpu, where.is_gpu() ? driver::result_area(job.name, where, bytes) : result,
                 nullptr);
@@ -48,14 +46,12 @@ void run_reduction_to_host(const work& job, fold how, device where, void* result
 }
 
 void run_scan(const work& job, const fold& how, device where) {
-  check_runnable(job.name, where, job.has_kernels);
   if (size_of(job.shape) == 0) return;
   if (where.is_gpu()) return scan_on_gpu(job, how, where);
   fold_on_cpu(job, how);
 }
 
 void run_tally(const work& job, const fold& how, const tally_shape& table, device where) {
-  check_runnable(job.name, where, job.has_kernels);
   if (!has_lines(job, how) || table.slots == 0) return;
   if (where.is_gpu()) return tally_on_gpu(job, how, table, where);
   fold_on_cpu(job, how);

@@ -61,6 +61,7 @@ void run_through_temporaries(const work& job, const map_kernels& kernels,
       output = temporaries.emplace_back(output, where).as_operand();
     }
   }
+  for (const operand& output : outputs) output.storage->note_write();
   run_map(job, kernels, written, where);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (written[i].storage != outputs[i].storage) copy_elements(written[i], outputs[i]);
@@ -71,25 +72,22 @@ void run_through_temporaries(const work& job, const map_kernels& kernels,
 
 void run_map(const work& job, const map_kernels& kernels, std::span<const operand> outputs,
              device where) {
-  if (!where.is_gpu()) {
-    if (size_of(job.shape) > 0) map_on_cpu(job, outputs);
-    return;
-  }
-  check_runnable(job.name, where, job.has_kernels);
-  if (size_of(job.shape) > 0) map_on_gpu(job, kernels, outputs, where);
+  if (size_of(job.shape) == 0) return;
+  if (where.is_gpu()) return map_on_gpu(job, kernels, outputs, where);
+  map_on_cpu(job, outputs);
 }
 
 void run_assignment(const work& job, const map_kernels& kernels, std::span<const operand> outputs) {
   const device where = common_device(job.name, job.inputs, outputs, [] { return cpu; });
   if (size_of(job.shape) == 0) return;
   check_writable(job.name, outputs);
-  bool is_direct = true;
+  if (where.is_gpu()) check_runnable(job.name, where, job.has_kernels);
   for (const operand& output : outputs) {
-    is_direct = is_direct && !needs_temporary(job.inputs, output);
-    output.storage->note_write();
+    if (needs_temporary(job.inputs, output))
+      return run_through_temporaries(job, kernels, outputs, where);
   }
-  if (is_direct) return run_map(job, kernels, outputs, where);
-  run_through_temporaries(job, kernels, outputs, where);
+  for (const operand& output : outputs) output.storage->note_write();
+  run_map(job, kernels, outputs, where);
 }
 
 void copy_to_host(const char* operation, const operand& from, void* to) {

@@ -41,11 +41,8 @@ std::string cpu_intrinsic(const instruction& step, bool is_vectorised) {
 }
 
 std::string constant_text(const instruction& step) {
-  if (step.type != dtype::f32)
-    return format_number(step.type == dtype::boolean || step.type == dtype::f64 ? step.type
-                         : is_signed_integer(step.type)                         ? dtype::i64
-                                                                                : dtype::u64,
-                         &step.bits);
+  // The lowest bytes of a widened integer are the integer.
+  if (step.type != dtype::f32) return format_number(step.type, &step.bits);
   const auto single = static_cast<float>(bits_as<double>(step.bits));
   return format_number(dtype::f32, &single);
 }

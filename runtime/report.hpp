@@ -10,11 +10,25 @@
 
 namespace dotcast {
 
+class explanation;
+
+namespace detail {
+
+struct program_view {
+  std::span<const instruction> code;
+  std::span<const slot> results;
+  slot fault;
+};
+
+/// Without `outputs`, the results go to new arrays.
+explanation explain_map(const work& job, const map_kernels& kernels, const program_view& program,
+                        std::span<const operand> outputs, device where);
+
+}  // namespace detail
+
 /// One that is never read prints itself to standard output, so `dc::explain(e);` is enough.
 class explanation {
  public:
-  explanation(std::string text, std::string json)
-      : text_(std::move(text)), json_(std::move(json)) {}
   explanation(const explanation& other) : text_(other.text()), json_(other.json_) {}
   explanation& operator=(const explanation&) = delete;
   ~explanation();
@@ -30,23 +44,17 @@ class explanation {
   }
 
  private:
+  friend explanation detail::explain_map(const detail::work&, const detail::map_kernels&,
+                                         const detail::program_view&,
+                                         std::span<const detail::operand>, device);
+
+  explanation(std::string text, std::string json)
+      : text_(std::move(text)), json_(std::move(json)) {}
+
   std::string text_, json_;
   mutable bool is_read_ = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const explanation& report);
 
-namespace detail {
-
-struct program_view {
-  std::span<const instruction> code;
-  std::span<const slot> results;
-  slot fault;
-};
-
-/// Without `outputs`, the results go to new arrays.
-explanation explain_map(const work& job, const map_kernels& kernels, const program_view& program,
-                        std::span<const operand> outputs, device where);
-
-}  // namespace detail
 }  // namespace dotcast

@@ -1,20 +1,10 @@
 find_package(doctest REQUIRED)
 find_package(Python3 QUIET COMPONENTS Interpreter)
-find_program(DOTCAST_CLANG clang++)
+if(NOT CMAKE_CROSSCOMPILING)
+  find_program(DOTCAST_CLANG clang++)
+endif()
 
-function(dotcast_add_suite name language)
-  dotcast_add_program(${name} ${language} ${PROJECT_SOURCE_DIR}/tests/support/main.cpp ${ARGN})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(${name} PRIVATE DOTCAST_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data"
-                                             DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-  target_link_libraries(${name} PRIVATE doctest::doctest nlohmann_json::nlohmann_json)
-endfunction()
-
-# dotcast_add_test(name "VARIABLE=value;..." command...). Exit status 77 means skipped.
-function(dotcast_add_test name environment)
-  add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 1200)
-endfunction()
+include(suites.cmake)
 
 file(GLOB lifter CONFIGURE_DEPENDS lift/*.cpp)
 file(GLOB both_devices CONFIGURE_DEPENDS array/*.cpp expression/*.cpp math/*.cpp verbs/*.cpp)
@@ -39,23 +29,16 @@ if(DOTCAST_CUDA)
   set_tests_properties(absent_gpu_fails PROPERTIES PASS_REGULAR_EXPRESSION "^dotcast::gpu: there is no GPU 0")
 endif()
 
-# CMake has one C++ compiler for each build, so clang's objects come from commands of their own.
-set(include_flags "-I$<JOIN:$<TARGET_PROPERTY:suite_cpp,INCLUDE_DIRECTORIES>,;-I>")
-if(DOTCAST_CLANG AND NOT CMAKE_CROSSCOMPILING)
-  foreach(source ${lifter} ${CMAKE_CURRENT_SOURCE_DIR}/support/main.cpp)
-    cmake_path(GET source STEM stem)
-    add_custom_command(
-      OUTPUT clang_${stem}.o DEPENDS ${source} DEPFILE clang_${stem}.d COMMAND_EXPAND_LISTS VERBATIM
-      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${DOTCAST_CLANG} -std=c++20 -O1 -fPIE -fconstexpr-steps=200000000
-              "${include_flags}" "-D$<JOIN:$<TARGET_PROPERTY:suite_cpp,COMPILE_DEFINITIONS>,;-D>"
-              -MD -MF clang_${stem}.d -c ${source} -o clang_${stem}.o)
-    list(APPEND clang_objects clang_${stem}.o)
-  endforeach()
-  add_executable(suite_clang ${clang_objects})
-  set_target_properties(suite_clang PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_libraries(suite_clang PRIVATE dotcast::dotcast)
+if(DOTCAST_CLANG)
+  dotcast_add_clang_suite(suite_clang ${lifter})
   dotcast_add_test(suite_clang DOTCAST_DEVICE=cpu suite_clang)
 endif()
+
+# Peak memory belongs to a whole process, and free memory to a whole GPU.
+dotcast_add_suite(suite_growth BEST growth/memory.cpp)
+dotcast_add_test(growth_on_cpu DOTCAST_DEVICE=cpu suite_growth)
+dotcast_add_test(growth_on_gpu "" suite_growth --only-on-gpu)
+set_tests_properties(growth_on_gpu PROPERTIES RUN_SERIAL ON)
 
 if(MPI_FOUND)
   dotcast_add_suite(suite_mpi BEST interop/mpi.cpp)
@@ -68,9 +51,10 @@ if(MPI_FOUND)
 endif()
 
 if(Python3_FOUND)
+  add_subdirectory(differential)
   add_subdirectory(docs)
   set(compilers ${CMAKE_CXX_COMPILER})
-  if(DOTCAST_CLANG)
+  if(DOTCAST_CLANG AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     list(APPEND compilers ${DOTCAST_CLANG})
   endif()
   if(DOTCAST_CUDA)
@@ -85,6 +69,7 @@ if(Python3_FOUND)
   endforeach()
 endif()
 
+add_subdirectory(api)
 dotcast_add_test(consumers "" ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.sh ${PROJECT_BINARY_DIR} ${DOTCAST_CUDA})
 if(DOTCAST_BUILD_EXAMPLES)
   include(examples.cmake)

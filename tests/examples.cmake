@@ -8,6 +8,8 @@ set(data ${CMAKE_CURRENT_SOURCE_DIR}/data)
 dotcast_check_example(logloss "of 150000\nmean: +0.73[0-9]+\nkernels: 1\n" logloss)
 dotcast_check_example(logloss_files "mean: +0.0533847\n" logloss ${data}/cancer_labels.npy ${data}/cancer_scores.npy)
 dotcast_check_example(logloss_missing "cannot load absent.npy: No such file" logloss absent.npy absent.npy)
+dotcast_check_example(logloss_status "569 labels but 6 scores.*status 1" sh -c
+                      "\"$0\" \"$1\" \"$2\" || echo status $?" $<TARGET_FILE:logloss> ${data}/cancer_labels.npy ${data}/six.npy)
 dotcast_check_example(black_scholes "100 +10.4505836 +0.63683065 +0.01876202" black_scholes)
 dotcast_check_example(brownian "correlation: -0.4[45]" brownian 50 20000)
 dotcast_check_example(complex_math "1.2984576-0.63496391i.*0.34657359-0.78539816i.*0\\+2i, 0-2i" complex_math)

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "dotcast/dsl/array/braces.hpp"
 #include "dotcast/dsl/expression/expression.hpp"
 #include "dotcast/runtime/format.hpp"
 #include "dotcast/runtime/map.hpp"
@@ -15,49 +16,6 @@ namespace detail {
 /// Defined with dc::assign.
 template <class Build, class E, class... Arrays>
 void assign_all(const E& e, const Arrays&... destinations);
-
-template <class T, int Depth>
-struct nested_list {
-  using type = std::initializer_list<typename nested_list<T, Depth - 1>::type>;
-};
-template <class T>
-struct nested_list<T, 0> {
-  using type = T;
-};
-
-/// The shape and the row-major values of nested braces.
-template <class T, int Rank>
-struct braced_values {
-  shape_t<Rank> shape{};
-  std::unique_ptr<T[]> values;
-  index count = 0;
-
-  template <class List>
-  explicit braced_values(const List& list) {
-    measure<0>(list);
-    values = std::make_unique<T[]>(static_cast<std::size_t>(size_of(shape)));
-    collect<0>(list);
-  }
-
-  template <int Axis, class List>
-  void measure(const List& list) {
-    if constexpr (Axis < Rank) {
-      shape[Axis] = static_cast<index>(list.size());
-      if (list.size() > 0) measure<Axis + 1>(*list.begin());
-    }
-  }
-
-  template <int Axis, class List>
-  void collect(const List& list) {
-    if constexpr (Axis == Rank) {
-      values[static_cast<std::size_t>(count++)] = list;
-    } else {
-      const auto length = static_cast<index>(list.size());
-      check_same_shape("array", {&shape[Axis], 1}, {&length, 1});
-      for (const auto& inner : list) collect<Axis + 1>(inner);
-    }
-  }
-};
 
 template <class T, std::size_t Rank>
 array<T, Rank> allocate_array(const char* operation, const std::array<index, Rank>& shape,
@@ -101,8 +59,8 @@ class array {
       : storage_(detail::access::storage(writable)), layout_(detail::access::positions(writable)) {}
 
   /// Evaluates `e`, converting as dc::assign does.
-  template <class Tree, class Build = detail::this_build>
-  array(const expression<Tree, Rank>& e)
+  template <class Sealed, class Build = detail::this_build>
+  array(const expression<Sealed, Rank>& e)
       : array(detail::evaluate_as<Build, value_type>(e, default_device)) {}
 
   array(const array&) = default;
@@ -151,7 +109,7 @@ class array {
   /// Waits, and reads all elements in row-major order.
   std::vector<value_type> to_vector() const {
     using stored = std::conditional_t<std::is_same_v<value_type, bool>, unsigned char, value_type>;
-    std::vector<stored> elements(static_cast<std::size_t>(size()));
+    std::vector<stored> elements = detail::host_vector<stored>(size());
     detail::copy_to_host("to_vector", detail::operand_of(*this), elements.data());
     if constexpr (std::is_same_v<value_type, bool>) {
       return {elements.begin(), elements.end()};
@@ -178,8 +136,8 @@ class array {
   detail::layout<Rank> layout_;
 };
 
-template <class Tree, int Rank>
-array(expression<Tree, Rank>) -> array<typename expression<Tree, Rank>::value_type, Rank>;
+template <class Sealed, int Rank>
+array(expression<Sealed, Rank>) -> array<typename expression<Sealed, Rank>::value_type, Rank>;
 
 template <detail::element T>
 array(std::initializer_list<T>) -> array<T, 1>;
@@ -199,44 +157,4 @@ std::ostream& operator<<(std::ostream& out, const array<T, Rank>& a) {
   return out << array<const T, Rank>(a);
 }
 
-inline namespace DOTCAST_BUILD {
-
-/// A new array whose elements are not set.
-template <detail::element T, std::size_t Rank = 0>
-array<T, Rank> empty(const std::array<index, Rank>& shape, device where = default_device()) {
-  return detail::allocate_array<T>("empty", shape, where);
-}
-
-template <detail::element T, std::size_t Rank>
-array<T, Rank> empty(const detail::extent (&shape)[Rank], device where = default_device()) {
-  return empty<T>(detail::to_shape(shape), where);
-}
-
-/// Copies values that are in row-major order.
-template <class T, class Allocator, std::size_t Rank = 0>
-  requires detail::element<detail::own_t<T>>
-array<detail::own_t<T>, Rank> from(const std::vector<T, Allocator>& values,
-                                   const std::array<index, Rank>& shape,
-                                   device where = default_device()) {
-  detail::check_count("from", static_cast<index>(values.size()), shape);
-  if constexpr (std::is_same_v<T, bool>) {
-    return detail::uploaded<bool>(std::vector<unsigned char>(values.begin(), values.end()).data(),
-                                  shape, where);
-  } else {
-    return detail::uploaded<detail::own_t<T>>(values.data(), shape, where);
-  }
-}
-
-template <class T, class Allocator, std::size_t Rank>
-auto from(const std::vector<T, Allocator>& values, const detail::extent (&shape)[Rank],
-          device where = default_device()) {
-  return from(values, detail::to_shape(shape), where);
-}
-
-template <class T, class Allocator>
-auto from(const std::vector<T, Allocator>& values, device where = default_device()) {
-  return from(values, {values.size()}, where);
-}
-
-}  // namespace DOTCAST_BUILD
 }  // namespace dotcast

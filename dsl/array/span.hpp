@@ -17,6 +17,9 @@ inline constexpr bool is_span = false;
 template <class T, int Rank>
 inline constexpr bool is_span<span<T, Rank>> = true;
 
+/// A loop over a faulty slice must end soon.
+inline constexpr index longest_kept_slice = 1024;
+
 template <class T, int Rank>
 struct window {
   const T* data = nullptr;
@@ -118,9 +121,8 @@ class span {
       if (count > 0) taken.data += start * window_.strides[k];
       if (is_one) continue;
       const index asked = stop - start;
-      taken.lengths[kept] = choices[k].step == 1 && asked >= 0 && asked <= 1024 ? asked
-                            : count < 0                                         ? 0
-                                                                                : count;
+      const bool keeps_length = choices[k].step == 1 && asked >= 0 && asked <= longest_kept_slice;
+      taken.lengths[kept] = keeps_length ? asked : count < 0 ? 0 : count;
       taken.strides[kept++] = window_.strides[k] * choices[k].step;
     }
     if (!is_inside) {

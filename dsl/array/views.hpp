@@ -16,8 +16,8 @@ auto viewed(const array<T, Rank>& a, const Change& change) {
   return access::make_array<T>(access::storage(a), change(access::positions(a)));
 }
 
-template <class Tree, int Rank, class Change>
-auto viewed(const expression<Tree, Rank>& e, const Change& change) {
+template <class Sealed, int Rank, class Change>
+auto viewed(const expression<Sealed, Rank>& e, const Change& change) {
   const auto shape = change(layout<Rank>{e.shape()}).shape;
   const auto move = [&](const auto& leaf) {
     return leaf.with(change(stretch(leaf.positions, e.shape())));

@@ -19,10 +19,12 @@ auto evaluate_on(const E& e, device where);
 }  // namespace detail
 
 /// Hold one in `auto`. It shares ownership of the arrays that it reads.
-template <class Tree, int Rank>
+template <class Sealed, int Rank>
 class [[nodiscard]] expression {
+  using tree = typename Sealed::tree;
+
  public:
-  using value_type = detail::element_t<typename Tree::result>;
+  using value_type = detail::element_t<typename tree::result>;
   static constexpr int rank = Rank;
 
   const detail::shape_t<Rank>& shape() const { return shape_; }
@@ -53,10 +55,10 @@ class [[nodiscard]] expression {
 
   template <std::same_as<bool> Bool>
   explicit operator Bool() const {
-    static_assert(detail::never<Bool> || Tree::has_placeholders,
+    static_assert(detail::never<Bool> || tree::has_placeholders,
                   "dotcast: an array is not true or false. Write dc::all_of(a == b), "
                   "dc::any_of(a < b), or dc::where(condition, x, y).");
-    static_assert(detail::never<Bool> || !Tree::has_placeholders,
+    static_assert(detail::never<Bool> || !tree::has_placeholders,
                   "dotcast: a lambda with captures cannot branch on its arguments. Write "
                   "dc::where(condition, x, y), or pass the captures as arguments instead.");
     return false;
@@ -74,10 +76,10 @@ class [[nodiscard]] expression {
  private:
   friend detail::access;
 
-  expression(Tree tree, const detail::shape_t<Rank>& shape)
-      : tree_(std::move(tree)), shape_(shape) {}
+  expression(tree root, const detail::shape_t<Rank>& shape)
+      : tree_(std::move(root)), shape_(shape) {}
 
-  Tree tree_;
+  tree tree_;
   detail::shape_t<Rank> shape_;
 };
 

@@ -5,8 +5,8 @@
 #include <boost/hana/filter.hpp>
 
 #include "dotcast/dsl/expression/operands.hpp"
-#include "dotcast/dsl/program/compile.hpp"
 #include "dotcast/dsl/program/cpu_function.hpp"
+#include "dotcast/dsl/program/freeze.hpp"
 #include "dotcast/runtime/cpu/generate.hpp"
 
 namespace dotcast::detail {

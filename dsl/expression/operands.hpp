@@ -12,10 +12,21 @@ namespace dotcast {
 template <class T, int Rank>
 class array;
 
-template <class Tree, int Rank>
+template <class Sealed, int Rank>
 class expression;
 
 namespace detail {
+
+// A template argument would bring all of `detail` into the lookup of a user's calls on an
+// expression. That of an enclosing class does not.
+namespace sealed {
+template <class Tree>
+struct of {
+  struct type {
+    using tree = Tree;
+  };
+};
+}  // namespace sealed
 
 template <class T>
 inline constexpr bool is_array = false;
@@ -24,8 +35,12 @@ inline constexpr bool is_array<array<T, Rank>> = true;
 
 template <class T>
 inline constexpr bool is_expression = false;
-template <class Tree, int Rank>
-inline constexpr bool is_expression<expression<Tree, Rank>> = true;
+template <class Sealed, int Rank>
+inline constexpr bool is_expression<expression<Sealed, Rank>> = true;
+
+/// The arguments of a captured function are expressions.
+template <class Sealed, int Rank>
+struct element_of<expression<Sealed, Rank>> : element_of<typename Sealed::tree::result> {};
 
 }  // namespace detail
 
@@ -70,6 +85,15 @@ inline constexpr int rank_of<T> = std::remove_cvref_t<T>::rank;
 template <array_like T>
 using value_t = typename std::remove_cvref_t<T>::value_type;
 
+template <class E>
+concept numeric_array = array_like<E> && number<value_t<E>>;
+
+template <class E>
+concept real_array = array_like<E> && real_number<value_t<E>>;
+
+template <class E>
+concept integer_array = array_like<E> && integer_number<value_t<E>>;
+
 struct access {
   template <class Expression>
   static auto&& tree(Expression&& e) {
@@ -92,8 +116,8 @@ struct access {
   }
 
   template <class Tree, std::size_t Rank>
-  static expression<Tree, Rank> make_expression(Tree tree, const std::array<index, Rank>& shape) {
-    return expression<Tree, Rank>(std::move(tree), shape);
+  static auto make_expression(Tree tree, const std::array<index, Rank>& shape) {
+    return expression<typename sealed::of<Tree>::type, Rank>(std::move(tree), shape);
   }
 };
 

@@ -22,8 +22,8 @@ constexpr tape& tape_of(const X&... x) {
 }
 
 /// Runs the program of an expression without arrays, on the host.
-template <class Tree>
-auto compute_on_host(const expression<Tree, 0>& e) {
+template <class Sealed>
+auto compute_on_host(const expression<Sealed, 0>& e) {
   return unwrap(flatten_tree(access::tree(e)).code.function({}));
 }
 

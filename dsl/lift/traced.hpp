@@ -58,6 +58,13 @@ DOTCAST_HOST_DEVICE constexpr bool branch_on(const X& x) {
   return decide(converted<bool>(x));
 }
 
+/// A literal takes the tape of the value that it replaces, so that math on it can be branched on.
+DOTCAST_CALLS_TAPE
+template <class Value>
+DOTCAST_HOST_DEVICE constexpr Value in_place_of(const Value& old, const Value& next) {
+  return old.on == nullptr ? next : Value::at(*old.on, next.slot_on(*old.on));
+}
+
 /// Whether `To` holds `From` as C++'s `?:` would have it. Only these conversions are implicit.
 template <class From, class To>
 concept widens_to = std::is_same_v<common_t<From, To>, To>;
@@ -95,7 +102,7 @@ class keep_it_in_auto::traced {
     static_assert(detail::keeps_fraction<X, traced>,
                   "dotcast: this assignment would drop a fraction. Write dc::cast<T>(x), or keep "
                   "the result in a new variable.");
-    recorded = detail::converted<traced>(x);
+    recorded = detail::in_place_of(recorded, detail::converted<traced>(x));
     return *this;
   }
 

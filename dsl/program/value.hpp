@@ -22,7 +22,7 @@ struct value {
     int operand_count;
     std::uint64_t bits;
   };
-  static constexpr int max_terms = 12;
+  static constexpr int max_terms = 64;
 
   dtype type = dtype::boolean;
   tape* on = nullptr;

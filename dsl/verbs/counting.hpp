@@ -1,6 +1,7 @@
 // dc::histogram, dc::digitize, dc::bincount and dc::sum_by.
 #pragma once
 
+#include "dotcast/dsl/array/making.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
 #include "dotcast/dsl/verbs/slices.hpp"
 #include "dotcast/dsl/verbs/talliers.hpp"

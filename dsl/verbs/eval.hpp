@@ -105,8 +105,8 @@ auto eval(const First& first, const Second& second, const Rest&... rest) {
   return dotcast::copy(detail::broadcast_formula<detail::make_tuple_of>(first, second, rest...));
 }
 
-template <class Tree, int Rank>
-std::ostream& operator<<(std::ostream& out, const expression<Tree, Rank>& e) {
+template <class Sealed, int Rank>
+std::ostream& operator<<(std::ostream& out, const expression<Sealed, Rank>& e) {
   return out << dotcast::eval(e);
 }
 

@@ -3,9 +3,11 @@
 
 #include "dotcast/dsl/verbs/axes.hpp"
 #include "dotcast/dsl/verbs/eval.hpp"
-#include "dotcast/runtime/cpu/folders.hpp"
+#include "dotcast/runtime/cpu/folder.hpp"
+#include "dotcast/runtime/cpu/tally_folder.hpp"
 
 #ifdef __CUDACC__
+#include "dotcast/runtime/gpu/find_kernel.hpp"
 #include "dotcast/runtime/gpu/reduce_kernels.hpp"
 #include "dotcast/runtime/gpu/scan_kernels.hpp"
 #include "dotcast/runtime/gpu/tally_kernel.hpp"

@@ -14,15 +14,6 @@ namespace dotcast {
 namespace detail {
 
 template <class E>
-concept numeric_array = array_like<E> && number<value_t<E>>;
-
-template <class E>
-concept real_array = array_like<E> && real_number<value_t<E>>;
-
-template <class E>
-concept integer_array = array_like<E> && integer_number<value_t<E>>;
-
-template <class E>
 using computed_value_t = computed_t<value_t<E>>;
 
 /// Integers count as doubles.

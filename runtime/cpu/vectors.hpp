@@ -91,7 +91,12 @@ template <class V, class Condition>
 DOTCAST_VECTOR_PART void blend(V& out, const Condition& mask, const V& x, const V& y) {
   using bits = typename V::bits;
   const bits chosen = __builtin_convertvector(mask, bits);
-  out.v = typename V::vector((bits(x.v) & chosen) | (bits(y.v) & ~chosen));
+  if constexpr (sizeof(typename V::lane) * V::count == 64) {
+    // g++ 12 can crash on the form below, when it turns that into AVX-512's masks.
+    out.v = chosen < 0 ? x.v : y.v;
+  } else {
+    out.v = typename V::vector((bits(x.v) & chosen) | (bits(y.v) & ~chosen));
+  }
 }
 
 // clang-format off

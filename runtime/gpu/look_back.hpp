@@ -1,8 +1,9 @@
-// How a tile of a scan learns the total of the tiles before it. Totals merge in a tree whose shape
+// How a thread of a scan learns the total of all before it. Totals merge in a tree whose shape
 // does not depend on which tile finished first, so results repeat bit for bit.
 #pragma once
 
 #include "dotcast/runtime/gpu/crew.hpp"
+#include "dotcast/runtime/gpu/scan_crew.hpp"
 
 namespace dotcast::detail {
 
@@ -103,6 +104,52 @@ DOTCAST_KERNEL_PART Run look_back(const Merger& merger, const scan_crew& threads
   if (number > 0) before = merger.merge((running - threads.line_count)->await(), before);
   if (posts) running->post(merger.merge(before, own));
   return before;
+}
+
+/// Gives each thread the total of all that comes before its `own` run of a line, in this tile and
+/// in earlier ones. Threads are in the order of their runs, line after line.
+template <class Merger, class Run>
+DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& threads, Run own,
+                                     unsigned tile, index first_line, void* bulletins) {
+  __shared__ words_of<Run> warp_totals[block_threads / warp_threads], of_line[max_tile_lines];
+  const int thread = static_cast<int>(threadIdx.x);
+  const auto [line, part] = threads.parts.split(thread);
+  const int parts = threads.parts.count;
+  const int earlier_lanes = ::min(own_lane(), part);
+  DOTCAST_UNROLL
+  for (int distance = 1; distance < warp_threads; distance *= 2) {
+    const Run earlier = from_lane(own, own_lane() - distance);
+    if (distance <= earlier_lanes) own = merger.merge(earlier, own);
+  }
+  if (own_lane() == warp_threads - 1)
+    warp_totals[thread / warp_threads] = repacked<words_of<Run>>(own);
+  if (part == parts - 1 && line < threads.lines.count) of_line[line] = repacked<words_of<Run>>(own);
+  own = from_lane(own, own_lane() - 1);
+  __syncthreads();
+
+  // What the warps from that of thread `first` up to that of `last` add to a total within a warp.
+  const auto with_earlier_warps = [&](int first, int last, Run total) {
+#pragma unroll 1
+    for (int warp = last / warp_threads; warp-- > first / warp_threads;) {
+      total = merger.merge(repacked<Run>(warp_totals[warp]), total);
+    }
+    return total;
+  };
+  const int sought = thread >> threads.radix_bits;
+  if ((thread - own_lane()) >> threads.radix_bits < threads.lines.count) {
+    const bool has_line = sought < threads.lines.count && first_line + sought < threads.line_count;
+    const bool leads = has_line && sought << threads.radix_bits == thread;
+    const Run whole = leads ? with_earlier_warps(sought * parts, (sought + 1) * parts - 1,
+                                                 repacked<Run>(of_line[sought]))
+                            : merger.identity();
+    auto* const board = static_cast<bulletin<Run>*>(bulletins) + first_line + sought;
+    const Run before = look_back(merger, threads, tile, whole, has_line ? board : nullptr);
+    if (leads) of_line[sought] = repacked<words_of<Run>>(before);
+  }
+  own = with_earlier_warps(thread - part, thread, earlier_lanes > 0 ? own : merger.identity());
+  __syncthreads();
+  const bool has_line = line < threads.lines.count && first_line + line < threads.line_count;
+  return has_line ? merger.merge(repacked<Run>(of_line[line]), own) : own;
 }
 
 }  // namespace dotcast::detail

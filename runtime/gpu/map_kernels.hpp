@@ -5,6 +5,7 @@
 #include "dotcast/runtime/map.hpp"
 
 #ifdef __CUDACC__
+#include "dotcast/runtime/gpu/find_kernel.hpp"
 #include "dotcast/runtime/gpu/packets.hpp"
 #include "dotcast/runtime/gpu/short_name.hpp"
 #endif

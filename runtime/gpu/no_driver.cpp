@@ -6,8 +6,6 @@
 namespace dotcast {
 namespace detail {
 
-const void* checked_kernel(int /*cuda_status*/, const void* handle) { return handle; }
-
 namespace driver {
 namespace {
 

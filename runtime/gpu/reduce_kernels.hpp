@@ -72,30 +72,10 @@ __global__ void __launch_bounds__(block_threads)
                        const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
                        int length) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
-  constexpr int target = Fused::input_count;
   auto here = stop_at<Width, Count>(lines, tracks, index{blockIdx.x} * block_threads + threadIdx.x);
   if (here.left <= 0) return;
-  pack<typename Reducer::state, Width * Count> states;
-  DOTCAST_UNROLL
-  for (auto& state : states.items) state = reducer.identity();
-
-#pragma unroll 1
-  for (int position = 0; position < length; ++position) {
-    const auto results = compute_stop(code, here);
-    DOTCAST_UNROLL
-    for (int i = 0; i < Width * Count; ++i) {
-      if (Reducer::has_effects && i % Width >= here.sizes[i / Width]) continue;
-      states[i] = fold_one(reducer, states[i], results[i / Width][i % Width], position);
-    }
-    DOTCAST_UNROLL
-    for (int t = 0; t < target; ++t) here.cursors[t].offset += tracks[t].advance;
-  }
-
-  packets_of<typename Reducer::result, Width, Count> finished;
-  DOTCAST_UNROLL
-  for (int i = 0; i < Width * Count; ++i)
-    finished[i / Width][i % Width] = reducer.finish(states[i], length);
-  store_packets(finished, here.cursors[target], here);
+  const auto states = fold_side_by_side(code, reducer, tracks, here, length, [](const auto&) {});
+  store_finished(reducer, states, length, here);
 }
 
 /// Merges the states of split lines, with 2^part_bits threads on each.

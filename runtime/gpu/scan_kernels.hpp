@@ -17,24 +17,10 @@ __global__ void __launch_bounds__(block_threads)
   constexpr int target = Fused::input_count;
   auto here = stop_at<Width, Count>(lines, tracks, index{blockIdx.x} * block_threads + threadIdx.x);
   if (here.left <= 0) return;
-  pack<typename Reducer::state, Width * Count> states;
-  DOTCAST_UNROLL
-  for (auto& state : states.items) state = reducer.identity();
-
-#pragma unroll 1
-  for (index left = length; left > 0; --left) {
-    const auto results = compute_stop(code, here);
-    packets_of<typename Reducer::result, Width, Count> running;
-    DOTCAST_UNROLL
-    for (int i = 0; i < Width * Count; ++i) {
-      if (Reducer::has_effects && i % Width >= here.sizes[i / Width]) continue;
-      states[i] = fold_one(reducer, states[i], results[i / Width][i % Width]);
-      running[i / Width][i % Width] = reducer.finish(states[i], 0);
-    }
-    store_packets(running, here.cursors[target], here);
-    DOTCAST_UNROLL
-    for (int t = 0; t <= target; ++t) here.cursors[t].offset += tracks[t].advance;
-  }
+  fold_side_by_side(code, reducer, tracks, here, length, [&](const auto& states) {
+    store_finished(reducer, states, 0, here);
+    here.cursors[target].offset += tracks[target].advance;
+  });
 }
 
 /// Bit i stands for slot i of a thread's run.
@@ -76,52 +62,6 @@ DOTCAST_KERNEL_PART Total scan_run(const Reducer& reducer, Total total, Slot* sl
     if ((marks.elements & 1U) != 0) each(slots[i], total = fold_one(reducer, total, value));
   }
   return total;
-}
-
-/// Gives each thread the total of all that comes before its `own` run of a line, in this tile and
-/// in earlier ones. Threads are in the order of their runs, line after line.
-template <class Merger, class Run>
-DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& threads, Run own,
-                                     unsigned tile, index first_line, void* bulletins) {
-  __shared__ words_of<Run> warp_totals[block_threads / warp_threads], of_line[max_tile_lines];
-  const int thread = static_cast<int>(threadIdx.x);
-  const auto [line, part] = threads.parts.split(thread);
-  const int parts = threads.parts.count;
-  const int earlier_lanes = ::min(own_lane(), part);
-  DOTCAST_UNROLL
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    const Run earlier = from_lane(own, own_lane() - distance);
-    if (distance <= earlier_lanes) own = merger.merge(earlier, own);
-  }
-  if (own_lane() == warp_threads - 1)
-    warp_totals[thread / warp_threads] = repacked<words_of<Run>>(own);
-  if (part == parts - 1 && line < threads.lines.count) of_line[line] = repacked<words_of<Run>>(own);
-  own = from_lane(own, own_lane() - 1);
-  __syncthreads();
-
-  // What the warps from that of thread `first` up to that of `last` add to a total within a warp.
-  const auto with_earlier_warps = [&](int first, int last, Run total) {
-#pragma unroll 1
-    for (int warp = last / warp_threads; warp-- > first / warp_threads;) {
-      total = merger.merge(repacked<Run>(warp_totals[warp]), total);
-    }
-    return total;
-  };
-  const int sought = thread >> threads.radix_bits;
-  if ((thread - own_lane()) >> threads.radix_bits < threads.lines.count) {
-    const bool has_line = sought < threads.lines.count && first_line + sought < threads.line_count;
-    const bool leads = has_line && sought << threads.radix_bits == thread;
-    const Run whole = leads ? with_earlier_warps(sought * parts, (sought + 1) * parts - 1,
-                                                 repacked<Run>(of_line[sought]))
-                            : merger.identity();
-    auto* const board = static_cast<bulletin<Run>*>(bulletins) + first_line + sought;
-    const Run before = look_back(merger, threads, tile, whole, has_line ? board : nullptr);
-    if (leads) of_line[sought] = repacked<words_of<Run>>(before);
-  }
-  own = with_earlier_warps(thread - part, thread, earlier_lanes > 0 ? own : merger.identity());
-  __syncthreads();
-  const bool has_line = line < threads.lines.count && first_line + line < threads.line_count;
-  return has_line ? merger.merge(repacked<Run>(of_line[line]), own) : own;
 }
 
 /// Where a slot of a line lies in a tile. This is additive over numbers that share no bits.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <vector>
 
+#include "dotcast/runtime/gpu/scan_crew.hpp"
 #include "dotcast/runtime/gpu/walk.hpp"
 #include "dotcast/runtime/plan/nest.hpp"
 

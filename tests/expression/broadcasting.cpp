@@ -77,3 +77,22 @@ TEST_CASE("every length of contiguous data is computed to its end and no further
     CHECK(values(out) == expected);
   }
 }
+
+namespace {
+
+// dotcast has functions of these names for its own use.
+template <class E>
+int tree_of(E&& /*e*/) {
+  return 1;
+}
+int generated(const char* /*name*/, const dc::array<float, 1>& /*a*/,
+              std::array<dc::index, 1> /*shape*/) {
+  return 2;
+}
+
+}  // namespace
+
+TEST_CASE("a user's calls on an expression never find dotcast's internals") {
+  CHECK(tree_of(vec({1}) + 1) == 1);
+  CHECK(generated("", vec({1}) + 1, std::array{dc::index{1}}) == 2);
+}

@@ -159,3 +159,14 @@ TEST_CASE("dc::lift computes one program on arrays, scalars and tracers") {
   CHECK(values(ratio(vec({7}), 2)) == list{3.5});
   CHECK(values(dc::broadcast([](auto x) { return ratio(x, 4) + 1; }, vec({2}))) == list{1.5});
 }
+
+TEST_CASE("a literal that takes a variable's place can be computed with and branched on") {
+  const auto reset = [](auto x) {
+    if (x < 0) x = 4;
+    return sqrt(x) > 1 ? x : -x;
+  };
+  CHECK(values(dc::broadcast(reset, vec({-1, 0.25, 9}))) == list{4, -0.25, 9});
+  const auto clipped = [](auto x) { return logloss(0.25, x > 0 ? x : 0); };
+  check_close(values(dc::broadcast(clipped, vec({-1, 2}))),
+              {logloss(0.25, 0.0), logloss(0.25, 2.0)});
+}

@@ -36,9 +36,32 @@ TEST_CASE("an error in the last of many tasks reaches the caller") {
 }
 
 TEST_CASE("running out of memory names the bytes, and the program goes on") {
-  CHECK_ERROR(memory_error, "1125899906842624 bytes", dc::empty<float>({1L << 48}));
+  constexpr dc::index too_many = dc::index{1} << 48;
+  CHECK_ERROR(memory_error, "1125899906842624 bytes", dc::empty<float>({too_many}));
+  CHECK_ERROR(memory_error, "1125899906842624 bytes on cpu", dc::empty<float>({too_many}, dc::cpu));
+  CHECK_ERROR(memory_error, "1125899906842624 bytes", dc::cumsum(dc::ones<float>({too_many})));
   kept_to_the_end = vec({1, 2});
   CHECK(values(kept_to_the_end) == list{1, 2});
+}
+
+// The sanitizers end the program where operator new would throw.
+TEST_CASE("a vector that the host cannot hold is a memory_error too" *
+          doctest::test_suite("huge")) {
+  const auto one = vec({1});
+  const auto stretched = dc::wrap(one.data(), {dc::index{1} << 48}, one.device(), {0});
+  CHECK_ERROR(memory_error, "1125899906842624 bytes on cpu", stretched.to_vector());
+}
+
+TEST_CASE("an assignment that is refused changes nothing") {
+  const auto x = vec({1, 2});
+  const auto doubled = 2 * x;
+  // No element of this is touched, since there is no room for the temporary.
+  const auto vast = dc::wrap(x.data(), {dc::index{1} << 48}, x.device());
+  const auto first = vast(dc::range(0, 2)) + 0;
+  CHECK_ERROR(memory_error, "1125899906842624 bytes", dc::assign(vast, dc::reverse(vast)));
+  CHECK_ERROR(shape_error, "never grows", dc::assign(x, vec({1, 2, 3})));
+  CHECK(values(first) == list{1, 2});
+  CHECK(values(doubled) == list{2, 4});
 }
 
 TEST_CASE("wrap uses the memory where it lies, and keeps its owner") {

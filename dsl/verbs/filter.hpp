@@ -1,0 +1,70 @@
+// dc::filter and dc::findall.
+#pragma once
+
+#include "dotcast/dsl/verbs/reductions.hpp"
+
+namespace dotcast {
+namespace detail {
+
+/// Counts the kept values, and writes each where the count says.
+template <class T>
+struct compactor : commutative {
+  using input = tuple<T, bool>;
+  using state = index;
+  using result = T;
+
+  DOTCAST_INLINE state identity() const { return 0; }
+  DOTCAST_INLINE state merge(state a, state b) const { return a + b; }
+
+  DOTCAST_INLINE state fold(state kept, const pack<input, 1>& one, index, index) const {
+    return kept + (at<1>(one[0]) ? 1 : 0);
+  }
+
+  DOTCAST_INLINE void emit(state kept, const input& flagged, void* target) const {
+    // The mask is computed twice, and a direct function need not give the same answer both times.
+    if (at<1>(flagged) && kept <= room) static_cast<T*>(target)[kept - 1] = at<0>(flagged);
+  }
+
+  index room;
+};
+
+struct flag_kept {
+  template <class X, class Mask>
+  constexpr auto operator()(const X& x, const Mask& mask) const {
+    // The select keeps a value that is filtered out from raising an error.
+    if constexpr (is_opaque<X>) {
+      return tuple<X, Mask>(x, mask);
+    } else {
+      return tuple<X, Mask>(where(mask, x, X()), mask);
+    }
+  }
+};
+
+}  // namespace detail
+
+inline namespace DOTCAST_BUILD {
+
+/// A vector of the elements where `mask` holds, in row-major order. Waits for their number.
+template <array_like E, detail::integer_array Mask>
+auto filter(const E& e, const Mask& mask) {
+  using namespace detail;
+  using T = value_t<E>;
+  check_same_shape("filter", e.shape(), mask.shape());
+  const auto flagged = broadcast_formula<flag_kept>(e, mask);
+  const fold_input<tuple<T, bool>, std::remove_const_t<decltype(flagged)>> input("filter", flagged);
+  const compactor<T> scanner{{}, dotcast::count(mask)};
+  auto kept = allocate_array<T>("filter", std::array{scanner.room}, input.where());
+  const operand target{element_type_of<T>, {}, access::storage(kept).get()};
+  run_scan(input.job(false), scan_by(input.code(), scanner, all_axes(E::rank), target),
+           input.where());
+  return kept;
+}
+
+/// The row-major indices at which `mask` holds.
+template <detail::integer_array Mask>
+array<index, 1> findall(const Mask& mask) {
+  return filter(detail::generated("findall", detail::position_reader<index>{}, mask.shape()), mask);
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast

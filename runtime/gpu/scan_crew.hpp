@@ -1,0 +1,57 @@
+// The layout of a scan's tiles, which the planner sets and the kernel follows.
+#pragma once
+
+#include "dotcast/runtime/index.hpp"
+
+namespace dotcast::detail {
+
+/// Divides a thread's number without a division.
+struct thread_divisor {
+  struct division {
+    int quotient, remainder;
+  };
+  int count;
+  int multiplier;
+
+  static thread_divisor by(int count) { return {count, (1 << 16) / count + 1}; }
+
+  DOTCAST_INLINE division split(int thread) const {
+    const int quotient = thread * multiplier >> 16;
+    return {quotient, thread - quotient * count};
+  }
+};
+
+/// How the threads of a scan share a tile: `lines` side by side, with `parts` threads on each.
+///
+/// Each of these lines is a sequence of slots: the rows of a walk, padded to whole stops. A row may
+/// hold several of the lines that are scanned, end to end.
+struct scan_crew {
+  thread_divisor lines, parts;
+  /// Threads that load one stretch of a line together.
+  int threads_between;
+  /// The distance between lines in shared memory.
+  int pitch;
+  /// Tiles look back through `levels` of groups, with 2^radix_bits members each.
+  int radix_bits, levels;
+  unsigned tiles_across, tiles_along;
+  /// How far ahead threads prefetch, or 0.
+  int jumps_ahead;
+  index line_count, slots, padded_row, row_length;
+  /// 0 if the scan never starts again.
+  index restarts_after;
+};
+
+/// The most lines of a scan's tile, and the most slots that their pitch adds.
+inline constexpr int max_tile_lines = 128;
+inline constexpr int max_tile_padding = 128;
+
+/// A thread's run of slots is followed by a gap, which keeps the runs on different banks.
+DOTCAST_INLINE constexpr int padded_run(int slots) { return slots | 1; }
+
+/// What one tile of a scan posts for others: words of a state, and a flag that they have come.
+struct alignas(16) notice {
+  static constexpr int word_count = 3;
+  unsigned words[word_count], flag;
+};
+
+}  // namespace dotcast::detail

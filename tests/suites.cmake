@@ -1,0 +1,32 @@
+# How test programs are built and run.
+
+function(dotcast_add_suite name language)
+  dotcast_add_program(${name} ${language} ${PROJECT_SOURCE_DIR}/tests/support/main.cpp ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${name} PRIVATE DOTCAST_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data"
+                                             DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  target_link_libraries(${name} PRIVATE doctest::doctest nlohmann_json::nlohmann_json)
+endfunction()
+
+# dotcast_add_test(name "VARIABLE=value;..." command...). Exit status 77 means skipped.
+function(dotcast_add_test name environment)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 1200)
+endfunction()
+
+# CMake has one C++ compiler for each build, so clang's objects come from commands of their own.
+function(dotcast_add_clang_suite name)
+  set(includes "-I$<JOIN:$<TARGET_PROPERTY:suite_cpp,INCLUDE_DIRECTORIES>,;-I>")
+  set(definitions "-D$<JOIN:$<TARGET_PROPERTY:suite_cpp,COMPILE_DEFINITIONS>,;-D>")
+  foreach(source ${ARGN} ${PROJECT_SOURCE_DIR}/tests/support/main.cpp)
+    cmake_path(GET source STEM stem)
+    add_custom_command(
+      OUTPUT clang_${stem}.o DEPENDS ${source} DEPFILE clang_${stem}.d COMMAND_EXPAND_LISTS VERBATIM
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${DOTCAST_CLANG} -std=c++20 -O1 -fPIE -w -fconstexpr-steps=200000000
+              "${includes}" "${definitions}" -MD -MF clang_${stem}.d -c ${source} -o clang_${stem}.o)
+    list(APPEND objects clang_${stem}.o)
+  endforeach()
+  add_executable(${name} ${objects})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(${name} PRIVATE dotcast::dotcast)
+endfunction()
