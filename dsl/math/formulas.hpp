@@ -88,19 +88,19 @@ DOTCAST_INLINE constexpr auto fpclassify(X x) {
 template <detail::real_number X, detail::real_number Y>
 DOTCAST_INLINE constexpr auto fmin(X x, Y y) {
   using T = detail::floating_t<X, Y>;
-  return where(detail::one_of(y < x, isnan(x)), T(y), T(x));
+  return where(detail::one_of(T(y) < T(x), isnan(x)), T(y), T(x));
 }
 
 template <detail::real_number X, detail::real_number Y>
 DOTCAST_INLINE constexpr auto fmax(X x, Y y) {
   using T = detail::floating_t<X, Y>;
-  return where(detail::one_of(x < y, isnan(x)), T(y), T(x));
+  return where(detail::one_of(T(x) < T(y), isnan(x)), T(y), T(x));
 }
 
 template <detail::real_number X, detail::real_number Y>
 DOTCAST_INLINE constexpr auto fdim(X x, Y y) {
   using T = detail::floating_t<X, Y>;
-  return where(x <= y, 0, T(x) - T(y));
+  return where(T(x) <= T(y), 0, T(x) - T(y));
 }
 
 template <detail::real_number X, detail::real_number Y, detail::real_number Z>

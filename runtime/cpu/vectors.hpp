@@ -99,6 +99,32 @@ DOTCAST_VECTOR_PART void blend(V& out, const Condition& mask, const V& x, const 
   }
 }
 
+/// The rules of `compute_integer`. Written lane by lane, g++ 12 would get `1U / x` wrong.
+template <op Code, class V>
+DOTCAST_VECTOR_PART void apply_to_integers(V& out, const V& x, const V& y) {
+  using T = typename V::element;
+  using vector = typename V::vector;
+  using wrapped = typename V::unsigned_bits;
+  constexpr T last_bit = 8 * sizeof(T) - 1;
+  if constexpr (Code == op::divide || Code == op::modulo) {
+    const vector is_minus_one = std::is_signed_v<T> ? vector(y.v == static_cast<T>(-1)) : vector{};
+    const vector is_unsafe = is_minus_one | vector(y.v == 0);
+    const vector divisor = (y.v & ~is_unsafe) | (is_unsafe & 1);
+    if constexpr (Code == op::modulo) {
+      out.v = x.v % divisor;
+    } else {
+      out.v = ((x.v / divisor) & ~is_unsafe) | (vector(-wrapped(x.v)) & is_minus_one);
+    }
+  } else {
+    const auto is_in_range = vector((y.v & ~last_bit) == 0);
+    if constexpr (Code == op::shift_left) {
+      out.v = vector(wrapped(x.v) << wrapped(y.v & last_bit)) & is_in_range;
+    } else {
+      out.v = ((x.v >> (y.v & last_bit)) & is_in_range) | ((x.v >> last_bit >> 1) & ~is_in_range);
+    }
+  }
+}
+
 // clang-format off
 template <op Code, class Out, class X>
 DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x) {
@@ -113,6 +139,8 @@ DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x) {
   else if constexpr (Code == op::negate) out.v = vector(-wrapped(x.v));
   else if constexpr (Code == op::abs && std::is_floating_point_v<T>) {
     out.v = vector(typename X::bits(x.v) & highest<signed_of_size<sizeof(T)>>);
+  } else if constexpr (Code == op::abs) {
+    blend(out, x.v < 0, X{vector(-wrapped(x.v))}, x);
   } else {
     for (int i = 0; i < X::count; ++i) {
       if constexpr (Code == op::convert) out.v[i] = convert_number<typename Out::element>(T{x.v[i]});
@@ -139,9 +167,7 @@ DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x, const X& y) {
   else if constexpr (Code == op::less_equal) out.v = __builtin_convertvector(x.v <= y.v, vector);
   else if constexpr (Code == op::equal) out.v = __builtin_convertvector(x.v == y.v, vector);
   else if constexpr (Code == op::not_equal) out.v = __builtin_convertvector(x.v != y.v, vector);
-  else {
-    for (int i = 0; i < X::count; ++i) out.v[i] = apply_op<Code>(T{x.v[i]}, T{y.v[i]});
-  }
+  else apply_to_integers<Code>(out, x, y);
 }
 // clang-format on
 

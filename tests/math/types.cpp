@@ -138,3 +138,15 @@ TEST_CASE_TEMPLATE("short floats round to the nearest, ties to even, and only wh
   CHECK(static_cast<float>(T(1.5)) == 1.5F);
   CHECK(values((vec<T>({4096}) + 1) - 4096) == list{1});
 }
+
+TEST_CASE("one over an unsigned integer, in a program with wider numbers") {
+  const auto reciprocal = [](auto n, auto x) { return dc::cast<float>(~(1U / n)) + x; };
+  CHECK(values(dc::broadcast(reciprocal, vec<unsigned>({1, 2}), vec<double>({0}))) ==
+        list{0x1p32, 0x1p32});
+}
+
+TEST_CASE("math functions convert signed and unsigned integers before they compare them") {
+  const auto n = vec<int>({-1});
+  const auto u = vec<unsigned>({2});
+  CHECK(list{fmin(n, u).at(0), fmax(n, u).at(0), fdim(u, n).at(0)} == list{-1, 2, 3});
+}
