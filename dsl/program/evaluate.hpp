@@ -83,6 +83,18 @@ DOTCAST_INLINE auto if_call(const Registers& registers) {
   }
 }
 
+template <class T, std::uint64_t Bits>
+DOTCAST_INLINE T constant_in_register() {
+  T number = constant_value<T, Bits>;
+#ifdef __CUDA_ARCH__
+  // If nvcc sees a -0, it takes a positive number divided by that to be positive.
+  constexpr bool is_negative_zero = std::is_floating_point_v<T> && Bits == 1ULL << 63;
+  if constexpr (is_negative_zero && sizeof(T) == 4) asm("" : "+f"(number));
+  if constexpr (is_negative_zero && sizeof(T) == 8) asm("" : "+d"(number));
+#endif
+  return number;
+}
+
 /// Unused operands and an absent guard refer to register 0, and are ignored.
 // clang-format off
 template <op Code, dtype Type, slot A, slot B, slot C, slot Guard, std::uint64_t Bits, class T, class X, class Y,
@@ -93,7 +105,7 @@ DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, T& out, con
   if constexpr (Guard != no_slot) {
     if (!guard) return;
   }
-  if constexpr (Code == op::constant) out = constant_value<T, Bits>;
+  if constexpr (Code == op::constant) out = constant_in_register<T, Bits>();
   else if constexpr (Code == op::load || Code == op::scalar) out = static_cast<T>(part_at<part_of(Bits)>(at<leaf_of(Bits)>(given.inputs)));
   else if constexpr (Code == op::parameter) out = at<leaf_of(Bits)>(given.parameters);
   else if constexpr (Code == op::argument) return;

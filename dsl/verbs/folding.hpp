@@ -5,6 +5,7 @@
 #include "dotcast/dsl/verbs/eval.hpp"
 #include "dotcast/runtime/cpu/folder.hpp"
 #include "dotcast/runtime/cpu/tally_folder.hpp"
+#include "dotcast/runtime/gpu/scan_crew.hpp"
 
 #ifdef __CUDACC__
 #include "dotcast/runtime/gpu/find_kernel.hpp"
@@ -61,13 +62,12 @@ void add_short_line_kernel(fold& how, const Fused& /*code*/, const Reducer& /*re
 template <class Fused, class Reducer>
 fold scan_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes, const operand& target) {
   using result = typename Reducer::result;
-  // A tile takes up to 40 KiB of shared memory.
   constexpr std::size_t slot_size = std::max(sizeof(typename Fused::outputs), sizeof(result));
-  static_assert(slot_size <= 96,
-                "dotcast: a scan or filter takes elements of up to 96 bytes. Use dc::findall and "
-                "dc::gather for larger ones.");
-  constexpr int run = static_cast<int>(std::min<std::size_t>(
-      std::bit_floor(slot_size <= 16 ? 128 / slot_size : 96 / slot_size), 32));
+  static_assert(
+      slot_size <= max_scan_element || !this_build::has_kernels,
+      "dotcast: on a GPU, a scan or filter takes elements of up to 80 bytes. Filter with "
+      "dc::findall and dc::gather, or make this call in a file that nvcc does not build.");
+  constexpr int run = scan_run_for(slot_size);
   constexpr int width = std::min(Fused::template packet_width<result>, run);
   constexpr int count = std::min(fold_packets_for<Fused>(width), run / width);
   fold how{.axes = axes,

@@ -3,7 +3,7 @@
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <charconv>
@@ -19,7 +19,9 @@ namespace {
 constexpr std::chrono::microseconds worth_sharing{200};
 
 /// A forked child has none of its parent's workers, and perhaps a lock that one of them held.
-const pid_t original_process = getpid();
+bool is_forked = false;
+[[maybe_unused]] const int watches_forks =
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
 
 tbb::task_arena& arena() {
   static auto* const workers = new tbb::task_arena(thread_count());
@@ -45,16 +47,18 @@ int thread_count() {
 }
 
 void for_each_task(index count, const std::function<void(index, index)>& run) {
-  if (count <= 2) return run(0, count);
+  if (count <= 2 || is_forked || thread_count() == 1) return run(0, count);
   // The first task's time tells what the rest will cost, even for a function that cannot be read.
   const auto start = std::chrono::steady_clock::now();
   run(0, 1);
   const auto each = std::chrono::steady_clock::now() - start;
-  const bool pays = each > worth_sharing / static_cast<double>(count - 1);
-  if (!pays || getpid() != original_process || thread_count() == 1) return run(1, count);
+  if (each < worth_sharing / static_cast<double>(count - 1)) return run(1, count);
+  // In a loop over the same arrays, each part then stays in one core's cache.
+  thread_local tbb::affinity_partitioner as_before;
   arena().execute([&] {
-    tbb::parallel_for(tbb::blocked_range<index>(1, count),
-                      [&](const auto& tasks) { run(tasks.begin(), tasks.end()); });
+    tbb::parallel_for(
+        tbb::blocked_range<index>(1, count),
+        [&](const auto& tasks) { run(tasks.begin(), tasks.end()); }, as_before);
   });
 }
 

@@ -1,6 +1,10 @@
 // The layout of a scan's tiles, which the planner sets and the kernel follows.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+
 #include "dotcast/runtime/index.hpp"
 
 namespace dotcast::detail {
@@ -44,6 +48,14 @@ struct scan_crew {
 /// The most lines of a scan's tile, and the most slots that their pitch adds.
 inline constexpr int max_tile_lines = 128;
 inline constexpr int max_tile_padding = 128;
+
+inline constexpr std::size_t max_scan_element = 80;
+
+/// The slots of a thread, such that a tile and its totals fit 48 KiB of shared memory.
+constexpr int scan_run_for(std::size_t element_size) {
+  const std::size_t room = element_size <= 16 ? 128 : max_scan_element;
+  return static_cast<int>(std::bit_floor(std::clamp<std::size_t>(room / element_size, 1, 32)));
+}
 
 /// A thread's run of slots is followed by a gap, which keeps the runs on different banks.
 DOTCAST_INLINE constexpr int padded_run(int slots) { return slots | 1; }

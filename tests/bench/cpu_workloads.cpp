@@ -77,6 +77,16 @@ bool add_workloads(const char* type) noexcept {
 
 }  // namespace
 
+// Alone, so that the threads stay awake. Run it with each DOTCAST_THREADS to be compared.
+WORKLOAD(threads, 0) {
+  for (const dc::index size : {150'000, 1 << 24}) {
+    const auto t = uniform(size), w = uniform(size), loss = uniform(size);
+    row.calls_per_batch = static_cast<int>(100'000'000 / size);
+    row.time(std::to_string(size), [&] { dc::assign(loss, dc::broadcast(logloss, t, w)); });
+    row.check(loss.at(size - 1), logloss(t.at(size - 1), w.at(size - 1)));
+  }
+}
+
 WORKLOAD(ten_elements, 0.1) {
   const auto x = uniform(10), y = uniform(10), out = uniform(10);
   row.calls_per_batch = 200'000;

@@ -150,3 +150,9 @@ TEST_CASE("math functions convert signed and unsigned integers before they compa
   const auto u = vec<unsigned>({2});
   CHECK(list{fmin(n, u).at(0), fmax(n, u).at(0), fdim(u, n).at(0)} == list{-1, 2, 3});
 }
+
+TEST_CASE("dividing by a literal -0 gives minus infinity") {
+  const auto n = vec<unsigned>({1});
+  CHECK(values(dc::broadcast([](auto x) { return exp(x / -0.0); }, n)) == list{0});
+  CHECK(values(dc::broadcast([](auto x) { return x / -0.0F < 0; }, n)) == list{1});
+}

@@ -16,6 +16,17 @@ DOTCAST_FN(to_affine, (float x)) {
   return affine{2 * static_cast<unsigned>(x) + 1, static_cast<unsigned>(x)};
 }
 
+/// As large as an element of a GPU's scan may be.
+struct ledger {
+  dc::index sums[10];
+};
+
+DOTCAST_FN(to_ledger, (dc::index n)) { return ledger{{n, 0, 0, 0, 1, 0, 0, 0, 0, -n}}; }
+DOTCAST_FN(add_ledgers, (ledger a, ledger b)) {
+  for (int i = 0; i < 10; ++i) a.sums[i] += b.sums[i];
+  return a;
+}
+
 /// A random view, and its values line by line.
 struct trial {
   dc::array<float, 3> view;
@@ -149,6 +160,14 @@ TEST_CASE("scans of shapes that reach every level of a GPU's look-back") {
     }
     REQUIRE((dc::cumsum(dc::from(memory, shape), 1).to_vector() == expected));
   }
+}
+
+TEST_CASE("a scan of large structs") {
+  constexpr dc::index n = 300'001;
+  const ledger last =
+      dc::scan(add_ledgers, ledger{}, dc::broadcast(to_ledger, dc::iota(n))).at(n - 1);
+  CHECK(lengths{last.sums[0], last.sums[4], last.sums[9]} ==
+        lengths{n * (n - 1) / 2, n, n * (1 - n) / 2});
 }
 
 TEST_CASE("sum_by, with few groups and with many") {
