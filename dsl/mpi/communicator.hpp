@@ -50,7 +50,7 @@ class communicator {
     } else {
       std::optional<decltype(step())> result;
       together([&] { result.emplace(step()); });
-      return std::move(result).value();
+      return std::move(result).value();  // NOLINT(bugprone-unchecked-optional-access): it throws.
     }
   }
 

@@ -24,7 +24,7 @@ struct exchange {
 
     auto shape = own.shape();
     shape[0] = 0;
-    const auto whole = world.together([&] {
+    auto whole = world.together([&] {
       for (auto other : descriptions) {
         shape[0] += std::exchange(other[2], description[2]);
         if (other == description) continue;
