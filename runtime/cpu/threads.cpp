@@ -53,12 +53,9 @@ void for_each_task(index count, const std::function<void(index, index)>& run) {
   run(0, 1);
   const auto each = std::chrono::steady_clock::now() - start;
   if (each < worth_sharing / static_cast<double>(count - 1)) return run(1, count);
-  // In a loop over the same arrays, each part then stays in one core's cache.
-  thread_local tbb::affinity_partitioner as_before;
   arena().execute([&] {
-    tbb::parallel_for(
-        tbb::blocked_range<index>(1, count),
-        [&](const auto& tasks) { run(tasks.begin(), tasks.end()); }, as_before);
+    tbb::parallel_for(tbb::blocked_range<index>(1, count),
+                      [&](const auto& tasks) { run(tasks.begin(), tasks.end()); });
   });
 }
 

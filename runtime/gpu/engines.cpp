@@ -92,8 +92,7 @@ void scan_on_gpu(const work& job, const fold& how, device where) {
         {job.code, how.reducer, &lines.head, lines.tracks.data(), &to_host, &length});
   }
 
-  const index notices = divide_up(static_cast<index>(how.on_cpu.state_size), sizeof(notice::words));
-  const index bytes = bulletin_count * notices * static_cast<index>(sizeof(notice));
+  const index bytes = bulletin_count * notices_for(how.on_cpu.state_size) * index{sizeof(notice)};
   const auto memory = scratch(where, bytes);
   void* const bulletins = memory->data();
   driver::clear(where, bulletins, static_cast<std::size_t>(bytes));

@@ -23,50 +23,40 @@ struct run_merger {
   }
 };
 
-// A notice moves in one piece, so it needs no fence.
-
-DOTCAST_KERNEL_PART void write_notice(notice* to, const notice& news) {
-  const auto halves = repacked<pack<unsigned long long, 2>>(news);
-  asm volatile("{ .reg .b128 n; mov.b128 n, {%1, %2}; st.relaxed.gpu.b128 [%0], n; }"
-               :
-               : "l"(to), "l"(halves[0]), "l"(halves[1]));
-}
-
-DOTCAST_KERNEL_PART notice read_notice(const notice* from) {
-  pack<unsigned long long, 2> halves;
-  asm volatile("{ .reg .b128 n; ld.relaxed.gpu.b128 n, [%2]; mov.b128 {%0, %1}, n; }"
-               : "=l"(halves[0]), "=l"(halves[1])
-               : "l"(from));
-  return repacked<notice>(halves);
-}
-
 /// A run's state, which other blocks wait for. It starts as zeros.
 template <class Run>
 struct bulletin {
   using total = decltype(Run::total);
-  using words = pack<unsigned, notice::word_count>;
-  static constexpr int count = divide_up(sizeof(total), sizeof(words));
+  static constexpr int count = notices_for(sizeof(total));
+  using words = pack<unsigned, notice::word_count * count>;
   notice notices[count];
 
   DOTCAST_KERNEL_PART void post(const Run& run) {
-    const auto pieces = repacked<pack<words, count>>(run.total);
+    const auto pieces = repacked<words>(run.total);
+    const unsigned long long flag = (1ULL + run.has_start) << 32;
     DOTCAST_UNROLL
     for (int i = 0; i < count; ++i) {
-      write_notice(notices + i, {{pieces[i][0], pieces[i][1], pieces[i][2]}, 1 + run.has_start});
+      asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};"
+                   :
+                   : "l"(notices + i), "l"(flag | pieces[2 * i]), "l"(flag | pieces[2 * i + 1]));
     }
   }
 
   DOTCAST_KERNEL_PART Run await() const {
-    pack<words, count> pieces;
-    notice seen;
+    words pieces;
+    unsigned long long first = 0;
+    unsigned long long second = 0;
     DOTCAST_UNROLL
     for (int i = 0; i < count; ++i) {
       do {
-        seen = read_notice(notices + i);
-      } while (seen.flag == 0);
-      pieces[i] = repacked<words>(seen);
+        asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];"
+                     : "=l"(first), "=l"(second)
+                     : "l"(notices + i));
+      } while (first >> 32 == 0 || second >> 32 == 0);
+      pieces[2 * i] = static_cast<unsigned>(first);
+      pieces[2 * i + 1] = static_cast<unsigned>(second);
     }
-    return {repacked<total>(pieces), seen.flag - 1};
+    return {repacked<total>(pieces), static_cast<unsigned>(first >> 32) - 1};
   }
 };
 

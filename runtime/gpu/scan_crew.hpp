@@ -60,10 +60,16 @@ constexpr int scan_run_for(std::size_t element_size) {
 /// A thread's run of slots is followed by a gap, which keeps the runs on different banks.
 DOTCAST_INLINE constexpr int padded_run(int slots) { return slots | 1; }
 
-/// What one tile of a scan posts for others: words of a state, and a flag that they have come.
+/// What one tile of a scan posts for others. Each half is a word of a state under a flag of its
+/// own, so no fence is needed. One flag would not do: ptxas splits a 16-byte load if a part is
+/// unused.
 struct alignas(16) notice {
-  static constexpr int word_count = 3;
-  unsigned words[word_count], flag;
+  static constexpr int word_count = 2;
+  unsigned long long halves[word_count];
 };
+
+DOTCAST_INLINE constexpr index notices_for(std::size_t state_size) {
+  return divide_up(static_cast<index>(state_size), notice::word_count * sizeof(unsigned));
+}
 
 }  // namespace dotcast::detail

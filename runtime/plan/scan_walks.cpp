@@ -7,7 +7,7 @@ namespace {
 /// A running total passes between tiles in about a microsecond, in which this many must proceed.
 constexpr index tiles_per_step = 64;
 /// Far enough to hide the wait for memory, and near enough to stay in the L2 cache.
-constexpr int prefetched_tiles = 112;
+constexpr int prefetched_tiles = 124;
 
 /// The scanned axes, followed by the lines' axes from `first_axis` on.
 nest sequence_of(const fold_nests& nests, int first_axis) {

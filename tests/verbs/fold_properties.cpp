@@ -162,6 +162,22 @@ TEST_CASE("scans of shapes that reach every level of a GPU's look-back") {
   }
 }
 
+TEST_CASE("tiles that finish at about the same time hand over whole totals") {
+  for (const dc::index columns : {16, 31, 64}) {
+    const std::vector<float> memory = dice(2).numbers<float>(1000 * columns);
+    std::vector<affine> expected;
+    expected.reserve(memory.size());
+    for (dc::index i = 0; i < std::ssize(memory); ++i) {
+      expected.push_back(
+          followed_by(i < columns ? affine{1, 0} : expected.data()[i - columns], memory.data()[i]));
+    }
+    const auto steps = dc::broadcast(to_affine, dc::from(memory, {1, 1000, columns}));
+    for (int repeat = 0; repeat < 20; ++repeat) {
+      REQUIRE((dc::scan(then, affine{1, 0}, steps, 1).to_vector() == expected));
+    }
+  }
+}
+
 TEST_CASE("a scan of large structs") {
   constexpr dc::index n = 300'001;
   const ledger last =

@@ -34,6 +34,18 @@ int attribute(cudaDeviceAttr which, device where) {
   return value;
 }
 
+cudaError_t enqueue(const void* kernel, dim3 blocks, void** arguments, shared_memory_use shared,
+                    cudaStream_t stream) {
+  // The plain call is a little quicker, which shows on small arrays.
+  if (shared.percent == 0)
+    return cudaLaunchKernel(kernel, blocks, block_threads, arguments, shared.bytes, stream);
+  cudaLaunchAttribute split{};
+  split.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
+  split.val.sharedMemCarveout = static_cast<unsigned>(shared.percent);
+  const cudaLaunchConfig_t settings{blocks, block_threads, shared.bytes, stream, &split, 1};
+  return cudaLaunchKernelExC(&settings, kernel, arguments);
+}
+
 }  // namespace
 
 void check(cudaError_t status, const char* operation, const char* call) {
@@ -98,17 +110,9 @@ void launch(const char* operation, device where, kernel_finder kernel, index blo
   char label[64] = "dotcast::";
   std::string_view(operation).copy(label + 9, sizeof(label) - 10);
   nvtxRangePushA(label);
-  cudaLaunchAttribute split{};
-  split.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
-  split.val.sharedMemCarveout = static_cast<unsigned>(shared.percent);
-  const cudaLaunchConfig_t launch{dim3(static_cast<unsigned>(blocks)),
-                                  dim3(block_threads),
-                                  shared.bytes,
-                                  current_stream(where),
-                                  &split,
-                                  shared.percent > 0 ? 1U : 0U};
   const cudaError_t status =
-      cudaLaunchKernelExC(&launch, handle, const_cast<void**>(arguments.begin()));
+      enqueue(handle, dim3(static_cast<unsigned>(blocks)), const_cast<void**>(arguments.begin()),
+              shared, current_stream(where));
   nvtxRangePop();
   check(status, operation, "cudaLaunchKernel");
   ++thread_counters().kernels;
