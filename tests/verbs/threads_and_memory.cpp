@@ -10,17 +10,16 @@ dc::array<float, 1> kept_to_the_end;
 }  // namespace
 
 TEST_CASE("eight threads work at once, and each gets its own errors") {
-  // Enough for the CPU to share out. Every element faults, which a GPU's race checker finds slow.
-  const int count = on_gpu() ? 1000 : 300'000;
   std::vector<int> successes(8);
   std::vector<std::thread> threads;
   threads.reserve(8);
   for (int id = 0; id < 8; ++id) {
-    threads.emplace_back([id, count, &successes] {
-      const dc::array<int, 1> divisors = dc::iota<int>(count) * 0 + id % 2;
+    threads.emplace_back([id, &successes] {
+      const dc::array<int, 1> divisors = dc::iota<int>(300'000) * 0 + id % 2;
       for (int round = 0; round < 10; ++round) {
         try {
-          successes[static_cast<std::size_t>(id)] += dc::sum(id / divisors) == count * id ? 1 : 100;
+          successes[static_cast<std::size_t>(id)] +=
+              dc::sum(id / divisors) == 300'000 * id ? 1 : 100;
         } catch (const dc::domain_error&) {
           successes[static_cast<std::size_t>(id)] -= 1;
         }
