@@ -17,8 +17,9 @@ WORKLOADS = {
 COLOURS = {
     "dotcast": "#d55e00",
     "torch.compile": "#0072b2",
+    "PyTorch": "#999999",
     "JAX": "#56b4e9",
-    "CuPy": "#999999",
+    "CuPy": "#cccccc",
 }
 
 
@@ -26,7 +27,7 @@ def main() -> None:
     report = json.loads(Path(sys.argv[1]).read_text())
     times = {row["workload"]: row["microseconds"] for row in report["rows"]}
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "dotcast", "font.size": 8})
-    figure, panels = pyplot.subplots(1, len(WORKLOADS), figsize=(9, 1.5), layout="constrained")
+    figure, panels = pyplot.subplots(1, len(WORKLOADS), figsize=(9, 1.6), layout="constrained")
     for panel, (name, title) in zip(panels, WORKLOADS.items(), strict=True):
         taken = [times[name].get(who, 0) / 1000 for who in COLOURS]
         bars = panel.barh(list(COLOURS), taken, color=list(COLOURS.values()))
