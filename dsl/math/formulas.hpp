@@ -150,14 +150,15 @@ template <detail::real_number X, detail::real_number Y>
 DOTCAST_INLINE constexpr auto fld(X x, Y y) {
   using namespace detail;
   using T = arithmetic_t<X, Y>;
-  const T rest = truncated_remainder(T(x), T(y));
-  const T step_down = where(have_opposite_signs(rest, T(y)), T(1), T(0));
   if constexpr (floating_number<T>) {
     // The rounded x / y may be a whole number that the true quotient falls short of.
-    return where(dotcast::isnan(rest), T(x) / T(y),
-                 dotcast::rint((T(x) - rest) / T(y)) - step_down);
+    const T whole = dotcast::floor(T(x) / T(y));
+    const T rest = where(whole == 0, T(x), dotcast::fma(-whole, T(y), T(x)));
+    return where(have_opposite_signs(rest, T(y)), whole - 1, whole);
   } else {
-    return apply_as<op::subtract, T>(apply_as<op::divide, T>(x, y), step_down);
+    const T rest = truncated_remainder(T(x), T(y));
+    return apply_as<op::subtract, T>(apply_as<op::divide, T>(x, y),
+                                     where(have_opposite_signs(rest, T(y)), T(1), T(0)));
   }
 }
 

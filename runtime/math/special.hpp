@@ -67,14 +67,15 @@ DOTCAST_HOST_DEVICE T positive_polygamma(int n, T x) {
 
   const T bernoulli[] = {T(1) / 6,  T(-1) / 30,     T(1) / 42, T(-1) / 30,
                          T(5) / 66, T(-691) / 2730, T(7) / 6};
-  const T power = std::pow(x, T(-n));
-  sum += (n == 0 ? -std::log(x) : power / T(n)) + power / (2 * x);
-  T term = power * T(n + 1) / (2 * x * x);
+  T series = (n == 0 ? -std::log(x) : 1 / T(n)) + T{0.5} / x;
+  T term = T(n + 1) / (2 * x * x);
   for (int k = 1; k <= 7; ++k) {
-    sum += bernoulli[k - 1] * term;
+    series += bernoulli[k - 1] * term;
     term *= T((n + 2 * k) * (n + 2 * k + 1)) / (T((2 * k + 1) * (2 * k + 2)) * x * x);
   }
-  return (n % 2 == 0 ? -factorial : factorial) * sum;
+  // The whole power may underflow where its product with the factorial does not.
+  const T half_power = std::pow(x, T(-n) / 2);
+  return (n % 2 == 0 ? -1 : 1) * (factorial * sum + factorial * series * half_power * half_power);
 }
 
 template <class T>

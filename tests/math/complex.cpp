@@ -92,6 +92,25 @@ TEST_CASE("so do complex functions in a direct function") {
   COMPLEX_FUNCTIONS(CHECK_DIRECT)
 }
 
+TEST_CASE_TEMPLATE("the error of a complex power grows only with w log(z)", T, float, double) {
+  std::mt19937 engine(7);
+  std::normal_distribution<T> part(0, 3);
+  std::vector<std::complex<T>> z(shows_ulp() ? 100'000 : 2000);
+  std::vector<std::complex<T>> w(z.size());
+  for (auto* numbers : {&z, &w}) {
+    for (auto& number : *numbers) number = {part(engine), part(engine)};
+  }
+  const auto actual = pow(dc::from(z), dc::from(w)).to_vector();
+  worst_error worst;
+  for (std::size_t i = 0; i < z.size(); ++i) {
+    const wide exponent = wide(w[i]) * std::log(wide(z[i]));
+    const double error = complex_error(z[i], actual[i], std::exp(exponent));
+    worst.note(error / static_cast<double>(1 + std::abs(exponent)),
+               [&](std::ostream& out) { out << z[i] << ", " << w[i] << " gave " << actual[i]; });
+  }
+  worst.check("pow", sizeof(T) == 4 ? "complex<float>" : "complex<double>", 6);
+}
+
 TEST_CASE("complex arithmetic neither overflows nor underflows needlessly") {
   using number = dc::complex<float>;
   const auto ratios =

@@ -33,11 +33,9 @@ FROM_CMATH_1(floor) FROM_CMATH_1(ceil) FROM_CMATH_1(trunc) FROM_CMATH_1(round) F
 FROM_CMATH_1(logb) FROM_CMATH_1(fabs)
 FROM_CMATH_2(pow) FROM_CMATH_2(hypot) FROM_CMATH_2(atan2) FROM_CMATH_2(fmod) FROM_CMATH_2(remainder)
 FROM_CMATH_2(copysign) FROM_CMATH_2(fmin) FROM_CMATH_2(fmax) FROM_CMATH_2(fdim)
-    // clang-format on
 
-    inline real rsqrt(real x) {
-  return 1 / std::sqrt(x);
-}
+inline real rsqrt(real x) { return 1 / std::sqrt(x); }
+// clang-format on
 inline real sign(real x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 inline real normcdf(real x) { return std::erfc(-x / std::sqrt(2.0L)) / 2; }
 inline real sigmoid(real x) { return 1 / (1 + std::exp(-x)); }
@@ -76,6 +74,17 @@ inline real digamma(real x) {
   return sum + std::log(x) - 0.5L / x - s * (1.0L / 12 - s * (1.0L / 120 - s / 252));
 }
 
+/// For n > 0 and x > -20: the defining sum, and Euler and Maclaurin's formula for its tail.
+inline real polygamma(int n, real x) {
+  if (x < 0 && x == std::rint(x)) return NAN;
+  real sum = 0;
+  for (; x < 400; ++x) sum += std::pow(x, -n - 1);
+  const real s = 1 / (x * x);
+  const real rest = 1 - (n + 2) * (n + 3) * s / 60 * (1 - (n + 4) * (n + 5) * s / 42);
+  sum += std::pow(x, -n) * (1.0L / n + 0.5L / x + (n + 1) * s / 12 * rest);
+  return (n % 2 == 0 ? -1 : 1) * std::tgamma(n + 1.0L) * sum;
+}
+
 inline real logaddexp(real x, real y) {
   if (x == y) return x + std::log(2.0L);
   return std::isnan(x - y) ? NAN : std::fmax(x, y) + std::log1p(std::exp(-std::fabs(x - y)));
@@ -84,6 +93,13 @@ inline real logaddexp(real x, real y) {
 inline real mod(real x, real y) {
   const real rest = std::fmod(x, y);
   return rest == 0 ? std::copysign(0, y) : (rest < 0) != (y < 0) ? rest + y : rest;
+}
+
+inline real fld(real x, real y) {
+  const real rest = std::fmod(x, y);
+  if (std::isnan(rest)) return x / y;
+  const bool rounds_down = rest != 0 && (rest < 0) != (y < 0);
+  return std::copysign(std::rint((x - rest) / y) - (rounds_down ? 1 : 0), x / y);
 }
 
 }  // namespace reference
