@@ -77,6 +77,8 @@ struct fold {
   packet_shape line_packets{};
   /// Merges the states of lines that a reduction has split.
   kernel_finder merge_kernel = nullptr;
+  /// Tallies into more slots than shared memory holds.
+  kernel_finder many_slots_kernel = nullptr;
 };
 
 /// Counters or sums in `target`. The first `row_slots` of each line lie side by side; after all

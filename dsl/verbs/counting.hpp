@@ -4,7 +4,8 @@
 #include "dotcast/dsl/array/making.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
 #include "dotcast/dsl/verbs/slices.hpp"
-#include "dotcast/dsl/verbs/talliers.hpp"
+#include "dotcast/dsl/verbs/talliers/bins.hpp"
+#include "dotcast/dsl/verbs/talliers/labels.hpp"
 #include "dotcast/runtime/bins.hpp"
 
 namespace dotcast {
@@ -70,7 +71,7 @@ auto histogram(const E& e, const bins& range, const Axes& axes = {}) {
   };
   const index extra = range.count();
   return histogram_counts<T, rank>{slots(0, extra, inserted(kept, rank, extra)),
-                                   slots(extra, 1, kept), slots(extra + 1, 1, kept),
+                                   slots(extra + 1, 1, kept), slots(extra, 1, kept),
                                    slots(extra + 2, 1, kept), edges};
 }
 
@@ -98,8 +99,9 @@ auto bincount(const E& indices, index count, const Axes& axes = {}) {
   constexpr int rank = Axes::template rank_without<E::rank>;
   check_label_count("bincount", count, indices.size());
   const axis_set counted = axes.template resolve<E::rank>("bincount");
-  const fold_input<index, E> input("bincount", indices);
-  return reshape(tally_with(input, label_tallier{{count}, {}}, counted, count, count),
+  using label = label_t<value_t<E>>;
+  const fold_input<label, E> input("bincount", indices);
+  return reshape(tally_with(input, label_tallier<label>(count), counted, count, count),
                  inserted(folded_shape<rank>(indices.shape(), counted), rank, count));
 }
 
@@ -110,14 +112,15 @@ template <detail::integer_array Labels, detail::numeric_array E>
 auto sum_by(const Labels& labels, const E& e, index count) {
   using namespace detail;
   using T = computed_value_t<E>;
+  using label = label_t<value_t<Labels>>;
   check_label_count("sum_by", count, labels.size());
   check_same_shape("sum_by", labels.shape(), shape_view(e.shape()).first(Labels::rank));
   const auto labelled = broadcast_formula<make_tuple_of>(labels, e);
-  const fold_input<tuple<index, T>, std::remove_const_t<decltype(labelled)>> input("sum_by",
+  const fold_input<tuple<label, T>, std::remove_const_t<decltype(labelled)>> input("sum_by",
                                                                                    labelled);
   constexpr axis_set summed = all_axes(Labels::rank);
   auto totals =
-      reshape(tally_with(input, sum_tallier<T>{{count}}, summed, count, 0),
+      reshape(tally_with(input, sum_tallier<label, T>(count), summed, count, 0),
               inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count));
   if constexpr (std::is_same_v<value_t<decltype(totals)>, total_t<T>>) {
     return totals;

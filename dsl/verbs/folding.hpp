@@ -98,8 +98,9 @@ fold tally_by(const Fused& /*code*/, const tally_folder<Outputs, Tallier>& folde
           .is_ordered = false,
           .needs_positions = Tallier::has_effects,
           .on_cpu = folder.erased(),
-          .kernel = DOTCAST_KERNEL(tally_lines<width, count, Fused, Tallier>),
-          .packets = {width, count}};
+          .kernel = DOTCAST_KERNEL(tally_lines<width, count, true, Fused, Tallier>),
+          .packets = {width, count},
+          .many_slots_kernel = DOTCAST_KERNEL(tally_lines<width, count, false, Fused, Tallier>)};
 }
 
 /// An expression, flattened for a fold that takes its elements as `Input`.

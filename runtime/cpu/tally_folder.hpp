@@ -30,9 +30,10 @@ struct tally_folder {
       total* totals =
           static_cast<total*>(states) + from.states.at(line, 0) * self(folder).table.slots;
       for (int i = 0; i < from.length; ++i) {
-        const auto entry = tallier.entry_of(
-            read_value(static_cast<const Outputs*>(nullptr), from.planes, from.values.at(line, i)),
-            from.positions.at(line, i));
+        const auto value =
+            read_value(static_cast<const Outputs*>(nullptr), from.planes, from.values.at(line, i));
+        const pack<std::remove_const_t<decltype(value)>, 1> alone{{value}};
+        const auto entry = tallier.entries_of(alone, from.positions.at(line, i), 0)[0];
         totals[entry.slot] = Tallier::add(totals[entry.slot], entry.amount);
       }
     }

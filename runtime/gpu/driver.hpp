@@ -19,6 +19,8 @@ struct census {
 const census& find_gpus();
 std::string model_name(device where);
 int processor_count(device where);
+/// The most bytes of shared memory that a launch may ask for.
+int shared_memory_of(device where);
 
 /// The device whose memory `pointer` is, or `expected` if that can use it too.
 device home_of(const void* pointer, device expected);

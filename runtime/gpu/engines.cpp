@@ -61,7 +61,7 @@ void reduce_on_gpu(const work& job, const fold& how, device where) {
         {job.code, how.reducer, &plan.head, plan.tracks.data(), &to_host, &length});
   }
 
-  const auto [lines, along, threads] = plan_fold_walks(nests, how, processors, 8, 1);
+  const auto [lines, along, threads] = plan_reduction(nests, how, processors);
   const index line_count = lines.head.stops;
   const auto state_size = static_cast<index>(how.on_cpu.state_size);
   const auto memory =
@@ -82,9 +82,9 @@ void reduce_on_gpu(const work& job, const fold& how, device where) {
 void scan_on_gpu(const work& job, const fold& how, device where) {
   channel* const to_host = prepare(job, {&how.target, 1}, where);
   const fold_nests nests = plan_fold(job, how);
-  const auto [along, threads, bulletin_count, shared_percent, prefers_lines] =
-      plan_scan(nests, how, driver::processor_count(where));
-  if (how.line_kernel != nullptr && prefers_lines) {
+  const int processors = driver::processor_count(where);
+  const auto [along, threads, bulletin_count, shared_percent] = plan_scan(nests, how, processors);
+  if (how.line_kernel != nullptr && prefers_whole_lines(nests, how, threads, processors)) {
     const walk_plan lines = plan_line_walk(nests, how.line_packets);
     const index length = nests.along.size();
     return driver::launch(
@@ -104,24 +104,20 @@ void scan_on_gpu(const work& job, const fold& how, device where) {
 
 void tally_on_gpu(const work& job, const fold& how, const tally_shape& table, device where) {
   channel* const to_host = prepare(job, {&how.target, 1}, where);
-  constexpr index shared_limit = 45 << 10;
-  constexpr index shared_comfort = 24 << 10;
-  const index line_bytes = table.slots * table.shared_size;
-  const bool is_shared = line_bytes <= shared_limit;
-  const int line_bits = is_shared ? std::max(floor_bits(shared_comfort / line_bytes), 0) : 8;
-  // A block must count many elements for each counter that it clears and writes out.
-  const index min_stops = is_shared ? std::max<index>(1, table.slots / 64) : 1;
-  const auto [lines, along, threads] = plan_fold_walks(
-      plan_fold(job, how), how, driver::processor_count(where), line_bits, min_stops);
-
-  if (!is_shared || threads.splits > 1) {
+  const auto [walks, shared_slots] =
+      plan_tally(plan_fold(job, how), how, table, driver::processor_count(where),
+                 driver::shared_memory_of(where));
+  const auto& [lines, along, threads] = walks;
+  const bool all_fit = shared_slots == table.slots;
+  if (!all_fit || threads.splits > 1) {
     driver::clear(where, how.target.data(),
                   static_cast<std::size_t>(table.lines * table.slots * how.target.element.size));
   }
-  driver::launch(job.name, where, how.kernel, index{threads.line_groups} * threads.splits,
+  driver::launch(job.name, where, all_fit ? how.kernel : how.many_slots_kernel,
+                 index{threads.line_groups} * threads.splits,
                  {job.code, how.reducer, &threads, &lines.head, lines.tracks.data(), &along.head,
-                  along.tracks.data(), &to_host, &table, &is_shared},
-                 {is_shared ? static_cast<std::size_t>(line_bytes << threads.line_bits) : 0});
+                  along.tracks.data(), &to_host, &table, &shared_slots},
+                 {static_cast<std::size_t>(shared_slots * table.shared_size) << threads.line_bits});
 }
 
 }  // namespace dotcast::detail

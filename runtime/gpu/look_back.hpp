@@ -73,26 +73,29 @@ DOTCAST_KERNEL_PART Run look_back(const Merger& merger, const scan_crew& threads
                                   const Run& own, bulletin<Run>* board) {
   const unsigned last = (1U << threads.radix_bits) - 1;
   const unsigned member = threadIdx.x & last;
+  const auto at = [&](unsigned place) { return board + place * threads.line_count; };
   bool posts = board != nullptr && member == 0;
   Run before = merger.identity();
-  index level_start = 0;
+  unsigned level_start = 0;
 #pragma unroll 1
   for (int level = 0; level < threads.levels; ++level) {
-    const auto at = [&](unsigned k) { return board + (level_start + k) * threads.line_count; };
-    if (posts) at(number)->post(merger.merge(before, own));
     const unsigned earlier_members = number & last;
-    Run earlier = merger.identity();
-    if (board != nullptr && member < earlier_members)
-      earlier = at((number & ~last) + member)->await();
-    before = merger.merge(merge_lanes(merger, earlier, 1, static_cast<int>(last) + 1), before);
-    posts = posts && earlier_members == last;
     number >>= threads.radix_bits;
-    level_start += (threads.tiles_along >> (level * threads.radix_bits)) + 1;
+    const unsigned group_start = level_start + number * last;
+    level_start += threads.bulletins_at(level);
+    if (posts && earlier_members < last) {
+      at(group_start + earlier_members)->post(merger.merge(before, own));
+      posts = false;
+    }
+    // Each wait takes a microsecond, so the first thread fetches the running total meanwhile.
+    const bool waits =
+        member > 0 ? member <= earlier_members : level == threads.levels - 1 && number > 0;
+    Run earlier = merger.identity();
+    if (board != nullptr && waits)
+      earlier = at((member > 0 ? group_start + member : level_start + number) - 1)->await();
+    before = merger.merge(merge_lanes(merger, earlier, 1, static_cast<int>(last) + 1), before);
   }
-  if (board == nullptr || member != 0) return before;
-  bulletin<Run>* const running = board + (level_start + number) * threads.line_count;
-  if (number > 0) before = merger.merge((running - threads.line_count)->await(), before);
-  if (posts) running->post(merger.merge(before, own));
+  if (posts) at(level_start + number)->post(merger.merge(before, own));
   return before;
 }
 
@@ -105,6 +108,7 @@ DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& thre
   const int thread = static_cast<int>(threadIdx.x);
   const auto [line, part] = threads.parts.split(thread);
   const int parts = threads.parts.count;
+  const int lines = threads.lines_from(first_line);
   const int earlier_lanes = ::min(own_lane(), part);
   DOTCAST_UNROLL
   for (int distance = 1; distance < warp_threads; distance *= 2) {
@@ -113,7 +117,7 @@ DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& thre
   }
   if (own_lane() == warp_threads - 1)
     warp_totals[thread / warp_threads] = repacked<words_of<Run>>(own);
-  if (part == parts - 1 && line < threads.lines.count) of_line[line] = repacked<words_of<Run>>(own);
+  if (part == parts - 1 && line < lines) of_line[line] = repacked<words_of<Run>>(own);
   own = from_lane(own, own_lane() - 1);
   __syncthreads();
 
@@ -126,8 +130,8 @@ DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& thre
     return total;
   };
   const int sought = thread >> threads.radix_bits;
-  if ((thread - own_lane()) >> threads.radix_bits < threads.lines.count) {
-    const bool has_line = sought < threads.lines.count && first_line + sought < threads.line_count;
+  if ((thread - own_lane()) >> threads.radix_bits < lines) {
+    const bool has_line = sought < lines;
     const bool leads = has_line && sought << threads.radix_bits == thread;
     const Run whole = leads ? with_earlier_warps(sought * parts, (sought + 1) * parts - 1,
                                                  repacked<Run>(of_line[sought]))
@@ -138,8 +142,7 @@ DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& thre
   }
   own = with_earlier_warps(thread - part, thread, earlier_lanes > 0 ? own : merger.identity());
   __syncthreads();
-  const bool has_line = line < threads.lines.count && first_line + line < threads.line_count;
-  return has_line ? merger.merge(repacked<Run>(of_line[line]), own) : own;
+  return line < lines ? merger.merge(repacked<Run>(of_line[line]), own) : own;
 }
 
 }  // namespace dotcast::detail

@@ -59,6 +59,7 @@ __global__ void __launch_bounds__(block_threads, ResidentBlocks)
   const index number = index{blockIdx.x} * block_threads + threadIdx.x;
   auto here = stop_at<Width, Count>(route, tracks, number);
   if (__all_sync(~0U, here.left <= 0)) return;
+  prefetch_stop(in_full(code), route, tracks, here);
   DOTCAST_UNROLL
   for (int t = 0; t < full::input_count; ++t) {
     here.cursors[t].lane_stride = tracks[t].is_shared ? tracks[t].strides[0] : 0;
@@ -93,7 +94,9 @@ template <class Function, class... Readers>
 map_kernels map_kernels_for([[maybe_unused]] const fused<Function, Readers...>& example) {
   using code = fused<Function, Readers...>;
   constexpr int width = map_packet_width<code, typename Function::outputs>;
-  constexpr int contiguous = packets_for<code>(4, width);
+  // With no memory to wait for, what a thread spends on starting shows.
+  constexpr bool only_computes = code::cost > 80 && !(reads_memory<Readers> || ...);
+  constexpr int contiguous = packets_for<code>(only_computes ? 8 : 4, width);
   constexpr int strided =
       packets_for<code>(code::cost > 40 || code::input_count > 8 ? 4 : 8, width);
   map_kernels kernels{nullptr, nullptr, {width, contiguous}, {width, strided}};

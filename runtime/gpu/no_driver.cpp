@@ -26,6 +26,7 @@ void release_owner(buffer&, std::shared_ptr<const void>&&) noexcept {}
 
 std::string model_name(device) { refuse(); }
 int processor_count(device) { refuse(); }
+int shared_memory_of(device) { refuse(); }
 std::byte* allocate(buffer&, std::size_t) { refuse(); }
 void adopt(buffer&) { refuse(); }
 void use(buffer&) { refuse(); }

@@ -135,8 +135,9 @@ DOTCAST_KERNEL_PART auto compute_stop(const Fused& code, const Stop& here) {
 }
 
 template <class Reader, int Width, int Count>
-DOTCAST_KERNEL_PART void prefetch_packets(cursor from, int jumps) {
+DOTCAST_KERNEL_PART void prefetch_packets(const track& operand, cursor from, int jumps) {
   if constexpr (reads_memory<Reader>) {
+    if (!operand.is_prefetched) return;
     using T = typename Reader::element;
     const auto prefetch = [](int, int, const T& x) {
       asm volatile("prefetch.global.L2 [%0];" : : "l"(&x));
@@ -147,13 +148,15 @@ DOTCAST_KERNEL_PART void prefetch_packets(cursor from, int jumps) {
   }
 }
 
-/// Has the L2 cache fetch what a whole stop reads, some `jumps` further along.
+/// Has the L2 cache fetch what a stop further along will read, if the walk asks for that.
 template <class Function, class... Readers, int Width, int Count, int Operands>
 DOTCAST_KERNEL_PART void prefetch_stop(const fused<Function, Readers...>& /*code*/,
-                                       const stop<Width, Count, Operands>& here,
-                                       [[maybe_unused]] int jumps) {
+                                       const walk& route, const tracks_for<Operands>& tracks,
+                                       const stop<Width, Count, Operands>& here) {
+  const int jumps = route.jumps_ahead;
+  if (jumps == 0 || here.left <= (jumps + Count) * tracks[Operands].jump) return;
   [[maybe_unused]] int t = 0;
-  (prefetch_packets<Readers, Width, Count>(here.cursors[t++], jumps), ...);
+  ((prefetch_packets<Readers, Width, Count>(tracks[t], here.cursors[t], jumps), ++t), ...);
 }
 
 }  // namespace dotcast::detail

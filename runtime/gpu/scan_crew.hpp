@@ -38,11 +38,24 @@ struct scan_crew {
   /// Tiles look back through `levels` of groups, with 2^radix_bits members each.
   int radix_bits, levels;
   unsigned tiles_across, tiles_along;
-  /// How far ahead threads prefetch, or 0.
-  int jumps_ahead;
   index line_count, slots, padded_row, row_length;
   /// 0 if the scan never starts again.
   index restarts_after;
+
+  DOTCAST_INLINE unsigned groups_at(int level) const {
+    return (tiles_along >> ((level + 1) * radix_bits)) + 1;
+  }
+
+  /// The last member of a group has no bulletin, since it posts the whole group's total instead.
+  DOTCAST_INLINE unsigned bulletins_at(int level) const {
+    return groups_at(level) * ((1U << radix_bits) - 1);
+  }
+
+  /// The lines of the tile that starts with `first_line`.
+  DOTCAST_INLINE int lines_from(index first_line) const {
+    const index left = line_count - first_line;
+    return left < lines.count ? static_cast<int>(left) : lines.count;
+  }
 };
 
 /// The most lines of a scan's tile, and the most slots that their pitch adds.

@@ -93,8 +93,7 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 
   const int thread = static_cast<int>(threadIdx.x);
   const unsigned tile = blockIdx.x / threads.tiles_across;
   const index first_line = index{blockIdx.x - tile * threads.tiles_across} * threads.lines.count;
-  const int lines =
-      static_cast<int>(::min(index{threads.lines.count}, threads.line_count - first_line));
+  const int lines = threads.lines_from(first_line);
   const int parts = threads.parts.count;
 
   // Towards global memory, neighbouring threads take neighbouring lines.
@@ -120,11 +119,7 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 
 
   for_each_own_stop([&](const auto& here, auto slot_at) {
     const auto results = compute_stop(code, here);
-    // Memory would idle while tiles wait for each other, unless it worked for later ones.
-    if (threads.jumps_ahead > 0 &&
-        here.left > (threads.jumps_ahead + Count) * tracks[target + 2].jump) {
-      prefetch_stop(code, here, threads.jumps_ahead);
-    }
+    prefetch_stop(code, route, tracks, here);
     DOTCAST_UNROLL
     for (int i = 0; i < Width * Count; ++i)
       slot_at(i / Width, i % Width).value = results[i / Width][i % Width];

@@ -1,7 +1,7 @@
 // The kernel of histograms, bincount and sum_by.
 //
-// A tallier has `entry_of(value, position)`, which gives a slot and an amount, and the types
-// `shared` and `total` that a block and the result add amounts up in.
+// A tallier has `entries_of(pack<value, N>, position, step)`, which gives a slot and an amount for
+// each value, and the types `shared` and `total` that a block and the result add amounts up in.
 #pragma once
 
 #include "dotcast/runtime/fold.hpp"
@@ -47,17 +47,17 @@ struct streak {
 /// `streak`, which is too slow for the path through shared memory.
 template <class Entry, int Width, class Add>
 DOTCAST_KERNEL_PART void add_packet(const pack<Entry, Width>& entries, Add add) {
-  bool share_slot = true;
-  DOTCAST_UNROLL
-  for (const Entry& entry : entries.items) share_slot &= entry.slot == entries[0].slot;
+  // The hardware merges a warp's increments of one counter, but not its additions to one sum.
+  bool merges = !std::is_same_v<decltype(entries[0].amount), unsigned>;
   auto amount = entries[0].amount;
   DOTCAST_UNROLL
-  for (int lane = 1; lane < Width; ++lane) {
-    if (share_slot) {
-      amount = amount + entries[lane].amount;
-    } else {
-      add(entries[lane].slot, entries[lane].amount);
-    }
+  for (int lane = 1; lane < Width; ++lane) merges &= entries[lane].slot == entries[0].slot;
+  if (merges) {
+    DOTCAST_UNROLL
+    for (int lane = 1; lane < Width; ++lane) amount = amount + entries[lane].amount;
+  } else {
+    DOTCAST_UNROLL
+    for (int lane = 1; lane < Width; ++lane) add(entries[lane].slot, entries[lane].amount);
   }
   add(entries[0].slot, amount);
 }
@@ -70,41 +70,42 @@ DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Tallier& tallie
   for_each_stop<Width, Count>(along, tracks, start, own, [&](const auto& here) {
     const auto results = compute_stop(code, here);
     const cursor& position = here.cursors[Fused::input_count + 1];
-    const auto entry_at = [&](int p, int lane) {
-      return tallier.entry_of(unwrap(results[p][lane]), position.at(p, lane));
-    };
     DOTCAST_UNROLL
     for (int p = 0; p < Count; ++p) {
-      // The hardware merges a warp's increments of one counter, but not its additions to one sum.
-      if constexpr (!std::is_same_v<typename Tallier::shared, unsigned>) {
-        if (here.is_whole()) {
-          pack<decltype(entry_at(0, 0)), Width> entries;
-          DOTCAST_UNROLL
-          for (int lane = 0; lane < Width; ++lane) entries[lane] = entry_at(p, lane);
-          add_packet(entries, add);
-          continue;
+      pack<decltype(unwrap(results[0][0])), Width> values;
+      DOTCAST_UNROLL
+      for (int lane = 0; lane < Width; ++lane) values[lane] = unwrap(results[p][lane]);
+      if (!here.is_whole()) {
+        if (here.sizes[p] <= 0) return;
+        // Junk beyond the end could be taken for a bad label.
+        DOTCAST_UNROLL
+        for (int lane = 1; lane < Width; ++lane) {
+          if (lane >= here.sizes[p]) values[lane] = values[0];
         }
+      }
+      const auto entries = tallier.entries_of(values, position.at(p), position.step);
+      if (here.is_whole()) {
+        add_packet(entries, add);
+        continue;
       }
       DOTCAST_UNROLL
       for (int lane = 0; lane < Width; ++lane) {
-        if (lane >= here.sizes[p]) continue;
-        const auto entry = entry_at(p, lane);
-        add(entry.slot, entry.amount);
+        if (lane < here.sizes[p]) add(entries[lane].slot, entries[lane].amount);
       }
     }
   });
 }
 
-/// With `is_shared`, a block adds up in shared memory first. Unless it then has whole lines to
-/// itself, the target starts as zeros.
-template <int Width, int Count, class Fused, class Tallier>
+/// A block adds up the last `slots` slots of its lines in shared memory first. Unless those are
+/// all, and it has whole lines to itself, the target starts as zeros.
+template <int Width, int Count, bool AllFit, class Fused, class Tallier>
 __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
     tally_lines(const __grid_constant__ Fused code, const __grid_constant__ Tallier tallier,
                 const __grid_constant__ crew threads, const __grid_constant__ walk lines,
                 const __grid_constant__ fold_tracks<Fused> line_tracks,
                 const __grid_constant__ walk along,
                 const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
-                const __grid_constant__ tally_shape table, bool is_shared) {
+                const __grid_constant__ tally_shape table, int slots) {
   if constexpr (Fused::has_effects || Tallier::has_effects) open_channel(to_host, false);
   using shared = typename Tallier::shared;
   using total = typename Tallier::total;
@@ -115,19 +116,9 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
   const share own = share_of<false>(threads, self, has_line ? along.stops : 0);
   total* totals = static_cast<total*>(tracks[target].data);
 
-  if (!is_shared) {
-    streak<total> held{totals};
-    for_each_entry<Width, Count>(
-        code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
-          held.add(table.offset(start[target], slot), static_cast<total>(amount));
-        });
-    return held.flush();
-  }
-
   // Lines that are neighbours in a warp get neighbouring banks.
   extern __shared__ word16 shared_memory[];
   __shared__ index line_offsets[block_threads];
-  const int slots = static_cast<int>(table.slots);
   const int slot_stride = threads.lines_are_innermost ? 1 << threads.line_bits : 1;
   const int line_stride = threads.lines_are_innermost ? 1 : slots;
   shared* sums = reinterpret_cast<shared*>(shared_memory);
@@ -136,10 +127,21 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
   __syncthreads();
 
   shared* const own_sums = sums + self.line_in_block * line_stride;
-  for_each_entry<Width, Count>(
-      code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
-        add_atomically(own_sums + static_cast<int>(slot) * slot_stride, amount);
-      });
+  const auto add_shared = [&](index slot, shared amount) {
+    add_atomically(own_sums + static_cast<int>(slot) * slot_stride, amount);
+  };
+  const index skipped = AllFit ? 0 : table.slots - slots;
+  if constexpr (AllFit) {
+    for_each_entry<Width, Count>(code, tallier, along, tracks, start, own, add_shared);
+  } else {
+    streak<total> held{totals};
+    for_each_entry<Width, Count>(
+        code, tallier, along, tracks, start, own, [&](index slot, shared amount) {
+          if (slot >= skipped) return add_shared(slot - skipped, amount);
+          held.add(table.offset(start[target], slot), static_cast<total>(amount));
+        });
+    held.flush();
+  }
   __syncthreads();
 
   const auto write_out = [&](unsigned line, unsigned slot, index offset) {
@@ -152,16 +154,16 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
     }
   };
   // Threads follow the order of the target's memory.
-  const auto row_slots = static_cast<unsigned>(table.row_slots);
+  const auto row_slots = static_cast<unsigned>(::max(table.row_slots - skipped, index{0}));
   const unsigned in_rows = row_slots << threads.line_bits;
   for (unsigned i = threadIdx.x; i < in_rows; i += block_threads) {
     write_out(i / row_slots, i % row_slots,
-              table.in_row(line_offsets[i / row_slots], i % row_slots));
+              table.in_row(line_offsets[i / row_slots], skipped + i % row_slots));
   }
   for (unsigned i = in_rows + threadIdx.x; i < slots << threads.line_bits; i += block_threads) {
     const unsigned slot = i >> threads.line_bits;
     const unsigned line = i - (slot << threads.line_bits);
-    write_out(line, slot, table.in_plane(line_offsets[line], slot));
+    write_out(line, slot, table.in_plane(line_offsets[line], skipped + slot));
   }
 }
 

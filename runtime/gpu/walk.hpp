@@ -14,6 +14,11 @@ namespace dotcast::detail {
 inline constexpr int block_threads = 256;
 inline constexpr int warp_threads = 32;
 
+/// The shared memory that a launch may ask for without special leave, and what the kernels' own
+/// variables take beside that.
+inline constexpr int ordinary_shared_bytes = 45 << 10;
+inline constexpr int static_shared_bytes = 3 << 10;
+
 /// Two axes may each be cut into three digits.
 inline constexpr int max_digits = max_rank + 5;
 
@@ -32,6 +37,8 @@ struct walk {
   int step_shift;
   /// log2 of the coordinates from a thread's stop to its next, or -1 if that is no straight line.
   int advance_shift;
+  /// How far ahead threads prefetch, or 0.
+  int jumps_ahead;
   index stops;
   /// The extents of the axis that packets lie along, and of a tile's other axis.
   index along_extent, across_extent;
@@ -45,6 +52,7 @@ struct track {
   bool is_packed;
   /// Whether a warp loads this transposed operand together; see `load_together`.
   bool is_shared;
+  bool is_prefetched;
   index strides[max_digits];
   /// That of the last digit, which is what is left of the number, and needs no division.
   index last_stride;

@@ -11,12 +11,11 @@ constexpr index long_share = 16;
 constexpr index blocks_per_processor = 20;
 
 /// Notes how far apart a thread's stops are, if it takes every `stride`-th and they lie in a line.
-void set_advance(walk_plan& plan, const nest& loops, packet_shape packets, index stride) {
+void link_stops(walk_plan& plan, const nest& loops, packet_shape packets, index stride) {
   if (plan.packet_axis != 0) return;
   const index distance = stride * packets.elements();
   plan.head.advance_shift = bits_for(distance);
-  for (int t = 0; t < loops.tracks; ++t)
-    plan.tracks[static_cast<std::size_t>(t)].advance = distance * loops.strides[0][t];
+  set_advance(plan, loops, distance);
 }
 
 walk_plan build_plain_walk(const nest& loops) {
@@ -47,8 +46,7 @@ crew choose_crew(const fold_nests& nests, const fold& how, int max_line_bits, in
       .line_length = nests.along.size()};
 }
 
-}  // namespace
-
+/// `min_stops` is the least work worth a thread; `max_line_bits` limits the lines of a block.
 fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int processors,
                            int max_line_bits, index min_stops) {
   // Long shares spread the cost of merging, as far as there is work to keep the GPU full with them.
@@ -64,7 +62,7 @@ fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int process
                                               : choose_packets(nests.along, &nests.lines,
                                                                how.packets, parts, adjacent_lines);
   walk_plan along = build_walk(nests.along, &nests.lines, how.packets, choice);
-  set_advance(along, nests.along, how.packets, how.is_ordered ? 1 : parts);
+  link_stops(along, nests.along, how.packets, how.is_ordered ? 1 : parts);
 
   // Several waves of blocks, so that the last, partial one matters little. In order, a thread
   // reads a run of its own, which must be short for its neighbours to share its memory pages.
@@ -79,6 +77,38 @@ fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int process
   return {build_plain_walk(nests.lines), std::move(along), threads};
 }
 
+/// Much shared memory leaves few blocks to hide the wait for loads. That is still several times
+/// quicker than atomics in global memory, if lines are long and most of their slots fit.
+index shared_slots_for(const fold_nests& nests, const tally_shape& table, index shared_limit) {
+  const index ordinary = ordinary_shared_bytes / table.shared_size;
+  if (table.slots <= ordinary) return table.slots;
+  const index most = shared_limit / table.shared_size;
+  if (!nests.lines_are_innermost && table.slots <= std::min(nests.along.size(), 4 * most))
+    return std::min(table.slots, most);
+  // A histogram's last slots, for values out of range, may be crowded however many bins it has.
+  return 3;
+}
+
+}  // namespace
+
+fold_walks plan_reduction(const fold_nests& nests, const fold& how, int processors) {
+  return plan_fold_walks(nests, how, processors, block_bits, 1);
+}
+
+tally_plan plan_tally(const fold_nests& nests, const fold& how, const tally_shape& table,
+                      int processors, index shared_limit) {
+  const index slots = shared_slots_for(nests, table, shared_limit);
+  const auto bits_within = [&](index bytes) {
+    return std::max(floor_bits(std::min(bytes, shared_limit) / (slots * table.shared_size)), 0);
+  };
+  // 24 KiB cost no blocks. It pays to lose some if eight neighbours then read whole sectors.
+  const int line_bits = std::max(
+      bits_within(24 << 10), nests.lines_are_innermost ? std::min(bits_within(64 << 10), 3) : 0);
+  // A block must count many elements for each counter that it clears and writes out.
+  const index min_stops = std::max<index>(1, slots / 512);
+  return {plan_fold_walks(nests, how, processors, line_bits, min_stops), static_cast<int>(slots)};
+}
+
 bool has_short_lines(const fold_nests& nests, int processors) {
   const bool are_many = nests.lines.size() >= index{processors} * 64 * block_threads;
   return nests.along.rank == 1 &&
@@ -88,8 +118,7 @@ bool has_short_lines(const fold_nests& nests, int processors) {
 walk_plan plan_line_walk(const fold_nests& nests, packet_shape packets) {
   walk_plan plan = build_walk(nests.lines, &nests.along, packets,
                               choose_packets(nests.lines, &nests.along, packets, warp_threads, 1));
-  for (int t = 0; t < nests.along.tracks; ++t)
-    plan.tracks[static_cast<std::size_t>(t)].advance = nests.along.strides[0][t];
+  set_advance(plan, nests.along);
   return plan;
 }
 

@@ -6,6 +6,9 @@
 namespace dotcast::detail {
 namespace {
 
+/// Far enough ahead to hide the wait for memory, and near enough to stay in the L2 cache.
+constexpr index prefetched_elements = 1 << 20;
+
 /// Whether a transposed operand's runs are misaligned, so that a warp should load them together.
 bool needs_shared_loads(const nest& loops, int track, int axis, packet_shape packets) {
   return loops.is_memory(track) && loops.operands[track]->element.size <= 8 &&
@@ -62,7 +65,11 @@ bool rows_share_memory(const nest& loops) {
 /// Keeps neighbouring rows within a thread or a block, so that the L1 cache serves what they share.
 walk_plan build_stacked_walk(const nest& loops, packet_shape packets, spacing style) {
   if (loops.extents[1] >= index{8} * packets.elements()) {
-    return build_walk(loops, nullptr, packets, {1, spacing::interleaved, 1});
+    walk_plan plan = build_walk(loops, nullptr, packets, {1, spacing::interleaved, 1});
+    // So many views take so many registers that few loads are in flight, unless threads prefetch.
+    const index jumps = prefetched_elements / (loops.extents[0] * packets.width);
+    if (jumps >= packets.count) set_prefetch(plan, loops, jumps);
+    return plan;
   }
   walk_builder builder(loops, nullptr);
   builder.set_packets(0, style, packets, warp_threads);

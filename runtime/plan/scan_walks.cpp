@@ -30,31 +30,40 @@ nest neighbours_of(const fold_nests& nests) {
   return neighbours;
 }
 
-/// A wide tile reads memory best, but has too few threads on a line to look back far.
-int lines_in_tile(index line_count) {
-  constexpr int moderate = 2 * warp_threads;
-  if (line_count >= max_tile_lines * tiles_per_step) return max_tile_lines;
-  if (line_count >= 8 * moderate) return moderate;
-  return static_cast<int>(divide_up(line_count, divide_up(line_count, moderate)));
+/// Whether the target's rows start on 16 bytes, so that tiles side by side seldom share a sector.
+bool has_aligned_rows(const fold_nests& nests, const fold& how) {
+  return nests.along.strides[0][nests.target()] * how.target.element.size % 16 == 0;
 }
 
-/// The loads of a wide tile need room in the L1 cache. Fewer blocks leave more, and cost nothing if
-/// the others would only have waited for the tiles above them.
+/// A narrow tile has more threads on a line to look back with. But a sector that two tiles write
+/// is slow, so tiles of misaligned rows are wider.
+int lines_in_tile(index line_count, bool is_aligned) {
+  constexpr int wide = 2 * warp_threads;
+  if (line_count >= max_tile_lines * tiles_per_step) return max_tile_lines;
+  const int whole_warps = is_aligned ? warp_threads : wide;
+  const bool wastes_little =
+      line_count > 56 && 3 * round_up(line_count, whole_warps) < 4 * line_count;
+  if (wastes_little) return whole_warps;
+  return static_cast<int>(divide_up(line_count, divide_up(line_count, wide)));
+}
+
+/// Wide tiles are quicker with fewer blocks and more L1 cache, if the other blocks would only have
+/// waited for the tiles above them.
 int shared_percent_for(const scan_crew& threads, int processors) {
-  if (threads.lines.count < max_tile_lines) return 0;
+  if (threads.lines.count <= warp_threads || threads.tiles_across < tiles_per_step) return 0;
   return threads.tiles_across < 3U * processors ? 55 : 70;
 }
 
 /// Groups tiles until the running total is quick enough. Gives the bulletins that a line needs.
 index add_levels(scan_crew& threads) {
-  index bulletins = index{threads.tiles_along} + 1;
-  for (index group = 1;
-       group < threads.tiles_along && group * threads.tiles_across < tiles_per_step;
-       ++threads.levels) {
+  if (threads.tiles_across >= tiles_per_step) threads.radix_bits = 0;
+  index bulletins = 0;
+  index group = 1;
+  do {
     group <<= threads.radix_bits;
-    bulletins += threads.tiles_along / group + 1;
-  }
-  return bulletins;
+    bulletins += threads.bulletins_at(threads.levels++);
+  } while (group < threads.tiles_along && group * threads.tiles_across < tiles_per_step);
+  return bulletins + threads.groups_at(threads.levels - 1);
 }
 
 }  // namespace
@@ -62,14 +71,13 @@ index add_levels(scan_crew& threads) {
 scan_plan plan_scan(const fold_nests& nests, const fold& how, int processors) {
   const nest neighbours = neighbours_of(nests);
   const nest sequence = sequence_of(nests, nests.lines_are_innermost ? 1 : 0);
-  const int lines = lines_in_tile(neighbours.size());
+  const int lines = lines_in_tile(neighbours.size(), has_aligned_rows(nests, how));
   nest row = sequence;
   row.rank = 1;
   const index to_fill_warp = index{1} << bits_for(divide_up(warp_threads, lines));
   const packet_choice choice = choose_packets(row, &neighbours, how.packets, to_fill_warp, lines);
   walk_plan along = build_walk(sequence, &neighbours, how.packets, choice);
-  for (int t = 0; t < sequence.tracks; ++t)
-    along.tracks[static_cast<std::size_t>(t)].advance = neighbours.strides[0][t];
+  set_advance(along, neighbours);
 
   const auto between = static_cast<int>(choice.threads_between);
   const int parts = block_threads / lines / between * between;
@@ -77,31 +85,35 @@ scan_plan plan_scan(const fold_nests& nests, const fold& how, int processors) {
   const index slots = along.head.stops * how.packets.elements();
   const index across = divide_up(neighbours.size(), lines);
   const index tiles = divide_up(slots, index{parts} * how.run);
-  scan_crew threads{
-      .lines = thread_divisor::by(lines),
-      .parts = thread_divisor::by(parts),
-      .threads_between = between,
-      // An odd multiple keeps the lines that a warp loads on different banks.
-      .pitch = (parts * padded_run(how.run) / between | 1) * between,
-      .radix_bits = floor_bits(std::min(block_threads / lines, warp_threads)),
-      .levels = 0,
-      .tiles_across = static_cast<unsigned>(across),
-      .tiles_along = static_cast<unsigned>(tiles),
-      .jumps_ahead =
-          across > 1 ? 0 : prefetched_tiles * (parts / between) * (how.run / how.packets.width),
-      .line_count = neighbours.size(),
-      .slots = slots,
-      .padded_row = round_up(row.size(), index{between} * how.packets.elements()),
-      .row_length = row.size(),
-      .restarts_after = sequence.size() > length ? length : 0};
+  scan_crew threads{.lines = thread_divisor::by(lines),
+                    .parts = thread_divisor::by(parts),
+                    .threads_between = between,
+                    // An odd multiple keeps the lines that a warp loads on different banks.
+                    .pitch = (parts * padded_run(how.run) / between | 1) * between,
+                    .radix_bits = floor_bits(std::min(block_threads / lines, warp_threads)),
+                    .levels = 0,
+                    .tiles_across = static_cast<unsigned>(across),
+                    .tiles_along = static_cast<unsigned>(tiles),
+                    .line_count = neighbours.size(),
+                    .slots = slots,
+                    .padded_row = round_up(row.size(), index{between} * how.packets.elements()),
+                    .row_length = row.size(),
+                    .restarts_after = sequence.size() > length ? length : 0};
   const index bulletins = add_levels(threads) * threads.line_count;
+  // Memory would idle while tiles wait for each other, unless it worked for later ones.
+  const index jumps_in_tile = index{parts / between} * (how.run / how.packets.width);
+  if (4 * across <= prefetched_tiles)
+    set_prefetch(along, sequence, prefetched_tiles / across * jumps_in_tile);
+  return {std::move(along), threads, bulletins, shared_percent_for(threads, processors)};
+}
 
+bool prefers_whole_lines(const fold_nests& nests, const fold& how, const scan_crew& threads,
+                         int processors) {
   const index enough_lines = index{processors} * 3 * block_threads * how.line_packets.elements();
-  const bool fills_gpu = threads.line_count >= warp_threads && nests.lines.size() >= enough_lines;
-  const bool is_mostly_padding =
-      2 * sequence.size() * threads.line_count < across * tiles * block_threads * how.run;
-  return {std::move(along), threads, bulletins, shared_percent_for(threads, processors),
-          fills_gpu || (is_mostly_padding && length <= 128)};
+  if (threads.line_count >= warp_threads && nests.lines.size() >= enough_lines) return true;
+  const index slots = index{threads.tiles_across} * threads.tiles_along * block_threads * how.run;
+  const bool is_mostly_padding = 2 * nests.lines.size() * nests.along.size() < slots;
+  return is_mostly_padding && nests.along.size() <= 128;
 }
 
 }  // namespace dotcast::detail

@@ -135,6 +135,26 @@ inline walk_plan build_walk(const nest& loops, const nest* outer, packet_shape p
   return builder.finish();
 }
 
+/// Has each track advance by `distance` along the innermost axis of `loops`.
+inline void set_advance(walk_plan& plan, const nest& loops, index distance = 1) {
+  for (int t = 0; t < loops.tracks; ++t)
+    plan.tracks[static_cast<std::size_t>(t)].advance = distance * loops.strides[0][t];
+}
+
+/// Has threads prefetch `jumps` ahead. Of several views of nearly the same memory, one does.
+inline void set_prefetch(walk_plan& plan, const nest& loops, index jumps) {
+  plan.head.jumps_ahead = static_cast<int>(jumps);
+  for (int t = 0; t < loops.tracks; ++t) {
+    track& each = plan.tracks[static_cast<std::size_t>(t)];
+    each.is_prefetched = loops.is_memory(t);
+    for (int u = 0; u < t && each.is_prefetched; ++u) {
+      const track& other = plan.tracks[static_cast<std::size_t>(u)];
+      each.is_prefetched =
+          other.data != each.data || std::abs(other.origin - each.origin) > std::abs(each.jump);
+    }
+  }
+}
+
 /// Wide packets pay only if every array can use them, or if random blocks would be drawn again.
 inline bool prefers_adjacent(const nest& loops, const nest* outer, int width) {
   bool any = false;

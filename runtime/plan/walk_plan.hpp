@@ -44,9 +44,17 @@ struct fold_walks {
   crew threads;
 };
 
-/// `min_stops` is the least work worth a thread; `max_line_bits` limits the lines of a block.
-fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int processors,
-                           int max_line_bits, index min_stops);
+fold_walks plan_reduction(const fold_nests& nests, const fold& how, int processors);
+
+struct tally_plan {
+  fold_walks walks;
+  /// How many of a line's slots, from the last, a block keeps in shared memory.
+  int shared_slots;
+};
+
+/// A block may have up to `shared_limit` bytes of shared memory.
+tally_plan plan_tally(const fold_nests& nests, const fold& how, const tally_shape& table,
+                      int processors, index shared_limit);
 
 /// Whether a reduction does best with whole lines for each thread.
 bool has_short_lines(const fold_nests& nests, int processors);
@@ -61,10 +69,12 @@ struct scan_plan {
   index bulletins;
   /// See `shared_memory_use`.
   int shared_percent;
-  /// Whether whole lines for each thread would do better than these tiles.
-  bool prefers_lines;
 };
 
 scan_plan plan_scan(const fold_nests& nests, const fold& how, int processors);
+
+/// Whether whole lines for each thread would scan better than these tiles.
+bool prefers_whole_lines(const fold_nests& nests, const fold& how, const scan_crew& threads,
+                         int processors);
 
 }  // namespace dotcast::detail

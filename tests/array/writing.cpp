@@ -68,6 +68,27 @@ TEST_CASE("several results come from one kernel, even if they swap places") {
   CHECK_ERROR(shape_error, "must be the same", dc::eval(a + b, vec({1}) < vec({2})));
 }
 
+TEST_CASE("a stencil of views agrees with a naive loop") {
+  using dc::end, dc::range;
+  // On a GPU: rows side by side in a block, stacked in a thread, and also prefetched.
+  for (const auto& [rows, columns] : {std::pair{9, 2502}, {150, 258}, {700, 5003}}) {
+    CAPTURE(rows);
+    const std::vector<float> memory = dice(4).numbers<float>(dc::index{rows} * columns);
+    std::vector<float> expected;
+    for (dc::index i = 1; i < rows - 1; ++i) {
+      for (dc::index j = 1; j < columns - 1; ++j) {
+        const float* centre = memory.data() + i * columns + j;
+        expected.push_back(centre[-columns] + 2 * centre[columns] + 4 * centre[-1] - centre[1]);
+      }
+    }
+    const auto u = dc::from(memory, {rows, columns});
+    const auto inner = range(1, end - 1);
+    const auto next = u(range(0, end - 2), inner) + 2 * u(range(2, end), inner) +
+                      4 * u(inner, range(0, end - 2)) - u(inner, range(2, end));
+    CHECK((next.to_vector() == expected));
+  }
+}
+
 TEST_CASE_TEMPLATE("random views and overlaps agree with a naive loop", T, float, std::uint8_t,
                    std::int64_t) {
   for (unsigned seed = 0; seed < 250; ++seed) {

@@ -53,6 +53,9 @@ WORKLOAD(cumsum_columns, 780) { cumsum(row, 512, N / 512, 0); }
 WORKLOAD(cumsum_columns_odd, 0) { cumsum(row, odd_rows, odd_columns, 0); }
 WORKLOAD(cumsum_columns_tall, 0) { cumsum(row, 90'000'000, 3, 0); }
 WORKLOAD(cumsum_columns_wide, 0) { cumsum(row, 3, 90'000'000, 0); }
+WORKLOAD(cumsum_columns_20, 0) { cumsum(row, N / 20, 20, 0); }
+WORKLOAD(cumsum_columns_65, 0) { cumsum(row, N / 65, 65, 0); }
+WORKLOAD(cumsum_columns_500, 0) { cumsum(row, N / 500, 500, 0); }
 WORKLOAD(cumsum_columns_100, 0) { cumsum(row, N / 100, 100, 0); }
 WORKLOAD(cumsum_columns_2001, 0) { cumsum(row, N / 2001, 2001, 0); }
 WORKLOAD(cumsum_rows_wide, 0) { cumsum(row, 3, 90'000'000, 1); }
@@ -67,6 +70,8 @@ WORKLOAD(histogram_odd, 0) { histogram(row, uniform(odd_rows, odd_columns), 10);
 WORKLOAD(histogram_wide, 0) { histogram(row, uniform(3, 90'000'000), 10); }
 WORKLOAD(histogram_tall, 0) { histogram(row, uniform(90'000'000, 3), 10); }
 WORKLOAD(histogram_short_10, 700) { histogram(row, uniform(N / 64, 64), 10); }
+WORKLOAD(histogram_16384, 0) { histogram(row, uniform(1, N), 16'384); }
+WORKLOAD(histogram_65536, 0) { histogram(row, uniform(1, N), 65'536); }
 WORKLOAD(histogram_million, 0) { histogram(row, uniform(1, N), 1'000'000); }
 WORKLOAD(histogram_million_one_bin, 0) { histogram(row, constant(1, N), 1'000'000); }
 

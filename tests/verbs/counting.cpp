@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "support/test.hpp"
+#include "support/random_views.hpp"
 
 TEST_CASE("histograms by rows") {
   const auto first = dc::histogram(dc::array<float, 2>{{1, 2, 1, 2, 2, 3}, {1, 3, 1, 1, 1, 3}},
@@ -13,12 +13,42 @@ TEST_CASE("histograms by rows") {
   CHECK(values(second.above) == list{1, 2});
 }
 
-TEST_CASE("nothing is dropped") {
-  const auto counted =
-      dc::histogram(vec({-inf, -1, 0, 1, 1.5, inf, 3e38F, nan_f}), dc::bins(1, 0, 1));
-  CHECK(lengths{counted.below.at(), counted.counts.at(0), counted.above.at(), counted.nan.at()} ==
-        lengths{2, 2, 3, 1});
-  CHECK(values(dc::histogram(vec({}), dc::bins(2, 0, 1)).counts) == list{0, 0});
+TEST_CASE_TEMPLATE("nothing is dropped", T, float, double) {
+  constexpr T most = std::numeric_limits<T>::max();
+  const auto x = vec<T>({-inf, -most, -3e7, -1, 0, 1, 1.5, 3e7, most, inf, nan_f});
+  for (const dc::index bins : {1, 256, 1'000'000}) {
+    CAPTURE(bins);
+    const auto counted = dc::histogram(x, dc::bins(bins, 0, 1));
+    CHECK(lengths{counted.below.at(), dc::sum(counted.counts), counted.above.at(),
+                  counted.nan.at()} == lengths{4, 2, 4, 1});
+  }
+  CHECK(values(dc::histogram(x, dc::bins(2, 0, most)).counts) == list{4, 1});
+  CHECK(values(dc::histogram(vec<T>({}), dc::bins(2, 0, 1)).counts) == list{0, 0});
+}
+
+TEST_CASE("tables that fill a GPU's shared memory, or outgrow it") {
+  constexpr dc::index length = 300'001;
+  for (const dc::index bins : {11'000, 16'384, 57'000, 65'536, 300'000}) {
+    CAPTURE(bins);
+    // A tenth of the values lie on either side of the range.
+    std::vector<int> x = dice(3).numbers<int>(2 * length, bins + bins / 5);
+    list expected(static_cast<std::size_t>(2 * bins));
+    list below(2);
+    for (dc::index i = 0; i < 2 * length; ++i) {
+      const int value = x.data()[i] -= static_cast<int>(bins / 10);
+      if (value < 0) ++below.data()[i / length];
+      if (value >= 0 && value < bins) ++expected.data()[i / length * bins + value];
+    }
+    const auto rows = dc::from(x, {2, length});
+    const dc::bins range(bins, -0.5, static_cast<double>(bins) - 0.5);
+    const auto by_rows = dc::histogram(dc::cast<float>(rows), range, dc::dims(1));
+    CHECK((values(by_rows.counts) == expected));
+    CHECK(values(by_rows.below) == below);
+    const auto columns = dc::copy(dc::transpose(rows));
+    CHECK((values(dc::histogram(columns, range, dc::dims(0)).counts) == expected));
+    const auto labelled = dc::bincount(dc::clamp(rows + 1, 0, bins + 1), bins + 2, dc::dims(1));
+    CHECK((values(labelled(dc::all, dc::range(1, dc::end - 1))) == expected));
+  }
 }
 
 TEST_CASE("counts do not stall at 2^24") {
@@ -66,6 +96,10 @@ TEST_CASE("bincount and sum_by check their labels") {
   CHECK_ERROR(bounds_error, "label 3 is outside an extent of 3, while computing element 1",
               dc::bincount(vec<int>({0, 3}), 3));
   CHECK_ERROR(bounds_error, "label -1", dc::sum_by(vec<int>({-1}), vec({1}), 2));
+  CHECK_ERROR(bounds_error, "label 7 is outside an extent of 3, while computing element 6",
+              dc::bincount(vec<int>({0, 1, 2, 0, 1, 2, 7, 0, 1}), 3));
+  CHECK_ERROR(bounds_error, "label 4294967296",
+              dc::bincount(vec<dc::index>({dc::index{1} << 32}), 3));
   CHECK_ERROR(shape_error, "(1) and (2)", dc::sum_by(vec<int>({0}), vec({1, 2}), 2));
   CHECK(values(dc::sum_by(vec<int>({1, 1, 0}), vec({1, 2, 4}), 3)) == list{4, 3, 0});
 }

@@ -91,6 +91,10 @@ std::string model_name(device where) {
 
 int processor_count(device where) { return attribute(cudaDevAttrMultiProcessorCount, where); }
 
+int shared_memory_of(device where) {
+  return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, where) - static_shared_bytes;
+}
+
 device home_of(const void* pointer, device expected) {
   if (find_gpus().count == 0) return cpu;
   cudaPointerAttributes found{};
@@ -107,6 +111,11 @@ void launch(const char* operation, device where, kernel_finder kernel, index blo
   const using_gpu selected(where);
   note_used(where);
   const void* handle = kernel();
+  if (shared.bytes > ordinary_shared_bytes) {
+    // Always the most, so that threads that launch one kernel cannot lower each other's limit.
+    DOTCAST_CUDA_CALL(operation, cudaFuncSetAttribute, handle,
+                      cudaFuncAttributeMaxDynamicSharedMemorySize, shared_memory_of(where));
+  }
   char label[64] = "dotcast::";
   std::string_view(operation).copy(label + 9, sizeof(label) - 10);
   nvtxRangePushA(label);
