@@ -71,8 +71,7 @@ bool try_copy(const operand& from, const operand& to) {
                  .code = &code,
                  .on_cpu = copy_run<Word>,
                  .cost = 1,
-                 .has_effects = false,
-                 .has_kernels = this_build::has_kernels};
+                 .has_effects = false};
   run_map(job, map_kernels_for(code), target.get(), to.storage->where());
   return true;
 }

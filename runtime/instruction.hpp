@@ -36,12 +36,4 @@ constexpr bool is_approximate(const instruction& step) {
   return step.code > op::part && step.bits == approximate;
 }
 
-/// Whether the CPU's vector loops call a kernel for this step. They inline all others, and the
-/// approximations of runtime/cpu/fast_math.hpp.
-constexpr bool needs_kernel(const instruction& step) {
-  const bool has_approximation =
-      step.code == op::exp || step.code == op::log || step.code == op::tanh;
-  return is_primitive(step.code) && !(has_approximation && is_approximate(step));
-}
-
 }  // namespace dotcast::detail

@@ -81,7 +81,7 @@ void run_assignment(const work& job, const map_kernels& kernels, std::span<const
   const device where = common_device(job.name, job.inputs, outputs, [] { return cpu; });
   if (size_of(job.shape) == 0) return;
   check_writable(job.name, outputs);
-  if (where.is_gpu()) check_runnable(job.name, where, job.has_kernels);
+  check_runnable(job.name, where, kernels.exist());
   for (const operand& output : outputs) {
     if (needs_temporary(job.inputs, output))
       return run_through_temporaries(job, kernels, outputs, where);

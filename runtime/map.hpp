@@ -12,6 +12,8 @@ struct map_kernels {
   kernel_finder strided = nullptr;
   packet_shape contiguous_packets;
   packet_shape strided_packets;
+
+  bool exist() const { return contiguous != nullptr; }
 };
 
 /// Writes to new arrays, which nothing overlaps.

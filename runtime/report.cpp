@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "dotcast/runtime/cpu/fast_math.hpp"
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/format.hpp"
 #include "dotcast/runtime/gpu/driver.hpp"
@@ -181,7 +182,7 @@ std::string report_text(const json& report) {
 
 explanation explain_map(const work& job, const map_kernels& kernels, const program_view& program,
                         std::span<const operand> outputs, device where) {
-  check_runnable(job.name, where, job.has_kernels);
+  check_runnable(job.name, where, kernels.exist());
   const bool has_temporary =
       !outputs.empty() && size_of(job.shape) > 0 && needs_temporary(job.inputs, outputs[0]);
   index strides[max_rank] = {};

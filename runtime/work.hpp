@@ -86,7 +86,6 @@ struct work {
   int cost;
   /// Whether the function can fault or print.
   bool has_effects;
-  bool has_kernels;
 };
 
 /// Refuses stale operands and mixed devices, and gives the device that `inputs` and `outputs` are

@@ -30,7 +30,7 @@ if(DOTCAST_CUDA)
 endif()
 
 if(DOTCAST_CLANG)
-  dotcast_add_clang_suite(suite_clang ${lifter})
+  dotcast_add_clang_suite(suite_clang -Wall ${lifter})
   dotcast_add_test(suite_clang DOTCAST_DEVICE=cpu suite_clang)
 endif()
 

@@ -93,17 +93,11 @@ struct flattened {
   Fused code;
   std::array<operand, Fused::input_count> inputs;
 
-  template <class Build>
   work as_work(const char* name, shape_view shape) const {
-    return {name,
-            shape,
-            inputs,
-            element_types<typename Fused::outputs>,
-            &code,
-            cpu_function<decltype(code.function)>::call,
-            Fused::cost,
-            Fused::has_effects,
-            Build::has_kernels};
+    return {name,        shape,
+            inputs,      element_types<typename Fused::outputs>,
+            &code,       cpu_function<decltype(code.function)>::call,
+            Fused::cost, Fused::has_effects};
   }
 };
 

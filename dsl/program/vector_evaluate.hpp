@@ -39,16 +39,16 @@ struct upcoming_blocks {
 inline void run_kernel(const kernel_call& call, const block_memory& block, void* output,
                        const upcoming_blocks& upcoming, int count) {
   void* const results = call.buffer == output_buffer ? output : block.buffer(call.buffer);
-  math_arguments arguments{
+  const auto to_prefetch = [&](int turn) {
+    const int array = call.number + turn * upcoming.kernel_count;
+    return array < upcoming.count ? upcoming.starts[array] : results;
+  };
+  const math_arguments arguments{
       {block.at(call.reads[0]), block.at(call.reads[1]), block.at(call.reads[2])},
       results,
       count,
-      static_cast<const bool*>(block.at(call.reads[3]))};
-  int next = call.number;
-  for (const void*& start : arguments.upcoming) {
-    start = next < upcoming.count ? upcoming.starts[next] : results;
-    next += upcoming.kernel_count;
-  }
+      static_cast<const bool*>(block.at(call.reads[3])),
+      {to_prefetch(0), to_prefetch(1), to_prefetch(2)}};
   active_kernels().math[static_cast<int>(call.code)][call.is_double ? 1 : 0](arguments);
 }
 

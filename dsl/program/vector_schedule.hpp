@@ -7,6 +7,7 @@
 
 #include "dotcast/dsl/program/list.hpp"
 #include "dotcast/dsl/program/program.hpp"
+#include "dotcast/runtime/cpu/fast_math.hpp"
 
 namespace dotcast::detail {
 

@@ -31,8 +31,8 @@ void assign_all(const E& e, const Arrays&... destinations) {
   const auto& tree = tree_ref(e);
   const auto flat = flatten_tree<tuple<value_t<Arrays>...>>(tree);
   const std::array outputs{operand_of(destinations)...};
-  run_assignment(flat.template as_work<Build>("assign", outputs[0].layout.shape),
-                 map_kernels_for(flat.code), outputs);
+  run_assignment(flat.as_work("assign", outputs[0].layout.shape), map_kernels_for(flat.code),
+                 outputs);
 }
 
 }  // namespace detail

@@ -24,8 +24,7 @@ struct new_arrays<tuple<T...>> {
     std::tuple<array<T, E::rank>...> results{allocate_array<T>("eval", e.shape(), where)...};
     const auto outputs =
         std::apply([](const auto&... each) { return std::array{operand_of(each)...}; }, results);
-    run_map(flat.template as_work<Build>("eval", e.shape()), map_kernels_for(flat.code), outputs,
-            where);
+    run_map(flat.as_work("eval", e.shape()), map_kernels_for(flat.code), outputs, where);
     return results;
   }
 };

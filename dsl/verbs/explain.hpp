@@ -15,8 +15,7 @@ explanation explain_into(const E& e, shape_view shape, std::span<const operand> 
   using body = typename decltype(flat.code.function)::body;
   const program_view program{
       {body::code, body::length}, {body::results::items, body::results::size}, body::fault};
-  return explain_map(flat.template as_work<this_build>("explain", shape),
-                     map_kernels_for(flat.code), program, outputs,
+  return explain_map(flat.as_work("explain", shape), map_kernels_for(flat.code), program, outputs,
                      common_device("explain", flat.inputs, outputs, default_device));
 }
 

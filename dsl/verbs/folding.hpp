@@ -125,7 +125,7 @@ class fold_input {
   device where() const { return where_; }
 
   work job(bool has_more_effects) const {
-    work made = flat_.template as_work<this_build>(name_, shape_);
+    work made = flat_.as_work(name_, shape_);
     made.has_effects = made.has_effects || has_more_effects;
     return made;
   }

@@ -2,8 +2,17 @@
 #pragma once
 
 #include "dotcast/runtime/cpu/vectors.hpp"
+#include "dotcast/runtime/instruction.hpp"
 
 namespace dotcast::detail {
+
+/// Whether the CPU's vector loops call a kernel for this step. They inline all others, and the
+/// approximations below.
+constexpr bool needs_kernel(const instruction& step) {
+  const bool has_approximation =
+      step.code == op::exp || step.code == op::log || step.code == op::tanh;
+  return is_primitive(step.code) && !(has_approximation && is_approximate(step));
+}
 
 template <class V>
 DOTCAST_VECTOR_PART void approximate_lanes(op_tag<op::exp>, V& out, const V& x) {

@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "dotcast/runtime/cpu/vectors.hpp"
 #include "dotcast/runtime/random/distributions.hpp"
 
 // SLEEF's finz and cinz functions give a lane the same result whatever the other lanes hold.
@@ -27,21 +28,15 @@ namespace dotcast::detail {
 namespace {
 
 template <class T>
-constexpr int lanes = DOTCAST_VECTOR_BYTES / sizeof(T);
-
-template <class T, int Bytes = DOTCAST_VECTOR_BYTES>
-struct vector_of {
-  using type [[gnu::vector_size(Bytes)]] = T;
-  using in_memory [[gnu::vector_size(Bytes), gnu::aligned(1), gnu::may_alias]] = T;
-};
+constexpr int lane_count = DOTCAST_VECTOR_BYTES / sizeof(T);
 
 template <class T>
-using vector = typename vector_of<T>::type;
+using vector = vector_t<T, lane_count<T>>;
 
 template <class T>
 vector<T> load(const void* from, int first) {
-  return *reinterpret_cast<const typename vector_of<T>::in_memory*>(static_cast<const T*>(from) +
-                                                                    first);
+  using in_memory = typename vector_types<T, lane_count<T>>::in_memory;
+  return *reinterpret_cast<const in_memory*>(static_cast<const T*>(from) + first);
 }
 
 template <class T>
@@ -82,11 +77,11 @@ T scalar_form(const math_arguments& given, int i) {
 template <op Code, int Operands, class T>
 [[gnu::flatten]] void loop_kernel(const math_arguments& arguments) {
   const math_arguments given = arguments;
-  for (int first = 0; first < given.count; first += lanes<T>) {
-    T results[lanes<T>] = {};
-    if (!is_skipped<lanes<T>>(given.wanted, first)) {
+  for (int first = 0; first < given.count; first += lane_count<T>) {
+    T results[lane_count<T>] = {};
+    if (!is_skipped<lane_count<T>>(given.wanted, first)) {
 #pragma GCC unroll 1  // Unrolled, it would not vectorise.
-      for (int i = 0; i < lanes<T>; ++i)
+      for (int i = 0; i < lane_count<T>; ++i)
         results[i] = scalar_form<Code, Operands, T>(given, first + i);
     }
     std::memcpy(static_cast<T*>(given.results) + first, results, sizeof(results));
@@ -97,7 +92,7 @@ template <op Code, int Operands, class T>
 template <op Code, int Operands, class T>
 [[gnu::noinline, gnu::flatten]] vector<T> mended(vector<T> results, const math_arguments& given,
                                                  int first) {
-  for (int i = 0; i < lanes<T>; ++i) {
+  for (int i = 0; i < lane_count<T>; ++i) {
     const bool is_wanted = given.wanted == nullptr || given.wanted[first + i];
     if (is_wanted && results[i] * 0 != 0)
       results[i] = scalar_form<Code, Operands, T>(given, first + i);
@@ -108,10 +103,10 @@ template <op Code, int Operands, class T>
 template <op Code, int Operands, class T, auto Function, bool Mends>
 [[gnu::flatten]] void sleef_kernel(const math_arguments& arguments) {
   const math_arguments given = arguments;
-  for (int i = 0; i < given.count; i += lanes<T>) {
+  for (int i = 0; i < given.count; i += lane_count<T>) {
     for (const void* start : given.upcoming) __builtin_prefetch(static_cast<const T*>(start) + i);
     vector<T> results{};
-    if (!is_skipped<lanes<T>>(given.wanted, i)) [[likely]] {
+    if (!is_skipped<lane_count<T>>(given.wanted, i)) [[likely]] {
       results =
           call_with<Operands>(Function, [i](const void* from) { return load<T>(from, i); }, given);
       if (Mends && !is_all_finite<T>(results)) [[unlikely]] {
@@ -141,7 +136,7 @@ vector<T> add_vectors(const void* values, int first) {
     return load<T>(values, first);
   } else {
     return add_vectors<T, Count / 2>(values, first) +
-           add_vectors<T, Count / 2>(values, first + Count / 2 * lanes<T>);
+           add_vectors<T, Count / 2>(values, first + Count / 2 * lane_count<T>);
   }
 }
 
@@ -149,18 +144,18 @@ template <class T>
 [[gnu::flatten]] compensated<double> add_up(const void* values, int count) {
   constexpr int together = sum_multiple / most_lanes;
   compensated<vector<double>> sums{};
-  for (int i = 0; i < count; i += together * lanes<T>) {
+  for (int i = 0; i < count; i += together * lane_count<T>) {
     const vector<T> part = add_vectors<T, together>(values, i);
     if constexpr (std::is_same_v<T, double>) {
       sums = sums.plus({part, vector<double>{}});
     } else {
-      typename vector_of<float, DOTCAST_VECTOR_BYTES / 2>::type halves[2];
+      vector_t<float, lane_count<double>> halves[2];
       std::memcpy(halves, &part, sizeof(part));
       sums.total += __builtin_convertvector(halves[0] + halves[1], vector<double>);
     }
   }
   compensated<double> all{};
-  for (int i = 0; i < lanes<double>; ++i) all = all.plus({sums.total[i], sums.lost[i]});
+  for (int i = 0; i < lane_count<double>; ++i) all = all.plus({sums.total[i], sums.lost[i]});
   return all;
 }
 

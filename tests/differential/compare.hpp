@@ -68,12 +68,11 @@ inline void check_columns(
   for (std::size_t i = 0; i < x.size(); ++i) {
     const auto expected = std::bind_front(by_hand, x[i], y[i], z[i]);
     for (std::size_t k = 0; k < actual.size(); ++k) {
-      if (is_within_rounding(actual[k][i], expected, k)) continue;
-      FAIL("result " << k << " of (" << given[0][i] << ", " << given[1][i] << ", " << given[2][i]
-                     << ") is " << actual[k][i] << ", not " << expected()[k]);
+      REQUIRE_MESSAGE(is_within_rounding(actual[k].at(i), expected, k), "result ", k, " of (",
+                      given[0][i], ", ", given[1][i], ", ", given[2][i], ") is ", actual[k][i],
+                      ", not ", expected()[k]);
     }
   }
-  CHECK(actual[0].size() == x.size());
 }
 
 template <class X, class Y, class Z, class Lifted, class ByHand, class... Scalar>

@@ -38,8 +38,7 @@ offset_pairs visited_by(const walk_plan& plan, packet_shape packets) {
 }
 
 nest copy_nest(const operand& from, const operand& to) {
-  return plan_map({"test", to.layout.shape, {&from, 1}, {}, nullptr, nullptr, 0, false, false},
-                  {&to, 1});
+  return plan_map({"test", to.layout.shape, {&from, 1}, {}, nullptr, nullptr, 0, false}, {&to, 1});
 }
 
 }  // namespace
