@@ -71,8 +71,9 @@ TEST_CASE("several results come from one kernel, even if they swap places") {
 TEST_CASE("a stencil of views agrees with a naive loop") {
   using dc::end, dc::range;
   // On a GPU: rows side by side in a block, stacked in a thread, and also prefetched.
-  for (const auto& [rows, columns] : {std::pair{9, 2502}, {150, 258}, {700, 5003}}) {
-    CAPTURE(rows);
+  for (const std::pair<int, int>& shape : {std::pair{9, 2502}, {150, 258}, {700, 5003}}) {
+    CAPTURE(shape.first);
+    const auto [rows, columns] = shape;
     const std::vector<float> memory = dice(4).numbers<float>(dc::index{rows} * columns);
     std::vector<float> expected;
     for (dc::index i = 1; i < rows - 1; ++i) {
