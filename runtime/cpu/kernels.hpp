@@ -27,9 +27,9 @@ struct math_arguments {
   /// A multiple of `most_lanes`.
   int count;
   /// If given, vectors without a wanted element may be skipped.
-  const bool* wanted;
+  const bool* wanted = nullptr;
   /// Memory to bring into the cache along the way, as much of each as there is of the results.
-  const void* upcoming[3];
+  const void* upcoming[3] = {results, results, results};
 };
 
 using math_kernel = void (*)(const math_arguments& arguments);
