@@ -59,7 +59,8 @@ __global__ void __launch_bounds__(block_threads, ResidentBlocks)
   const index number = index{blockIdx.x} * block_threads + threadIdx.x;
   auto here = stop_at<Width, Count>(route, tracks, number);
   if (__all_sync(~0U, here.left <= 0)) return;
-  prefetch_stop(in_full(code), route, tracks, here);
+  // Fewer inputs leave enough loads in flight, and the mere branch would slow a transpose by 2%.
+  if constexpr (full::input_count >= 4) prefetch_stop(in_full(code), route, tracks, here);
   DOTCAST_UNROLL
   for (int t = 0; t < full::input_count; ++t) {
     here.cursors[t].lane_stride = tracks[t].is_shared ? tracks[t].strides[0] : 0;

@@ -47,6 +47,14 @@ int lines_in_tile(index line_count, bool is_aligned) {
   return static_cast<int>(divide_up(line_count, divide_up(line_count, wide)));
 }
 
+/// The threads of a line that load a stretch together: enough to fill a warp, and twice that if
+/// fewer warps then straddle two stretches and no more threads go idle.
+index threads_together(int lines) {
+  const index least = index{1} << bits_for(divide_up(warp_threads, lines));
+  const bool straddles = least > 2 && least * lines % warp_threads != 0;
+  return straddles && block_threads / lines / least % 2 == 0 ? 2 * least : least;
+}
+
 /// Wide tiles are quicker with fewer blocks and more L1 cache, if the other blocks would only have
 /// waited for the tiles above them.
 int shared_percent_for(const scan_crew& threads, int processors) {
@@ -74,8 +82,8 @@ scan_plan plan_scan(const fold_nests& nests, const fold& how, int processors) {
   const int lines = lines_in_tile(neighbours.size(), has_aligned_rows(nests, how));
   nest row = sequence;
   row.rank = 1;
-  const index to_fill_warp = index{1} << bits_for(divide_up(warp_threads, lines));
-  const packet_choice choice = choose_packets(row, &neighbours, how.packets, to_fill_warp, lines);
+  const packet_choice choice =
+      choose_packets(row, &neighbours, how.packets, threads_together(lines), lines);
   walk_plan along = build_walk(sequence, &neighbours, how.packets, choice);
   set_advance(along, neighbours);
 

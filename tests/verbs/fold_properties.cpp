@@ -149,8 +149,9 @@ TEST_CASE("scans of shapes that reach every level of a GPU's look-back") {
   // Each is scanned along its middle axis.
   for (const shape3& shape :
        {shape3{1, 9'000'001, 1}, shape3{1, 3'000'001, 3}, shape3{5, 9001, 100},
-        shape3{1, 70'001, 63}, shape3{1, 700, 5001}, shape3{1, 900, 2001}, shape3{2, 301, 9001},
-        shape3{1, 5, 500'001}, shape3{400'001, 3, 1}, shape3{7, 100'003, 1}}) {
+        shape3{1, 300'001, 10}, shape3{1, 70'001, 63}, shape3{1, 700, 5001}, shape3{1, 900, 2001},
+        shape3{2, 301, 9001}, shape3{1, 5, 500'001}, shape3{400'001, 3, 1},
+        shape3{7, 100'003, 1}}) {
     CAPTURE(shape[1]);
     const dc::index size = shape[0] * shape[1] * shape[2];
     const std::vector<float> memory = dice(1).numbers<float>(size, 2);
