@@ -151,8 +151,8 @@ DOTCAST_INLINE constexpr auto fld(X x, Y y) {
   using namespace detail;
   using T = arithmetic_t<X, Y>;
   if constexpr (floating_number<T>) {
-    // The rounded x / y may be a whole number that the true quotient falls short of.
-    const T whole = dotcast::floor(T(x) / T(y));
+    // x / y is rounded, or under dc::fast approximate, so the remainder settles the last step.
+    const T whole = dotcast::rint(T(x) / T(y));
     const T rest = where(whole == 0, T(x), dotcast::fma(-whole, T(y), T(x)));
     return where(have_opposite_signs(rest, T(y)), whole - 1, whole);
   } else {

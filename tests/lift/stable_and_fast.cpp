@@ -107,3 +107,9 @@ TEST_CASE("the transforms compose") {
   check_close(values(dc::grad<1>(dc::fast(dc::stable(logloss)))(1.0F, vec({0, 50, -50}))),
               {-0.5, -std::exp(-50), -1}, 2e-5);
 }
+
+TEST_CASE("under fast, fld of an exact multiple is still exact") {
+  const dc::array n = dc::iota<float>(1000) + 1;
+  const auto quotient = dc::fast([](auto x, auto y) { return fld(x, y); });
+  CHECK(dc::count(dc::broadcast(quotient, n * dc::row(n), dc::row(n)) != n) == 0);
+}
