@@ -65,10 +65,11 @@ inline void check_columns(
     const std::array<column, 3>& given, const std::array<column, 2>& actual,
     const std::function<results(long double, long double, long double)>& by_hand) {
   const auto& [x, y, z] = given;
+  for (const column& result : actual) REQUIRE(result.size() == given[0].size());
   for (std::size_t i = 0; i < x.size(); ++i) {
     const auto expected = std::bind_front(by_hand, x[i], y[i], z[i]);
     for (std::size_t k = 0; k < actual.size(); ++k) {
-      REQUIRE_MESSAGE(is_within_rounding(actual[k].at(i), expected, k), "result ", k, " of (",
+      REQUIRE_MESSAGE(is_within_rounding(actual[k][i], expected, k), "result ", k, " of (",
                       given[0][i], ", ", given[1][i], ", ", given[2][i], ") is ", actual[k][i],
                       ", not ", expected()[k]);
     }
