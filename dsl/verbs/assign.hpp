@@ -25,6 +25,7 @@ void check_destinations(const E& e, const First& first, const Rest&... rest) {
   check_fits("assign", broadcast_shape_of(e), first.shape());
 }
 
+/// `Build` gives the bodies with and without kernels different names; see runtime/compiler.hpp.
 template <class Build, class E, class... Arrays>
 void assign_all(const E& e, const Arrays&... destinations) {
   check_destinations(e, destinations...);

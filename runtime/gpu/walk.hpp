@@ -14,10 +14,10 @@ namespace dotcast::detail {
 inline constexpr int block_threads = 256;
 inline constexpr int warp_threads = 32;
 
-/// The shared memory that a launch may ask for without special leave, and what the kernels' own
-/// variables take beside that.
-inline constexpr int ordinary_shared_bytes = 45 << 10;
+/// Room for the kernels' own variables, and what that leaves of the 48 KiB that any launch may
+/// have.
 inline constexpr int static_shared_bytes = 3 << 10;
+inline constexpr int ordinary_shared_bytes = (48 << 10) - static_shared_bytes;
 
 /// Two axes may each be cut into three digits.
 inline constexpr int max_digits = max_rank + 5;

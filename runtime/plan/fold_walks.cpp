@@ -77,8 +77,8 @@ fold_walks plan_fold_walks(const fold_nests& nests, const fold& how, int process
   return {build_plain_walk(nests.lines), std::move(along), threads};
 }
 
-/// Much shared memory leaves few blocks to hide the wait for loads. That is still several times
-/// quicker than atomics in global memory, if lines are long and most of their slots fit.
+/// Much shared memory leaves few blocks to hide the wait for loads. That still beats atomics in
+/// global memory, if lines are long and a quarter of their slots fit.
 index shared_slots_for(const fold_nests& nests, const tally_shape& table, index shared_limit) {
   const index ordinary = ordinary_shared_bytes / table.shared_size;
   if (table.slots <= ordinary) return table.slots;

@@ -11,11 +11,11 @@ bool has_cancellation(const std::string& name) {
 }
 
 double limit_for(const std::string& name) {
-  static const std::map<std::string, double> larger{
+  static const std::map<std::string, double> limits{
       {"tgamma", 10}, {"lgamma", 12}, {"digamma", 24},   {"normcdf", 6},   {"erfinv", 6},
       {"erfc", 6},    {"xlogy", 6},   {"polygamma", 48}, {"nextafter", 0}, {"ldexp", 0.5},
       {"fma", 0.51},  {"fld", 1},     {"pow", 8}};
-  return larger.contains(name) ? larger.at(name) : 4;
+  return limits.contains(name) ? limits.at(name) : 4;
 }
 
 template <class T, class Reference>
