@@ -70,6 +70,7 @@ if(Python3_FOUND)
 endif()
 
 add_subdirectory(api)
+add_subdirectory(release)
 dotcast_add_test(consumers "" ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.sh ${PROJECT_BINARY_DIR} ${DOTCAST_CUDA})
 if(DOTCAST_BUILD_EXAMPLES)
   include(examples.cmake)
