@@ -14,10 +14,9 @@ foreach(source ${dotcast_public_headers} ${PROJECT_SOURCE_DIR}/dsl ${PROJECT_SOU
   file(CREATE_LINK ${source} ${dotcast_include_dir}/dotcast/${name} SYMBOLIC)
 endforeach()
 
-file(GLOB dotcast_sources CONFIGURE_DEPENDS runtime/*.cpp runtime/cpu/*.cpp runtime/files/*.cpp
-     runtime/math/*.cpp runtime/plan/*.cpp)
-list(FILTER dotcast_sources EXCLUDE REGEX "/cpu/kernels.cpp$")
-add_library(dotcast STATIC ${dotcast_sources} runtime/gpu/engines.cpp)
+file(GLOB dotcast_sources CONFIGURE_DEPENDS runtime/*/*.cpp)
+list(FILTER dotcast_sources EXCLUDE REGEX "/(cpu/kernels|device/no_driver).cpp$")
+add_library(dotcast STATIC ${dotcast_sources})
 add_library(dotcast::dotcast ALIAS dotcast)
 
 option(DOTCAST_WERROR "Treat warnings in dotcast's own code as errors" OFF)
@@ -56,12 +55,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 if(DOTCAST_CUDA)
-  file(GLOB dotcast_driver CONFIGURE_DEPENDS runtime/gpu/cuda/*.cpp)
+  file(GLOB dotcast_driver CONFIGURE_DEPENDS runtime/device/cuda/*.cpp)
   target_sources(dotcast PRIVATE ${dotcast_driver})
-  set_source_files_properties(runtime/copy.cpp PROPERTIES LANGUAGE CUDA)
+  set_source_files_properties(runtime/engines/copy.cpp PROPERTIES LANGUAGE CUDA)
   target_link_libraries(dotcast PUBLIC CUDA::cudart_static)
 else()
-  target_sources(dotcast PRIVATE runtime/gpu/no_driver.cpp)
+  target_sources(dotcast PRIVATE runtime/device/no_driver.cpp)
 endif()
 
 # Tracing runs in the compiler, whose default limits stop at a few hundred operations.

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "dotcast/dotcast.hpp"
+#include "dotcast/runtime/core/number_text.hpp"
 
 namespace dotcast {
 namespace detail {

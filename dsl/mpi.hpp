@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "dotcast/dotcast.hpp"
 #include "dotcast/dsl/mpi/exchange.hpp"
 
 namespace dotcast::mpi {

@@ -6,12 +6,16 @@
 #include <vector>
 
 #include "dotcast/dsl/array/braces.hpp"
-#include "dotcast/dsl/expression/expression.hpp"
-#include "dotcast/runtime/format.hpp"
-#include "dotcast/runtime/map.hpp"
+#include "dotcast/dsl/array/views.hpp"
+#include "dotcast/runtime/engines/copy.hpp"
+#include "dotcast/runtime/io/format.hpp"
 
 namespace dotcast {
 namespace detail {
+
+/// Defined with dc::eval. `otherwise` gives the device for an expression that reads no array.
+template <class Build, class T, class E>
+auto evaluate_as(const E& e, device (*otherwise)());
 
 /// Defined with dc::assign.
 template <class Build, class E, class... Arrays>
@@ -21,7 +25,7 @@ template <class T, std::size_t Rank>
 array<T, Rank> allocate_array(const char* operation, const std::array<index, Rank>& shape,
                               device where) {
   std::shared_ptr<buffer> storage = allocate(operation, where, shape, sizeof(T));
-  return access::make_array<T>(std::move(storage), row_major(shape));
+  return make_array<T>(std::move(storage), row_major(shape));
 }
 
 template <class T, std::size_t Rank>
@@ -131,6 +135,11 @@ class array {
   template <std::same_as<detail::layout<Rank>> Layout>
   array(std::shared_ptr<detail::buffer> storage, const Layout& layout)
       : storage_(std::move(storage)), layout_(layout) {}
+
+  template <class Change>
+  auto viewed(const Change& change) const {
+    return detail::make_array<T>(storage_, change(layout_));
+  }
 
   std::shared_ptr<detail::buffer> storage_;
   detail::layout<Rank> layout_;

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <memory>
 
-#include "dotcast/runtime/shape.hpp"
+#include "dotcast/runtime/core/shape.hpp"
 
 namespace dotcast::detail {
 

@@ -4,7 +4,7 @@
 #include <concepts>
 #include <type_traits>
 
-#include "dotcast/runtime/layout.hpp"
+#include "dotcast/runtime/core/layout.hpp"
 
 namespace dotcast {
 namespace detail {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dotcast/dsl/array/selectors.hpp"
-#include "dotcast/runtime/fault.hpp"
-#include "dotcast/runtime/tuple.hpp"
+#include "dotcast/runtime/core/tuple.hpp"
+#include "dotcast/runtime/device/fault.hpp"
 
 namespace dotcast {
 

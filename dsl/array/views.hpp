@@ -4,30 +4,15 @@
 
 #include <utility>
 
+#include "dotcast/dsl/array/concepts.hpp"
 #include "dotcast/dsl/array/selectors.hpp"
-#include "dotcast/dsl/expression/operands.hpp"
 
 namespace dotcast {
 namespace detail {
 
-/// `change` maps a layout of the shape of `a` to another layout.
-template <class T, int Rank, class Change>
-auto viewed(const array<T, Rank>& a, const Change& change) {
-  return access::make_array<T>(access::storage(a), change(access::positions(a)));
-}
-
-template <class Sealed, int Rank, class Change>
-auto viewed(const expression<Sealed, Rank>& e, const Change& change) {
-  const auto shape = change(layout<Rank>{e.shape()}).shape;
-  const auto move = [&](const auto& leaf) {
-    return leaf.with(change(stretch(leaf.positions, e.shape())));
-  };
-  return access::make_expression(map_arrays(access::tree(e), move), shape);
-}
-
 template <int NewRank, class A>
 auto selected(const A& a, std::span<const selector> selectors) {
-  return viewed(a, [selectors](const layout_view& from) {
+  return access::viewed(a, [selectors](const layout_view& from) {
     layout<NewRank> to;
     to.offset = select(from, selectors, to.shape, to.strides);
     return to;
@@ -75,7 +60,7 @@ auto row(const A& vector) {
 template <array_like A>
 auto permute(const A& a, detail::shape_t<A::rank> axes) {
   detail::resolve_axes("permute", axes, A::rank);
-  return detail::viewed(a, [&](const detail::layout<A::rank>& from) {
+  return detail::access::viewed(a, [&](const detail::layout<A::rank>& from) {
     detail::layout<A::rank> to = from;
     for (std::size_t k = 0; k != axes.size(); ++k) {
       to.shape[k] = from.shape[static_cast<std::size_t>(axes[k])];
@@ -117,7 +102,7 @@ auto reverse(const A& a, index axis = 0) {
 /// express that.
 template <array_like A, std::size_t Rank = 0>
 auto reshape(const A& a, const std::array<index, Rank>& shape) {
-  return detail::viewed(a, [&](const detail::layout_view& from) {
+  return detail::access::viewed(a, [&](const detail::layout_view& from) {
     detail::layout<Rank> to{shape, {}, from.offset};
     detail::reshape_strides(from, shape, to.strides);
     return to;

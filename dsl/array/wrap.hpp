@@ -21,7 +21,7 @@ array<detail::wrapped_t<T>, Rank> wrap(T* data, const std::array<index, Rank>& s
                                        const std::type_identity_t<std::array<index, Rank>>& strides,
                                        std::shared_ptr<const void> owner = {}) {
   using element = detail::wrapped_t<T>;
-  return detail::access::make_array<element>(
+  return detail::make_array<element>(
       detail::borrow(where, data, shape, sizeof(T), alignof(element), std::move(owner)),
       detail::layout<Rank>{shape, strides});
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dotcast/dsl/expression/expression.hpp"
-#include "dotcast/dsl/lift/functions.hpp"
-#include "dotcast/dsl/lift/kinds.hpp"
+#include "dotcast/dsl/expression/functions.hpp"
+#include "dotcast/dsl/trace/kinds.hpp"
 
 namespace dotcast::detail {
 
@@ -43,8 +43,8 @@ auto body_of(const Result& result) {
 
 template <class... X, class F, std::size_t... I>
 auto bind_captured(F f, std::index_sequence<I...>) {
-  auto body = body_of(
-      f(access::make_expression(placeholder<F, parts_before<I, X...>, X>{}, shape_t<0>{})...));
+  auto body =
+      body_of(f(make_expression(placeholder<F, parts_before<I, X...>, X>{}, shape_t<0>{})...));
   static_assert(
       decltype(body)::counts.arrays == 0,
       "dotcast: a lifted function may capture scalars only. Pass the array as an argument.");

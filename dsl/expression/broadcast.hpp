@@ -30,8 +30,7 @@ auto combined_shape(const X&... x) {
 template <class Function, class... X>
 auto broadcasted(Function function, X&&... x) {
   const auto shape = combined_shape(x...);
-  return access::make_expression(make_node(std::move(function), tree_of(std::forward<X>(x))...),
-                                 shape);
+  return make_expression(make_node(std::move(function), tree_of(std::forward<X>(x))...), shape);
 }
 
 /// Broadcasts one of dotcast's own operations.

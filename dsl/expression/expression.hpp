@@ -3,16 +3,13 @@
 
 #include <iosfwd>
 
-#include "dotcast/dsl/array/views.hpp"
+#include "dotcast/dsl/array/array.hpp"
 #include "dotcast/dsl/expression/operands.hpp"
 
 namespace dotcast {
 namespace detail {
 
-/// Defined with dc::eval. `otherwise` gives the device for an expression that reads no array.
-template <class Build, class T, class E>
-auto evaluate_as(const E& e, device (*otherwise)());
-
+/// Defined with dc::eval.
 template <class Build, class E>
 auto evaluate_on(const E& e, device where);
 
@@ -79,6 +76,15 @@ class [[nodiscard]] expression {
   expression(tree root, const detail::shape_t<Rank>& shape)
       : tree_(std::move(root)), shape_(shape) {}
 
+  template <class Change>
+  auto viewed(const Change& change) const {
+    const auto move = [&](const auto& leaf) {
+      return leaf.with(change(detail::stretch(leaf.positions, shape_)));
+    };
+    const auto shape = change(detail::layout<Rank>{shape_}).shape;
+    return detail::make_expression(detail::map_arrays(tree_, move), shape);
+  }
+
   tree tree_;
   detail::shape_t<Rank> shape_;
 };
@@ -90,8 +96,7 @@ auto live(const E& e) {
     leaf.version = detail::any_version;
     return leaf;
   };
-  return detail::access::make_expression(detail::map_arrays(detail::tree_of(e), unchecked),
-                                         e.shape());
+  return detail::make_expression(detail::map_arrays(detail::tree_of(e), unchecked), e.shape());
 }
 
 }  // namespace dotcast

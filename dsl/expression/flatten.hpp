@@ -4,9 +4,9 @@
 #include <array>
 #include <boost/hana/filter.hpp>
 
+#include "dotcast/dsl/codegen/cpu_function.hpp"
 #include "dotcast/dsl/expression/operands.hpp"
-#include "dotcast/dsl/program/cpu_function.hpp"
-#include "dotcast/dsl/program/freeze.hpp"
+#include "dotcast/dsl/transform/freeze.hpp"
 #include "dotcast/runtime/cpu/generate.hpp"
 
 namespace dotcast::detail {
@@ -47,7 +47,7 @@ constexpr auto stored(const X& x) {
 }
 
 struct no_scope {
-  const slot* arguments = nullptr;
+  const value_id* arguments = nullptr;
 };
 
 template <class Tree, class Outputs>
@@ -55,14 +55,14 @@ struct recording;
 
 template <class Tree, class... T>
 struct recording<Tree, tuple<T...>> {
-  static constexpr slots record(tape& program) {
+  static constexpr value_ids record(tape& program) {
     const auto result = Tree::lower({&program, {}}, no_scope{});
     if constexpr (is_tuple<typename Tree::result>) {
       return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return slots_of(program, stored<T>(at<I>(result))...);
+        return ids_of(program, stored<T>(at<I>(result))...);
       }(std::index_sequence_for<T...>{});
     } else {
-      return slots_of(program, stored<T>(result)...);
+      return ids_of(program, stored<T>(result)...);
     }
   }
 };
@@ -93,11 +93,16 @@ struct flattened {
   Fused code;
   std::array<operand, Fused::input_count> inputs;
 
-  work as_work(const char* name, shape_view shape) const {
-    return {name,        shape,
-            inputs,      element_types<typename Fused::outputs>,
-            &code,       cpu_function<decltype(code.function)>::call,
-            Fused::cost, Fused::has_effects};
+  producer as_producer(const char* name, shape_view shape) const {
+    return {name,
+            shape,
+            inputs,
+            inputs,
+            element_types<typename Fused::outputs>,
+            &code,
+            cpu_function<decltype(code.function)>::call,
+            Fused::cost,
+            Fused::has_effects};
   }
 };
 

@@ -12,8 +12,8 @@
 #include <boost/hana/unpack.hpp>
 #include <memory>
 
-#include "dotcast/dsl/lift/traced_parts.hpp"
-#include "dotcast/runtime/work.hpp"
+#include "dotcast/dsl/trace/traced_parts.hpp"
+#include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {
 

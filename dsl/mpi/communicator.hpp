@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "dotcast/dotcast.hpp"
+#include "dotcast/dsl/verbs/eval.hpp"
 #include "dotcast/runtime/mpi/agreement.hpp"
 
 namespace dotcast::detail {

@@ -12,8 +12,7 @@ struct exchange {
     const auto own = world.together([&] {
       const auto made = make();
       using element = value_t<decltype(made)>;
-      return access::make_array<element>(copy_to_device(operand_of(made), cpu),
-                                         row_major(made.shape()));
+      return make_array<element>(copy_to_device(operand_of(made), cpu), row_major(made.shape()));
     });
     using element = value_t<decltype(own)>;
     // The message has one size whatever the type and rank, so that even a mismatch is only an

@@ -25,15 +25,16 @@ void check_destinations(const E& e, const First& first, const Rest&... rest) {
   check_fits("assign", broadcast_shape_of(e), first.shape());
 }
 
-/// `Build` gives the bodies with and without kernels different names; see runtime/compiler.hpp.
+/// `Build` gives the bodies with and without kernels different names; see
+/// runtime/core/compiler.hpp.
 template <class Build, class E, class... Arrays>
 void assign_all(const E& e, const Arrays&... destinations) {
   check_destinations(e, destinations...);
   const auto& tree = tree_ref(e);
   const auto flat = flatten_tree<tuple<value_t<Arrays>...>>(tree);
   const std::array outputs{operand_of(destinations)...};
-  run_assignment(flat.as_work("assign", outputs[0].layout.shape), map_kernels_for(flat.code),
-                 outputs);
+  run_assignment(
+      make_map_job(flat.code, flat.as_producer("assign", outputs[0].layout.shape), outputs));
 }
 
 }  // namespace detail

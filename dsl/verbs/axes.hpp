@@ -4,7 +4,7 @@
 #include <array>
 #include <concepts>
 
-#include "dotcast/runtime/fold.hpp"
+#include "dotcast/runtime/plan/lines.hpp"
 
 namespace dotcast {
 namespace detail {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "dotcast/dsl/array/making.hpp"
+#include "dotcast/dsl/verbs/binners/labels.hpp"
+#include "dotcast/dsl/verbs/binners/ranges.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
 #include "dotcast/dsl/verbs/slices.hpp"
-#include "dotcast/dsl/verbs/talliers/bins.hpp"
-#include "dotcast/dsl/verbs/talliers/labels.hpp"
-#include "dotcast/runtime/bins.hpp"
+#include "dotcast/runtime/engines/bins.hpp"
 
 namespace dotcast {
 
@@ -62,17 +62,17 @@ auto histogram(const E& e, const bins& range, const Axes& axes = {}) {
   const fold_input<T, E> input("histogram", e);
   const array<T, 1> edges = from(edges_of<T>(range), input.where());
   const auto totals =
-      tally_with(input, bin_tallier<T>(range), counted, range.count() + 3, range.count());
+      histogram_with(input, range_binner<T>(range), counted, range.count() + 3, range.count());
 
   const auto kept = folded_shape<rank>(e.shape(), counted);
-  const auto slots = [&](index first, index count, const auto& shape) {
+  const auto part = [&](index first, index count, const auto& shape) {
     return reshape(totals(dotcast::range(first * size_of(kept), (first + count) * size_of(kept))),
                    shape);
   };
   const index extra = range.count();
-  return histogram_counts<T, rank>{slots(0, extra, inserted(kept, rank, extra)),
-                                   slots(extra + 1, 1, kept), slots(extra, 1, kept),
-                                   slots(extra + 2, 1, kept), edges};
+  return histogram_counts<T, rank>{part(0, extra, inserted(kept, rank, extra)),
+                                   part(extra + 1, 1, kept), part(extra, 1, kept),
+                                   part(extra + 2, 1, kept), edges};
 }
 
 /// Lazily, the i for which edges[i - 1] <= x < edges[i], as in NumPy. Waits to check the edges.
@@ -101,7 +101,7 @@ auto bincount(const E& indices, index count, const Axes& axes = {}) {
   const axis_set counted = axes.template resolve<E::rank>("bincount");
   using label = label_t<value_t<E>>;
   const fold_input<label, E> input("bincount", indices);
-  return reshape(tally_with(input, label_tallier<label>(count), counted, count, count),
+  return reshape(histogram_with(input, label_binner<label>(count), counted, count, count),
                  inserted(folded_shape<rank>(indices.shape(), counted), rank, count));
 }
 
@@ -120,7 +120,7 @@ auto sum_by(const Labels& labels, const E& e, index count) {
                                                                                    labelled);
   constexpr axis_set summed = all_axes(Labels::rank);
   auto totals =
-      reshape(tally_with(input, sum_tallier<label, T>(count), summed, count, 0),
+      reshape(histogram_with(input, sum_binner<label, T>(count), summed, count, 0),
               inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count));
   if constexpr (std::is_same_v<value_t<decltype(totals)>, total_t<T>>) {
     return totals;

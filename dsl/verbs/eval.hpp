@@ -4,7 +4,7 @@
 #include "dotcast/dsl/array/array.hpp"
 #include "dotcast/dsl/expression/broadcast.hpp"
 #include "dotcast/dsl/expression/flatten.hpp"
-#include "dotcast/runtime/gpu/map_kernels.hpp"
+#include "dotcast/runtime/engines/map.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -24,7 +24,7 @@ struct new_arrays<tuple<T...>> {
     std::tuple<array<T, E::rank>...> results{allocate_array<T>("eval", e.shape(), where)...};
     const auto outputs =
         std::apply([](const auto&... each) { return std::array{operand_of(each)...}; }, results);
-    run_map(flat.as_work("eval", e.shape()), map_kernels_for(flat.code), outputs, where);
+    run(make_map_job(flat.code, flat.as_producer("eval", e.shape()), outputs), where);
     return results;
   }
 };
@@ -79,8 +79,7 @@ template <array_like E>
 auto copy(const E& e) {
   using namespace detail;
   if constexpr (is_array<E>) {
-    return access::make_array<value_t<E>>(copy_to_device(operand_of(e), e.device()),
-                                          row_major(e.shape()));
+    return make_array<value_t<E>>(copy_to_device(operand_of(e), e.device()), row_major(e.shape()));
   } else {
     return evaluate_as<this_build, value_t<E>>(e, default_device);
   }

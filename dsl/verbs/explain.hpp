@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/verbs/assign.hpp"
-#include "dotcast/runtime/report.hpp"
+#include "dotcast/runtime/io/report.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -15,7 +15,7 @@ explanation explain_into(const E& e, shape_view shape, std::span<const operand> 
   using body = typename decltype(flat.code.function)::body;
   const program_view program{
       {body::code, body::length}, {body::results::items, body::results::size}, body::fault};
-  return explain_map(flat.as_work("explain", shape), map_kernels_for(flat.code), program, outputs,
+  return explain_map(make_map_job(flat.code, flat.as_producer("explain", shape), outputs), program,
                      common_device("explain", flat.inputs, outputs, default_device));
 }
 

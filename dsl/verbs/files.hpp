@@ -4,7 +4,7 @@
 #include <string>
 
 #include "dotcast/dsl/verbs/eval.hpp"
-#include "dotcast/runtime/files/npy.hpp"
+#include "dotcast/runtime/io/npy.hpp"
 
 namespace dotcast {
 inline namespace DOTCAST_BUILD {
@@ -14,7 +14,7 @@ template <detail::number T, int Rank>
 array<T, Rank> load(const std::string& path, device where = default_device()) {
   detail::shape_t<Rank> shape{};
   auto storage = detail::load_npy(path, detail::element_type_of<T>, shape, where);
-  return detail::access::make_array<T>(std::move(storage), detail::row_major(shape));
+  return detail::make_array<T>(std::move(storage), detail::row_major(shape));
 }
 
 /// Replaces the file in one step, so that a failure leaves the old one whole.

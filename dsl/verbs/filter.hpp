@@ -55,8 +55,8 @@ auto filter(const E& e, const Mask& mask) {
   const compactor<T> scanner{{}, dotcast::count(mask)};
   auto kept = allocate_array<T>("filter", std::array{scanner.room}, input.where());
   const operand target{element_type_of<T>, {}, access::storage(kept).get()};
-  run_scan(input.job(false), scan_by(input.code(), scanner, all_axes(E::rank), target),
-           input.where());
+  run(make_scan_job(input.code(), input.source(false), scanner, all_axes(E::rank), target),
+      input.where());
   return kept;
 }
 

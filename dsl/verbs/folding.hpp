@@ -1,107 +1,14 @@
-// Hands an expression and a reducer to the runtime's three fold engines.
+// Hands an expression and a reducer to the engine of reductions, scans or histograms.
 #pragma once
 
 #include "dotcast/dsl/verbs/axes.hpp"
 #include "dotcast/dsl/verbs/eval.hpp"
-#include "dotcast/runtime/cpu/folder.hpp"
-#include "dotcast/runtime/cpu/tally_folder.hpp"
-#include "dotcast/runtime/gpu/scan_crew.hpp"
-
-#ifdef __CUDACC__
-#include "dotcast/runtime/gpu/find_kernel.hpp"
-#include "dotcast/runtime/gpu/reduce_kernels.hpp"
-#include "dotcast/runtime/gpu/scan_kernels.hpp"
-#include "dotcast/runtime/gpu/tally_kernel.hpp"
-#define DOTCAST_KERNEL(...) find_kernel<__VA_ARGS__>
-#else
-#define DOTCAST_KERNEL(...) nullptr
-#endif
+#include "dotcast/runtime/engines/histogram.hpp"
+#include "dotcast/runtime/engines/reduce.hpp"
+#include "dotcast/runtime/engines/scan.hpp"
 
 namespace dotcast::detail {
-
-/// Up to 16 elements at a stop, in at most four packets; fewer where many inputs fill the
-/// registers.
-template <class Fused>
-constexpr int fold_packets_for(int width) {
-  return std::min(packets_for<Fused>(Fused::input_count <= 2 ? 16 : 8, width), 4);
-}
-
 inline namespace DOTCAST_BUILD {
-
-template <class Fused, class Reducer>
-fold reduction_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes) {
-  constexpr int width = Fused::template packet_width<>;
-  constexpr int count = fold_packets_for<Fused>(width);
-  return {.axes = axes,
-          .target = {element_type_of<typename Reducer::result>, {}},
-          .reducer = &reducer,
-          .is_ordered = Reducer::is_ordered,
-          .needs_positions = Reducer::needs_positions,
-          .on_cpu = folder_of<typename Fused::outputs, Reducer>::for_reduction(),
-          .kernel = DOTCAST_KERNEL(reduce_lines<width, count, Fused, Reducer>),
-          .packets = {width, count},
-          .merge_kernel = DOTCAST_KERNEL(merge_splits<Reducer>)};
-}
-
-/// A thread that runs down whole lines takes up to four of them.
-template <class Fused, class Reducer>
-inline constexpr packet_shape line_packets = [] {
-  constexpr int width = std::min(Fused::template packet_width<typename Reducer::result>, 4);
-  return packet_shape{width, packets_for<Fused>(4, width)};
-}();
-
-/// Apart from `reduction_by`, so that reductions of everything do not compile this kernel.
-template <class Fused, class Reducer>
-void add_short_line_kernel(fold& how, const Fused& /*code*/, const Reducer& /*reducer*/) {
-  constexpr packet_shape packets = line_packets<Fused, Reducer>;
-  how.line_kernel =
-      DOTCAST_KERNEL(reduce_short_lines<packets.width, packets.count, Fused, Reducer>);
-  how.line_packets = packets;
-}
-
-template <class Fused, class Reducer>
-fold scan_by(const Fused& /*code*/, const Reducer& reducer, axis_set axes, const operand& target) {
-  using result = typename Reducer::result;
-  constexpr std::size_t slot_size = std::max(sizeof(typename Fused::outputs), sizeof(result));
-  static_assert(
-      slot_size <= max_scan_element || !this_build::has_kernels,
-      "dotcast: on a GPU, a scan or filter takes elements of up to 80 bytes. Filter with "
-      "dc::findall and dc::gather, or make this call in a file that nvcc does not build.");
-  constexpr int run = scan_run_for(slot_size);
-  constexpr int width = std::min(Fused::template packet_width<result>, run);
-  constexpr int count = std::min(fold_packets_for<Fused>(width), run / width);
-  fold how{.axes = axes,
-           .target = target,
-           .reducer = &reducer,
-           .is_ordered = true,
-           .needs_positions = false,
-           .on_cpu = folder_of<typename Fused::outputs, Reducer>::for_scan(),
-           .kernel = DOTCAST_KERNEL(scan_tiles<width, count, run, Fused, Reducer>),
-           .packets = {width, count},
-           .run = run};
-  if constexpr (!emitter<Reducer>) {
-    constexpr packet_shape packets = line_packets<Fused, Reducer>;
-    how.line_kernel = DOTCAST_KERNEL(scan_lines<packets.width, packets.count, Fused, Reducer>);
-    how.line_packets = packets;
-  }
-  return how;
-}
-
-template <class Fused, class Outputs, class Tallier>
-fold tally_by(const Fused& /*code*/, const tally_folder<Outputs, Tallier>& folder, axis_set axes,
-              const operand& target) {
-  constexpr int width = Fused::template packet_width<>;
-  constexpr int count = fold_packets_for<Fused>(width);
-  return {.axes = axes,
-          .target = target,
-          .reducer = &folder,
-          .is_ordered = false,
-          .needs_positions = Tallier::has_effects,
-          .on_cpu = folder.erased(),
-          .kernel = DOTCAST_KERNEL(tally_lines<width, count, true, Fused, Tallier>),
-          .packets = {width, count},
-          .many_slots_kernel = DOTCAST_KERNEL(tally_lines<width, count, false, Fused, Tallier>)};
-}
 
 /// An expression, flattened for a fold that takes its elements as `Input`.
 template <class Input, class E>
@@ -124,8 +31,8 @@ class fold_input {
   const auto& code() const { return flat_.code; }
   device where() const { return where_; }
 
-  work job(bool has_more_effects) const {
-    work made = flat_.as_work(name_, shape_);
+  producer source(bool has_more_effects) const {
+    producer made = flat_.as_producer(name_, shape_);
     made.has_effects = made.has_effects || has_more_effects;
     return made;
   }
@@ -144,19 +51,20 @@ auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axe
   const axis_set axes = choice.template resolve<E::rank>(name);
   if constexpr (Reducer::needs_elements) check_has_elements(name, e.shape(), axes);
   const fold_input<typename Reducer::input, E> input(name, e);
-  fold how = reduction_by(input.code(), reducer, axes);
+  const auto job_into = [&](const layout_view& positions, buffer* memory) {
+    return make_reduce_job<(Axes::template rank_without<E::rank> > 0)>(
+        input.code(), input.source(Reducer::has_effects), reducer, axes,
+        {element_type_of<result>, positions, memory});
+  };
   if constexpr (std::is_same_v<Axes, to_host>) {
     result value{};
-    run_reduction_to_host(input.job(Reducer::has_effects), how, input.where(), &value);
+    run_to_host(job_into({}, nullptr), input.where(), &value);
     return value;
   } else {
     auto results = allocate_array<result>(
         name, folded_shape<Axes::template result_rank<E::rank>>(e.shape(), axes), input.where());
-    if constexpr (Axes::template rank_without<E::rank> > 0)
-      add_short_line_kernel(how, input.code(), reducer);
-    const auto positions = row_major(folded_shape<E::rank>(e.shape(), axes));
-    how.target = {how.target.element, positions, access::storage(results).get()};
-    run_reduction(input.job(Reducer::has_effects), how, input.where());
+    run(job_into(row_major(folded_shape<E::rank>(e.shape(), axes)), access::storage(results).get()),
+        input.where());
     return results;
   }
 }
@@ -166,29 +74,28 @@ auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis)
   const axis_set axes = 1U << resolve_axis(name, axis, E::rank);
   const fold_input<typename Reducer::input, E> input(name, e);
   auto results = allocate_array<typename Reducer::result>(name, e.shape(), input.where());
-  run_scan(input.job(Reducer::has_effects),
-           scan_by(input.code(), reducer, axes, operand_of(results)), input.where());
+  run(make_scan_job(input.code(), input.source(Reducer::has_effects), reducer, axes,
+                    operand_of(results)),
+      input.where());
   return results;
 }
 
-/// The totals, as one vector in the order that `tally_shape` describes.
-template <class Tallier, class Input, class E>
-auto tally_with(const fold_input<Input, E>& input, const Tallier& tallier, axis_set axes,
-                index slots, index row_slots) {
-  const work job = input.job(Tallier::has_effects);
-  const auto positions = row_major(folded_shape<E::rank>(job.shape, axes));
+/// The totals, as one vector in the order that `bin_table` describes.
+template <class Binner, class Input, class E>
+auto histogram_with(const fold_input<Input, E>& input, const Binner& binner, axis_set axes,
+                    index bins, index row_bins) {
+  const producer source = input.source(Binner::has_effects);
+  const auto positions = row_major(folded_shape<E::rank>(source.shape, axes));
   const index lines = size_of(positions.shape);
   const auto totals =
-      allocate_array<typename Tallier::total>(job.name, std::array{lines, slots}, input.where());
-  const tally_folder<typename outputs_of<Input>::type, Tallier> folder{
-      tallier, {lines, slots, row_slots, sizeof(typename Tallier::shared)}};
-  const operand target{element_type_of<typename Tallier::total>, positions,
+      allocate_array<typename Binner::total>(source.name, std::array{lines, bins}, input.where());
+  const histogram_folder<typename outputs_of<Input>::type, Binner> folder{
+      binner, {lines, bins, row_bins, sizeof(typename Binner::shared)}};
+  const operand target{element_type_of<typename Binner::total>, positions,
                        access::storage(totals).get()};
-  run_tally(job, tally_by(input.code(), folder, axes, target), folder.table, input.where());
+  run(make_histogram_job(input.code(), source, folder, axes, target), input.where());
   return dotcast::reshape(totals, {totals.size()});
 }
 
 }  // namespace DOTCAST_BUILD
 }  // namespace dotcast::detail
-
-#undef DOTCAST_KERNEL

@@ -33,7 +33,7 @@ auto spans_of(const array<T, Rank>& a) {
   std::copy_n(a.strides().begin(), Outer, outer.strides.begin());
   const operand checked = operand_of(a);
   common_device("eachrow", {&checked, 1}, {}, [] { return cpu; });
-  return access::make_expression(
+  return make_expression(
       array_leaf<decltype(reader), Outer>{reader, outer, whole.storage, whole.version},
       outer.shape);
 }

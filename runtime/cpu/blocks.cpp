@@ -65,15 +65,15 @@ void copy_rectangle(std::byte* to, site at, const std::byte* from, site source, 
 
 }  // namespace
 
-block_runner::block_runner(const work& job, std::span<std::byte* const> outputs)
-    : job_(job),
-      input_count_(static_cast<int>(job.inputs.size())),
+block_runner::block_runner(const producer& source, std::span<std::byte* const> outputs)
+    : source_(source),
+      input_count_(static_cast<int>(source.inputs.size())),
       port_count_(input_count_ + static_cast<int>(outputs.size())) {
   port* next = ports_;
-  for (const operand& input : job.inputs)
+  for (const operand& input : source.inputs)
     *next++ = {input.data(), nullptr, input.element.size, 0, {}};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    *next++ = {outputs[i], nullptr, job.results[i].size, 0, {}};
+    *next++ = {outputs[i], nullptr, source.results[i].size, 0, {}};
   }
   std::size_t bytes = 0;
   for (int p = 0; p < port_count_; ++p)
@@ -129,7 +129,7 @@ void block_runner::run_row(const site* sites, index row, index columns) {
       outputs[p - input_count_] = first;
     }
   }
-  job_.on_cpu(job_.code, inputs, outputs, columns);
+  source_.on_cpu(source_.code, inputs, outputs, columns);
 }
 
 void block_runner::run_block(const site* sites, index column, index row, rectangle block) {
@@ -153,7 +153,7 @@ void block_runner::run_block(const site* sites, index column, index row, rectang
       outputs[p - input_count_] = first;
     }
   }
-  job_.on_cpu(job_.code, inputs, outputs, index{block.columns} * block.rows);
+  source_.on_cpu(source_.code, inputs, outputs, index{block.columns} * block.rows);
   for (int p = input_count_; p < port_count_; ++p) {
     if (outputs[p - input_count_] != ports_[p].stage) continue;
     copy_rectangle(ports_[p].data, place(p), ports_[p].stage, {0, 1, block.columns}, block.columns,
@@ -170,7 +170,7 @@ void block_runner::stage_input(int input, site from, rectangle block) {
   to.staged_offset = from.offset;
   to.staged = block;
 
-  const operand& array = job_.inputs[input];
+  const operand& array = source_.inputs[input];
   if (array.is_plain_memory()) {
     copy_rectangle(to.stage, {0, 1, block.columns}, to.data, from, block.columns, block.rows,
                    to.size);

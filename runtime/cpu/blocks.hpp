@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "dotcast/runtime/work.hpp"
+#include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {
 
@@ -16,7 +16,7 @@ struct site {
 
 class block_runner {
  public:
-  block_runner(const work& job, std::span<std::byte* const> outputs);
+  block_runner(const producer& source, std::span<std::byte* const> outputs);
 
   /// `sites` has the inputs, then the outputs.
   void run(const site* sites, index columns, index rows);
@@ -37,14 +37,14 @@ class block_runner {
     std::byte* at(index offset) const { return data + offset * size; }
   };
 
-  bool is_memory(int p) const { return p >= input_count_ || job_.inputs[p].is_plain_memory(); }
+  bool is_memory(int p) const { return p >= input_count_ || source_.inputs[p].is_plain_memory(); }
   /// Whether every operand is contiguous or constant along a row.
   bool is_each_row_a_run(const site* sites) const;
   void run_row(const site* sites, index row, index columns);
   void run_block(const site* sites, index column, index row, rectangle block);
   void stage_input(int input, site from, rectangle block);
 
-  const work& job_;
+  const producer& source_;
   int input_count_, port_count_;
   port ports_[max_operands];
   std::unique_ptr<std::byte[]> large_stages_;

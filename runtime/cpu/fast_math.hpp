@@ -1,8 +1,8 @@
 // The CPU's approximations for dc::fast. They are inlined, as arithmetic is.
 #pragma once
 
+#include "dotcast/runtime/core/instruction.hpp"
 #include "dotcast/runtime/cpu/vectors.hpp"
-#include "dotcast/runtime/instruction.hpp"
 
 namespace dotcast::detail {
 
@@ -11,7 +11,7 @@ namespace dotcast::detail {
 constexpr bool needs_kernel(const instruction& step) {
   const bool has_approximation =
       step.code == op::exp || step.code == op::log || step.code == op::tanh;
-  return is_primitive(step.code) && !(has_approximation && is_approximate(step));
+  return has(step.code, op_trait::primitive) && !(has_approximation && is_approximate(step));
 }
 
 template <class V>

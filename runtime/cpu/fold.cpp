@@ -2,9 +2,9 @@
 #include <vector>
 
 #include "dotcast/runtime/cpu/blocks.hpp"
-#include "dotcast/runtime/cpu/engines.hpp"
+#include "dotcast/runtime/cpu/loops.hpp"
 #include "dotcast/runtime/cpu/threads.hpp"
-#include "dotcast/runtime/plan/nest.hpp"
+#include "dotcast/runtime/plan/loop_nest.hpp"
 
 namespace dotcast::detail {
 namespace {
@@ -19,8 +19,11 @@ constexpr index most_state_bytes = index{16} << 20;
 /// A group is some neighbouring lines. Its values come in panels, and a task is a run of those.
 class fold_run {
  public:
-  fold_run(const work& job, const fold& how)
-      : job_(job), how_(how), folder_(how.on_cpu), nests_(plan_fold(job, how)) {
+  fold_run(const producer& source, const line_set& lines, const cpu_folder& folder)
+      : source_(source),
+        target_(lines.target.data()),
+        folder_(folder),
+        nests_(plan_fold(source, lines)) {
     const index run = std::max<index>(nests_.along.extents[0], 1);
     const auto state_size = static_cast<index>(folder_.state_size);
     const index room = nests_.lines_are_innermost ? panel_size / 8 : panel_size / run;
@@ -54,7 +57,7 @@ class fold_run {
       for (index task = first; task < end; ++task) {
         std::byte* states = is_split ? partials.data() + task * group_bytes() : self.states.data();
         const group lines = group_at(task / splits_);
-        folder_.start(how_.reducer, states, lines.count);
+        folder_.start(folder_.reducer, states, lines.count);
         const index split = task % splits_;
         for (index p = panels_ * split / splits_; p < panels_ * (split + 1) / splits_; ++p) {
           fold_panel(self, lines, p, states);
@@ -69,25 +72,26 @@ class fold_run {
 
  private:
   struct group {
-    index offsets[max_tracks];
+    index offsets[max_accessors];
     int count;
   };
 
   struct worker {
     explicit worker(const fold_run& run)
         : states(cpu, run.group_bytes()),
-          values(cpu, run.job_.results.size() * plane_bytes(run.job_)),
-          planes(planes_in(values, run.job_)),
-          runner(run.job_, planes) {}
+          values(cpu, run.source_.results.size() * plane_bytes(run.source_)),
+          planes(planes_in(values, run.source_)),
+          runner(run.source_, planes) {}
 
-    static std::size_t plane_bytes(const work& job) {
-      return std::ranges::max(job.results, {}, &element_type::size).size * std::size_t{panel_size};
+    static std::size_t plane_bytes(const producer& source) {
+      return std::ranges::max(source.results, {}, &element_type::size).size *
+             std::size_t{panel_size};
     }
 
-    static std::vector<std::byte*> planes_in(const buffer& memory, const work& job) {
-      std::vector<std::byte*> planes(job.results.size());
+    static std::vector<std::byte*> planes_in(const buffer& memory, const producer& source) {
+      std::vector<std::byte*> planes(source.results.size());
       for (std::size_t i = 0; i < planes.size(); ++i)
-        planes[i] = memory.data() + i * plane_bytes(job);
+        planes[i] = memory.data() + i * plane_bytes(source);
       return planes;
     }
 
@@ -101,11 +105,11 @@ class fold_run {
   }
 
   group group_at(index number) const {
-    const nest& lines = nests_.lines;
+    const loop_nest& lines = nests_.lines;
     const index first = number % groups_across_ * group_size_;
     group found;
     found.count = static_cast<int>(std::min(group_size_, lines.extents[0] - first));
-    for (int t = 0; t < lines.tracks; ++t)
+    for (int t = 0; t < lines.accessors; ++t)
       found.offsets[t] = lines.offsets[t] + first * lines.strides[0][t];
     lines.advance(found.offsets, 1, number / groups_across_);
     return found;
@@ -113,7 +117,7 @@ class fold_run {
 
   /// A panel's lines are those of a group, or else successive runs of a single line.
   void fold_panel(worker& self, const group& lines, index number, std::byte* states) const {
-    const nest& along = nests_.along;
+    const loop_nest& along = nests_.along;
     const index first = number % panels_across_ * length_;
     const index first_run = number / panels_across_ % panels_down_ * runs_;
     const bool has_runs = runs_ > 1;
@@ -121,8 +125,8 @@ class fold_run {
     const auto count =
         has_runs ? static_cast<int>(std::min(runs_, along.extent(1) - first_run)) : lines.count;
 
-    index offsets[max_tracks];
-    std::copy_n(lines.offsets, along.tracks, offsets);
+    index offsets[max_accessors];
+    std::copy_n(lines.offsets, along.accessors, offsets);
     along.advance(offsets, 2, number / panels_across_ / panels_down_);
     const auto grid_of = [&](int t) {
       return panel::grid{offsets[t] + first * along.strides[0][t] + first_run * along.stride(1, t),
@@ -132,15 +136,15 @@ class fold_run {
 
     const bool is_across = nests_.lines_are_innermost && group_size_ > 1;
     const panel::grid values{0, is_across ? 1 : length, is_across ? count : 1};
-    site sites[max_tracks];
-    const auto inputs = static_cast<int>(job_.inputs.size());
-    for (int t = 0; t < inputs + static_cast<int>(job_.results.size()); ++t) {
+    site sites[max_accessors];
+    const auto inputs = static_cast<int>(source_.inputs.size());
+    for (int t = 0; t < inputs + static_cast<int>(source_.results.size()); ++t) {
       const panel::grid at = t < inputs ? grid_of(t) : values;
       sites[t] = is_across ? site{at.first, at.per_line, at.per_value}
                            : site{at.first, at.per_value, at.per_line};
     }
     self.runner.run(sites, is_across ? count : length, is_across ? length : count);
-    folder_.fold(how_.reducer, states,
+    folder_.fold(folder_.reducer, states,
                  {reinterpret_cast<const void* const*>(self.planes.data()),
                   count,
                   length,
@@ -148,31 +152,31 @@ class fold_run {
                   grid_of(nests_.position()),
                   grid_of(nests_.target()),
                   {0, has_runs ? 0 : 1, 0}},
-                 how_.target.data());
+                 target_);
   }
 
   void finish(const group& lines, const std::byte* states) const {
     if (folder_.finish == nullptr) return;
     const int target = nests_.target();
-    folder_.finish(how_.reducer, states, lines.count,
+    folder_.finish(folder_.reducer, states, lines.count,
                    {lines.offsets[target], nests_.lines.strides[0][target], 0}, nests_.along.size(),
-                   how_.target.data());
+                   target_);
   }
 
   void merge_and_finish(const group& lines, std::byte* states) const {
     for (int line = 0; line < lines.count; ++line) {
       std::byte* total = states + line * folder_.state_size;
       for (index split = 1; split < splits_; ++split) {
-        folder_.merge(how_.reducer, total, total + split * group_bytes());
+        folder_.merge(folder_.reducer, total, total + split * group_bytes());
       }
     }
     finish(lines, states);
   }
 
-  const work& job_;
-  const fold& how_;
+  const producer& source_;
+  void* target_;
   const cpu_folder& folder_;
-  fold_nests nests_;
+  line_nests nests_;
   /// Lines in a group; values of each in a panel; runs of a single line in a panel.
   index group_size_, length_, runs_;
   index groups_across_, groups_;
@@ -182,9 +186,9 @@ class fold_run {
 
 }  // namespace
 
-void fold_on_cpu(const work& job, const fold& how) {
+void fold_on_cpu(const producer& source, const line_set& lines, const cpu_folder& folder) {
   ++thread_counters().kernels;
-  fold_run(job, how).execute();
+  fold_run(source, lines, folder).execute();
 }
 
 }  // namespace dotcast::detail

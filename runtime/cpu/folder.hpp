@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "dotcast/runtime/cpu/kernels.hpp"
-#include "dotcast/runtime/fold.hpp"
-#include "dotcast/runtime/fused.hpp"
+#include "dotcast/runtime/cpu/loops.hpp"
+#include "dotcast/runtime/plan/fused.hpp"
 
 namespace dotcast::detail {
 
@@ -146,8 +146,12 @@ struct folder_of {
     }
   }
 
-  static cpu_folder for_reduction() { return {sizeof(state), start, reduce, merge, finish}; }
-  static cpu_folder for_scan() { return {sizeof(state), start, scan, nullptr, nullptr}; }
+  static cpu_folder for_reduction(const Reducer& reducer) {
+    return {&reducer, sizeof(state), start, reduce, merge, finish};
+  }
+  static cpu_folder for_scan(const Reducer& reducer) {
+    return {&reducer, sizeof(state), start, scan, nullptr, nullptr};
+  }
 };
 
 }  // namespace dotcast::detail

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dotcast/runtime/cpu/kernels.hpp"
-#include "dotcast/runtime/random/distributions.hpp"
-#include "dotcast/runtime/work.hpp"
+#include "dotcast/runtime/math/distributions.hpp"
+#include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {
 

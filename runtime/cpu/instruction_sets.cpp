@@ -1,8 +1,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "dotcast/runtime/core/message.hpp"
 #include "dotcast/runtime/cpu/kernels.hpp"
-#include "dotcast/runtime/message.hpp"
 
 namespace dotcast::detail {
 namespace {

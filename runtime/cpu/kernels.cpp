@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "dotcast/runtime/cpu/vectors.hpp"
-#include "dotcast/runtime/random/distributions.hpp"
+#include "dotcast/runtime/math/distributions.hpp"
 
 // SLEEF's finz and cinz functions give a lane the same result whatever the other lanes hold.
 #if DOTCAST_VECTOR_BYTES == 64

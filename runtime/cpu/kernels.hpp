@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <iterator>
 
+#include "dotcast/runtime/core/half.hpp"
 #include "dotcast/runtime/math/compensated.hpp"
 #include "dotcast/runtime/math/op.hpp"
-#include "dotcast/runtime/number/half.hpp"
 
 namespace dotcast::detail {
 
@@ -48,7 +48,7 @@ struct vector_kernels {
 
   short_float_forms of_half, of_bfloat16;
   /// For float, then double.
-  math_kernel math[std::size(op_table)][2];
+  math_kernel math[std::size(op_trait::table)][2];
   sum_kernel sum[2];
   random_kernel uniform[2], normal[2];
 

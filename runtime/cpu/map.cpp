@@ -2,9 +2,10 @@
 #include <bit>
 
 #include "dotcast/runtime/cpu/blocks.hpp"
-#include "dotcast/runtime/cpu/engines.hpp"
+#include "dotcast/runtime/cpu/loops.hpp"
 #include "dotcast/runtime/cpu/threads.hpp"
-#include "dotcast/runtime/plan/nest.hpp"
+#include "dotcast/runtime/math/op.hpp"
+#include "dotcast/runtime/plan/loop_nest.hpp"
 
 namespace dotcast::detail {
 namespace {
@@ -15,7 +16,7 @@ constexpr index tile_side = 128;
 /// Cuts axes 0 and 1 into rectangles; one of them at one point of the other axes is a task.
 class tiling {
  public:
-  tiling(const nest& loops, bool is_transposed, index task_size)
+  tiling(const loop_nest& loops, bool is_transposed, index task_size)
       : loops_(loops),
         width_(std::min(loops.extent(0), is_transposed ? tile_side : task_size)),
         height_(std::min(loops.extent(1), std::max<index>(task_size / width_, 1))),
@@ -29,11 +30,11 @@ class tiling {
   void run(block_runner& runner, index task) const {
     const index column = task % across_ * width_;
     const index row = task / across_ % down_ * height_;
-    index offsets[max_tracks];
-    std::copy_n(loops_.offsets, loops_.tracks, offsets);
+    index offsets[max_accessors];
+    std::copy_n(loops_.offsets, loops_.accessors, offsets);
     loops_.advance(offsets, 2, task / across_ / down_);
-    site sites[max_tracks];
-    for (int t = 0; t < loops_.tracks; ++t) {
+    site sites[max_accessors];
+    for (int t = 0; t < loops_.accessors; ++t) {
       sites[t] = {offsets[t] + column * loops_.stride(0, t) + row * loops_.stride(1, t),
                   loops_.stride(0, t), loops_.stride(1, t)};
     }
@@ -42,13 +43,13 @@ class tiling {
   }
 
  private:
-  const nest& loops_;
+  const loop_nest& loops_;
   index width_, height_, across_, down_;
 };
 
 /// Runs contiguous arrays as they stand. For a few elements, planning would take
 /// longer than computing.
-bool run_if_plain(const work& job, std::span<const operand> outputs, index count) {
+bool run_if_plain(const producer& source, std::span<const operand> outputs, index count) {
   bool is_plain = true;
   const auto first_of = [&](const operand& array) {
     is_plain = is_plain && array.is_plain_memory() && size_of(array.layout.shape) == count &&
@@ -57,38 +58,40 @@ bool run_if_plain(const work& job, std::span<const operand> outputs, index count
   };
   run_input sources[max_operands];
   void* targets[max_operands];
-  for (std::size_t i = 0; i < job.inputs.size(); ++i) sources[i] = {first_of(job.inputs[i]), 1};
+  for (std::size_t i = 0; i < source.inputs.size(); ++i)
+    sources[i] = {first_of(source.inputs[i]), 1};
   for (std::size_t i = 0; i < outputs.size(); ++i) targets[i] = first_of(outputs[i]);
-  if (is_plain) job.on_cpu(job.code, sources, targets, count);
+  if (is_plain) source.on_cpu(source.code, sources, targets, count);
   return is_plain;
 }
 
 /// Elements that take a few microseconds, or one block of a direct function, which may take any
 /// time.
-index task_size_for(const work& job) {
-  const auto cost = static_cast<unsigned>(std::clamp(job.cost, 16, direct_call_cost));
+index task_size_for(const producer& source) {
+  constexpr int direct_call_cost = row_of(op::call).cost;
+  const auto cost = static_cast<unsigned>(std::clamp(source.cost, 16, direct_call_cost));
   return std::bit_floor(unsigned{block_size} * direct_call_cost / cost);
 }
 
-void run_planned(const work& job, std::span<const operand> outputs) {
+void run_planned(const producer& source, std::span<const operand> outputs) {
   std::byte* targets[max_operands];
   std::ranges::transform(outputs, targets, &operand::data);
-  nest loops = plan_map(job, outputs);
+  loop_nest loops = plan_map(source, outputs);
   const int disputed = disputed_axis(loops);
   if (disputed > 1) swap_axes(loops, 1, disputed);
-  const tiling tiles(loops, disputed != 0, task_size_for(job));
+  const tiling tiles(loops, disputed != 0, task_size_for(source));
   for_each_task(tiles.tasks(), [&](index first, index end) {
-    block_runner runner(job, {targets, outputs.size()});
+    block_runner runner(source, {targets, outputs.size()});
     for (index task = first; task < end; ++task) tiles.run(runner, task);
   });
 }
 
 }  // namespace
 
-void map_on_cpu(const work& job, std::span<const operand> outputs) {
+void map_on_cpu(const producer& source, std::span<const operand> outputs) {
   ++thread_counters().kernels;
-  const index count = size_of(job.shape);
-  if (count > block_size || !run_if_plain(job, outputs, count)) run_planned(job, outputs);
+  const index count = size_of(source.shape);
+  if (count > block_size || !run_if_plain(source, outputs, count)) run_planned(source, outputs);
 }
 
 }  // namespace dotcast::detail

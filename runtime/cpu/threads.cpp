@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "dotcast/runtime/message.hpp"
+#include "dotcast/runtime/core/message.hpp"
 
 namespace dotcast::detail {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "dotcast/runtime/index.hpp"
+#include "dotcast/runtime/core/index.hpp"
 
 namespace dotcast::detail {
 

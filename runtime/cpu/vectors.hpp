@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "dotcast/runtime/core/dtype.hpp"
 #include "dotcast/runtime/math/scalar.hpp"
-#include "dotcast/runtime/number/dtype.hpp"
 
 #define DOTCAST_VECTOR_PART inline __attribute__((always_inline))
 

@@ -2,8 +2,8 @@
 // does not depend on which tile finished first, so results repeat bit for bit.
 #pragma once
 
-#include "dotcast/runtime/gpu/crew.hpp"
-#include "dotcast/runtime/gpu/scan_crew.hpp"
+#include "dotcast/runtime/gpu/folding.hpp"
+#include "dotcast/runtime/plan/scan_tiling.hpp"
 
 namespace dotcast::detail {
 
@@ -25,11 +25,11 @@ struct run_merger {
 
 /// A run's state, which other blocks wait for. It starts as zeros.
 template <class Run>
-struct bulletin {
+struct tile_state {
   using total = decltype(Run::total);
-  static constexpr int count = notices_for(sizeof(total));
-  using words = pack<unsigned, notice::word_count * count>;
-  notice notices[count];
+  static constexpr int count = descriptors_for(sizeof(total));
+  using words = pack<unsigned, tile_descriptor::word_count * count>;
+  tile_descriptor descriptors[count];
 
   DOTCAST_KERNEL_PART void post(const Run& run) {
     const auto pieces = repacked<words>(run.total);
@@ -38,7 +38,8 @@ struct bulletin {
     for (int i = 0; i < count; ++i) {
       asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};"
                    :
-                   : "l"(notices + i), "l"(flag | pieces[2 * i]), "l"(flag | pieces[2 * i + 1]));
+                   : "l"(descriptors + i), "l"(flag | pieces[2 * i]),
+                     "l"(flag | pieces[2 * i + 1]));
     }
   }
 
@@ -51,7 +52,7 @@ struct bulletin {
       do {
         asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];"
                      : "=l"(first), "=l"(second)
-                     : "l"(notices + i));
+                     : "l"(descriptors + i));
       } while (first >> 32 == 0 || second >> 32 == 0);
       pieces[2 * i] = static_cast<unsigned>(first);
       pieces[2 * i + 1] = static_cast<unsigned>(second);
@@ -66,15 +67,15 @@ struct bulletin {
 /// the group's total. The largest groups hand on a running total. Blocks start in order, so those
 /// that this one waits for are running.
 ///
-/// A thread for each member of a group calls this, and the first gets the result. `board` is the
-/// line's first bulletin, or null for lanes that only fill the warp.
+/// A thread for each member of a group calls this, and the first gets the result. `states` is the
+/// line's first tile state, or null for lanes that only fill the warp.
 template <class Merger, class Run>
-DOTCAST_KERNEL_PART Run look_back(const Merger& merger, const scan_crew& threads, unsigned number,
-                                  const Run& own, bulletin<Run>* board) {
+DOTCAST_KERNEL_PART Run look_back(const Merger& merger, const scan_tiling& threads, unsigned number,
+                                  const Run& own, tile_state<Run>* states) {
   const unsigned last = (1U << threads.radix_bits) - 1;
   const unsigned member = threadIdx.x & last;
-  const auto at = [&](unsigned place) { return board + place * threads.line_count; };
-  bool posts = board != nullptr && member == 0;
+  const auto at = [&](unsigned place) { return states + place * threads.line_count; };
+  bool posts = states != nullptr && member == 0;
   Run before = merger.identity();
   unsigned level_start = 0;
 #pragma unroll 1
@@ -82,7 +83,7 @@ DOTCAST_KERNEL_PART Run look_back(const Merger& merger, const scan_crew& threads
     const unsigned earlier_members = number & last;
     number >>= threads.radix_bits;
     const unsigned group_start = level_start + number * last;
-    level_start += threads.bulletins_at(level);
+    level_start += threads.states_at(level);
     if (posts && earlier_members < last) {
       at(group_start + earlier_members)->post(merger.merge(before, own));
       posts = false;
@@ -91,7 +92,7 @@ DOTCAST_KERNEL_PART Run look_back(const Merger& merger, const scan_crew& threads
     const bool waits =
         member > 0 ? member <= earlier_members : level == threads.levels - 1 && number > 0;
     Run earlier = merger.identity();
-    if (board != nullptr && waits)
+    if (states != nullptr && waits)
       earlier = at((member > 0 ? group_start + member : level_start + number) - 1)->await();
     before = merger.merge(merge_lanes(merger, earlier, 1, static_cast<int>(last) + 1), before);
   }
@@ -102,12 +103,12 @@ DOTCAST_KERNEL_PART Run look_back(const Merger& merger, const scan_crew& threads
 /// Gives each thread the total of all that comes before its `own` run of a line, in this tile and
 /// in earlier ones. Threads are in the order of their runs, line after line.
 template <class Merger, class Run>
-DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& threads, Run own,
-                                     unsigned tile, index first_line, void* bulletins) {
+DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_tiling& threads, Run own,
+                                     unsigned tile, index first_line, void* tile_states) {
   __shared__ words_of<Run> warp_totals[block_threads / warp_threads], of_line[max_tile_lines];
   const int thread = static_cast<int>(threadIdx.x);
-  const auto [line, part] = threads.parts.split(thread);
-  const int parts = threads.parts.count;
+  const auto [line, part] = threads.parts.divide(thread);
+  const int parts = threads.parts.divisor;
   const int lines = threads.lines_from(first_line);
   const int earlier_lanes = ::min(own_lane(), part);
   DOTCAST_UNROLL
@@ -136,8 +137,8 @@ DOTCAST_KERNEL_PART Run total_before(const Merger& merger, const scan_crew& thre
     const Run whole = leads ? with_earlier_warps(sought * parts, (sought + 1) * parts - 1,
                                                  repacked<Run>(of_line[sought]))
                             : merger.identity();
-    auto* const board = static_cast<bulletin<Run>*>(bulletins) + first_line + sought;
-    const Run before = look_back(merger, threads, tile, whole, has_line ? board : nullptr);
+    auto* const states = static_cast<tile_state<Run>*>(tile_states) + first_line + sought;
+    const Run before = look_back(merger, threads, tile, whole, has_line ? states : nullptr);
     if (leads) of_line[sought] = repacked<words_of<Run>>(before);
   }
   own = with_earlier_warps(thread - part, thread, earlier_lanes > 0 ? own : merger.identity());

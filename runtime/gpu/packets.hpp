@@ -1,11 +1,13 @@
 // Device code that all kernels share: loading, computing and storing a thread's packets.
 #pragma once
 
-#include "dotcast/runtime/fault.hpp"
-#include "dotcast/runtime/fused.hpp"
-#include "dotcast/runtime/gpu/stops.hpp"
+#include "dotcast/runtime/device/fault.hpp"
+#include "dotcast/runtime/gpu/fragments.hpp"
+#include "dotcast/runtime/plan/fused.hpp"
 
 namespace dotcast::detail {
+
+DOTCAST_KERNEL_PART int own_lane() { return static_cast<int>(threadIdx.x) % warp_threads; }
 
 template <class T, int Width, int Count>
 using packets_of = pack<pack<T, Width>, Count>;
@@ -91,7 +93,7 @@ DOTCAST_KERNEL_PART void load_shared(packets_of<T, Width, Count>& values, const 
 
 template <class T, int Width, int Count, int Operands>
 DOTCAST_KERNEL_PART void store_packets(const packets_of<T, Width, Count>& values, const cursor& to,
-                                       const stop<Width, Count, Operands>& here) {
+                                       const fragment<Width, Count, Operands>& here) {
   const auto store = [&](int p, int lane, T& x) { x = values[p][lane]; };
   if (!here.is_whole()) return for_each_address<false, T, Width>(to, here.sizes, store);
   if constexpr (Width > 1) {
@@ -105,9 +107,9 @@ DOTCAST_KERNEL_PART void store_packets(const packets_of<T, Width, Count>& values
 }
 
 template <int Width, int Count, int Operands, class Function, class... Readers, std::size_t... I>
-DOTCAST_KERNEL_PART auto compute_stop(const fused<Function, Readers...>& code,
-                                      const stop<Width, Count, Operands>& here,
-                                      std::index_sequence<I...>) {
+DOTCAST_KERNEL_PART auto compute_fragment(const fused<Function, Readers...>& code,
+                                          const fragment<Width, Count, Operands>& here,
+                                          std::index_sequence<I...>) {
   // All loads come first, so that they are in flight together.
   [[maybe_unused]] record<pack<pack<typename Readers::element, Width>, Count>...> loaded;
   if (here.is_whole()) {
@@ -128,14 +130,15 @@ DOTCAST_KERNEL_PART auto compute_stop(const fused<Function, Readers...>& code,
   return results;
 }
 
-/// The function's results at a stop, by packet and lane. Lanes beyond a packet's size hold junk.
-template <class Fused, class Stop>
-DOTCAST_KERNEL_PART auto compute_stop(const Fused& code, const Stop& here) {
-  return compute_stop(code, here, std::make_index_sequence<Fused::input_count>{});
+/// The function's results at a fragment, by packet and lane. Lanes beyond a packet's size hold
+/// junk.
+template <class Fused, class Fragment>
+DOTCAST_KERNEL_PART auto compute_fragment(const Fused& code, const Fragment& here) {
+  return compute_fragment(code, here, std::make_index_sequence<Fused::input_count>{});
 }
 
 template <class Reader, int Width, int Count>
-DOTCAST_KERNEL_PART void prefetch_packets(const track& operand, cursor from, int jumps) {
+DOTCAST_KERNEL_PART void prefetch_packets(const accessor& operand, cursor from, int jumps) {
   if constexpr (reads_memory<Reader>) {
     if (!operand.is_prefetched) return;
     using T = typename Reader::element;
@@ -148,15 +151,16 @@ DOTCAST_KERNEL_PART void prefetch_packets(const track& operand, cursor from, int
   }
 }
 
-/// Has the L2 cache fetch what a stop further along will read, if the walk asks for that.
+/// Has the L2 cache fetch what a fragment further along will read, if the thread map asks for that.
 template <class Function, class... Readers, int Width, int Count, int Operands>
-DOTCAST_KERNEL_PART void prefetch_stop(const fused<Function, Readers...>& /*code*/,
-                                       const walk& route, const tracks_for<Operands>& tracks,
-                                       const stop<Width, Count, Operands>& here) {
-  const int jumps = route.jumps_ahead;
-  if (jumps == 0 || here.left <= (jumps + Count) * tracks[Operands].jump) return;
+DOTCAST_KERNEL_PART void prefetch_fragment(const fused<Function, Readers...>& /*code*/,
+                                           const thread_map& map,
+                                           const accessors_for<Operands>& accessors,
+                                           const fragment<Width, Count, Operands>& here) {
+  const int jumps = map.jumps_ahead;
+  if (jumps == 0 || here.left <= (jumps + Count) * accessors[Operands].jump) return;
   [[maybe_unused]] int t = 0;
-  ((prefetch_packets<Readers, Width, Count>(tracks[t], here.cursors[t], jumps), ++t), ...);
+  ((prefetch_packets<Readers, Width, Count>(accessors[t], here.cursors[t], jumps), ++t), ...);
 }
 
 }  // namespace dotcast::detail

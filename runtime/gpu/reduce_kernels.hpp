@@ -1,13 +1,13 @@
 // The reduction kernels. States merge in a fixed order, so results repeat bit for bit.
 #pragma once
 
-#include "dotcast/runtime/gpu/crew.hpp"
+#include "dotcast/runtime/gpu/folding.hpp"
 
 namespace dotcast::detail {
 
 template <class Reducer, class State, class Results, int Width, int Count, int Operands>
-DOTCAST_KERNEL_PART State fold_stop(const Reducer& reducer, State state, const Results& results,
-                                    const stop<Width, Count, Operands>& here) {
+DOTCAST_KERNEL_PART State fold_fragment(const Reducer& reducer, State state, const Results& results,
+                                        const fragment<Width, Count, Operands>& here) {
   using value = decltype(unwrap(results[0][0]));
   const cursor& position = here.cursors[Operands - 1];
   if (here.is_whole()) {
@@ -36,21 +36,23 @@ DOTCAST_KERNEL_PART State fold_stop(const Reducer& reducer, State state, const R
 template <int Width, int Count, class Fused, class Reducer>
 __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
     reduce_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
-                 const __grid_constant__ crew threads, const __grid_constant__ walk lines,
-                 const __grid_constant__ fold_tracks<Fused> line_tracks,
-                 const __grid_constant__ walk along,
-                 const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
+                 const __grid_constant__ block_layout threads,
+                 const __grid_constant__ thread_map lines,
+                 const __grid_constant__ fold_accessors<Fused> line_accessors,
+                 const __grid_constant__ thread_map along,
+                 const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
                  typename Reducer::state* partials) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, false);
   constexpr int target = Fused::input_count;
-  const crew_member self = member_of(threads);
-  const bool has_line = self.line < lines.stops;
-  const auto start = offsets_at(lines, line_tracks, self.line);
-  const share own = share_of<Reducer::is_ordered>(threads, self, has_line ? along.stops : 0);
+  const thread_role self = role_of(threads, blockIdx.x, threadIdx.x);
+  const bool has_line = self.line < lines.fragments;
+  const auto start = offsets_at(lines, line_accessors, self.line);
+  const fragment_range own =
+      range_of<Reducer::is_ordered>(threads, self, has_line ? along.fragments : 0);
 
   typename Reducer::state state = reducer.identity();
-  for_each_stop<Width, Count>(along, tracks, start, own, [&](const auto& here) {
-    state = fold_stop(reducer, state, compute_stop(code, here), here);
+  for_each_fragment<Width, Count>(along, accessors, start, own, [&](const auto& here) {
+    state = fold_fragment(reducer, state, compute_fragment(code, here), here);
   });
   state = merge_parts(reducer, state, threads.part_bits,
                       threads.lines_are_innermost ? 1 << threads.line_bits : 1);
@@ -59,7 +61,7 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
   if (threads.splits > 1) {
     partials[start[target] * threads.splits + self.split] = state;
   } else {
-    static_cast<typename Reducer::result*>(tracks[target].data)[start[target]] =
+    static_cast<typename Reducer::result*>(accessors[target].data)[start[target]] =
         reducer.finish(state, threads.line_length);
   }
 }
@@ -68,22 +70,24 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
 template <int Width, int Count, class Fused, class Reducer>
 __global__ void __launch_bounds__(block_threads)
     reduce_short_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
-                       const __grid_constant__ walk lines,
-                       const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
-                       int length) {
+                       const __grid_constant__ thread_map lines,
+                       const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
+                       index length) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
-  auto here = stop_at<Width, Count>(lines, tracks, index{blockIdx.x} * block_threads + threadIdx.x);
+  auto here =
+      fragment_at<Width, Count>(lines, accessors, index{blockIdx.x} * block_threads + threadIdx.x);
   if (here.left <= 0) return;
-  const auto states = fold_side_by_side(code, reducer, tracks, here, length, [](const auto&) {});
+  const auto states = fold_side_by_side(code, reducer, accessors, here, static_cast<int>(length),
+                                        [](const auto&) {});
   store_finished(reducer, states, length, here);
 }
 
 /// Merges the states of split lines, with 2^part_bits threads on each.
 template <class Reducer>
 __global__ void __launch_bounds__(block_threads)
-    merge_splits(const __grid_constant__ Reducer reducer, const __grid_constant__ crew threads,
-                 index line_count, int part_bits, channel* to_host,
-                 const typename Reducer::state* __restrict__ partials,
+    merge_splits(const __grid_constant__ Reducer reducer,
+                 const __grid_constant__ block_layout threads, index line_count, int part_bits,
+                 channel* to_host, const typename Reducer::state* __restrict__ partials,
                  typename Reducer::result* results) {
   if constexpr (Reducer::has_effects) open_channel(to_host, false);
   const index thread = index{blockIdx.x} * block_threads + threadIdx.x;

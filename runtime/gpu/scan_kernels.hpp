@@ -1,8 +1,8 @@
 // The scan kernels. Both read and write each element once, and repeat bit for bit.
 #pragma once
 
-#include "dotcast/runtime/fold.hpp"
 #include "dotcast/runtime/gpu/look_back.hpp"
+#include "dotcast/runtime/plan/lines.hpp"
 
 namespace dotcast::detail {
 
@@ -11,27 +11,29 @@ namespace dotcast::detail {
 template <int Width, int Count, class Fused, class Reducer>
 __global__ void __launch_bounds__(block_threads)
     scan_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
-               const __grid_constant__ walk lines,
-               const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host, index length) {
+               const __grid_constant__ thread_map lines,
+               const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
+               index length) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
   constexpr int target = Fused::input_count;
-  auto here = stop_at<Width, Count>(lines, tracks, index{blockIdx.x} * block_threads + threadIdx.x);
+  auto here =
+      fragment_at<Width, Count>(lines, accessors, index{blockIdx.x} * block_threads + threadIdx.x);
   if (here.left <= 0) return;
-  fold_side_by_side(code, reducer, tracks, here, length, [&](const auto& states) {
+  fold_side_by_side(code, reducer, accessors, here, length, [&](const auto& states) {
     store_finished(reducer, states, 0, here);
-    here.cursors[target].offset += tracks[target].advance;
+    here.cursors[target].offset += accessors[target].advance;
   });
 }
 
-/// Bit i stands for slot i of a thread's run.
+/// Bit i stands for item i of a thread's run.
 struct run_marks {
   unsigned elements, starts;
 };
 
-DOTCAST_KERNEL_PART run_marks marks_of(const scan_crew& threads, index first, int run) {
+DOTCAST_KERNEL_PART run_marks marks_of(const scan_tiling& threads, index first, int run) {
   run_marks marks{};
-  const index room = ::min(threads.slots - first, index{run});
-  index place = threads.slots > threads.padded_row ? first % threads.padded_row : first;
+  const index room = ::min(threads.items - first, index{run});
+  index place = threads.items > threads.padded_row ? first % threads.padded_row : first;
   for (index done = 0; done < room; done += threads.padded_row - place, place = 0) {
     const index count = ::min(room - done, threads.row_length - place);
     if (count <= 0) continue;
@@ -45,87 +47,88 @@ DOTCAST_KERNEL_PART run_marks marks_of(const scan_crew& threads, index first, in
   return marks;
 }
 
-/// Scans a thread's run from `total` on. `each(slot, total)` sees every element once it is in.
-template <int Run, class Reducer, class Total, class Slot, class Each>
-DOTCAST_KERNEL_PART Total scan_run(const Reducer& reducer, Total total, Slot* slots,
+/// Scans a thread's run from `total` on. `each(item, total)` sees every element once it is in.
+template <int Run, class Reducer, class Total, class Item, class Each>
+DOTCAST_KERNEL_PART Total scan_run(const Reducer& reducer, Total total, Item* items,
                                    run_marks marks, Each each) {
   if (marks.elements == 0) return total;
   if (marks.starts == 0 && marks.elements == ~0U >> (32 - Run)) {
 #pragma unroll(Run < 16 ? Run : 16)
-    for (int i = 0; i < Run; ++i) each(slots[i], total = fold_one(reducer, total, slots[i].value));
+    for (int i = 0; i < Run; ++i) each(items[i], total = fold_one(reducer, total, items[i].value));
     return total;
   }
 #pragma unroll(Run < 4 ? Run : 4)
   for (int i = 0; i < Run; ++i, marks.elements >>= 1, marks.starts >>= 1) {
-    const auto value = slots[i].value;
+    const auto value = items[i].value;
     if ((marks.starts & 1U) != 0) total = reducer.identity();
-    if ((marks.elements & 1U) != 0) each(slots[i], total = fold_one(reducer, total, value));
+    if ((marks.elements & 1U) != 0) each(items[i], total = fold_one(reducer, total, value));
   }
   return total;
 }
 
-/// Where a slot of a line lies in a tile. This is additive over numbers that share no bits.
+/// Where a item of a line lies in a tile. This is additive over numbers that share no bits.
 template <int Run>
-DOTCAST_KERNEL_PART unsigned place_of(index slot) {
-  const auto number = static_cast<unsigned>(slot);
+DOTCAST_KERNEL_PART unsigned place_of(index item) {
+  const auto number = static_cast<unsigned>(item);
   return number + number / Run * (padded_run(Run) - Run);
 }
 
 /// For any lines. A tile passes through shared memory: it is filled and emptied in the order that
-/// suits global memory, and scanned in a run of `Run` slots a thread, which takes the least
+/// suits global memory, and scanned in a run of `Run` items a thread, which takes the least
 /// merging.
 template <int Width, int Count, int Run, class Fused, class Reducer>
 __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 : 1)
     scan_tiles(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
-               const __grid_constant__ scan_crew threads, const __grid_constant__ walk route,
-               const __grid_constant__ fold_tracks<Fused> tracks, channel* to_host,
-               void* bulletins) {
+               const __grid_constant__ scan_tiling threads, const __grid_constant__ thread_map map,
+               const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
+               void* tile_states) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, false);
-  union slot {
+  union item {
     typename Fused::outputs value;
     typename Reducer::result running;
   };
-  alignas(slot)
-      __shared__ char memory[block_threads * padded_run(Run) + max_tile_padding][sizeof(slot)];
-  slot* const slots = reinterpret_cast<slot*>(memory);
+  alignas(item)
+      __shared__ char memory[block_threads * padded_run(Run) + max_tile_padding][sizeof(item)];
+  item* const items = reinterpret_cast<item*>(memory);
   constexpr int target = Fused::input_count;
   constexpr int rounds = Run / (Width * Count);
   const int thread = static_cast<int>(threadIdx.x);
   const unsigned tile = blockIdx.x / threads.tiles_across;
-  const index first_line = index{blockIdx.x - tile * threads.tiles_across} * threads.lines.count;
+  const index first_line = index{blockIdx.x - tile * threads.tiles_across} * threads.lines.divisor;
   const int lines = threads.lines_from(first_line);
-  const int parts = threads.parts.count;
+  const int parts = threads.parts.divisor;
 
   // Towards global memory, neighbouring threads take neighbouring lines.
-  const auto for_each_own_stop = [&](auto visit) {
-    const auto [part, line] = threads.lines.split(thread);
+  const auto for_each_own_fragment = [&](auto visit) {
+    const auto [part, line] = threads.lines.divide(thread);
     if (part >= parts || line >= lines) return;
-    const track& along = tracks[target + 2];
+    const accessor& along = accessors[target + 2];
     const int within = part & (threads.threads_between - 1);
-    slot* const of_line = slots + line * threads.pitch;
-    pack<index, target + 2 + coordinate_tracks> start{};
+    item* const of_line = items + line * threads.pitch;
+    pack<index, target + 2 + coordinate_accessors> start{};
     DOTCAST_UNROLL
-    for (int t = 0; t <= target; ++t) start[t] = (first_line + line) * tracks[t].advance;
+    for (int t = 0; t <= target; ++t) start[t] = (first_line + line) * accessors[t].advance;
 #pragma unroll 1
     for (int number = part; number < rounds * parts; number += parts) {
-      slot* const first = of_line + place_of<Run>((number - within) * (Width * Count) +
+      item* const first = of_line + place_of<Run>((number - within) * (Width * Count) +
                                                   within * (along.step == 1 ? Width : 1));
-      visit(stop_at<Width, Count>(route, tracks, index{tile} * (rounds * parts) + number, start),
-            [&](int p, int lane) -> slot& {
-              return (first + place_of<Run>(p * along.jump))[place_of<Run>(lane * along.step)];
-            });
+      visit(
+          fragment_at<Width, Count>(map, accessors, index{tile} * (rounds * parts) + number, start),
+          [&](int p, int lane) -> item& {
+            return (first + place_of<Run>(p * along.jump))[place_of<Run>(lane * along.step)];
+          });
     }
   };
 
-  for_each_own_stop([&](const auto& here, auto slot_at) {
-    const auto results = compute_stop(code, here);
-    prefetch_stop(code, route, tracks, here);
+  for_each_own_fragment([&](const auto& here, auto item_at) {
+    const auto results = compute_fragment(code, here);
+    prefetch_fragment(code, map, accessors, here);
     DOTCAST_UNROLL
     for (int i = 0; i < Width * Count; ++i)
-      slot_at(i / Width, i % Width).value = results[i / Width][i % Width];
+      item_at(i / Width, i % Width).value = results[i / Width][i % Width];
   });
-  const auto [line, part] = threads.parts.split(thread);
-  slot* const own = slots + line * threads.pitch + part * padded_run(Run);
+  const auto [line, part] = threads.parts.divide(thread);
+  item* const own = items + line * threads.pitch + part * padded_run(Run);
   const run_marks marks =
       line < lines ? marks_of(threads, (index{tile} * parts + part) * Run, Run) : run_marks{};
   __syncthreads();
@@ -134,10 +137,10 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 
       scan_run<Run>(reducer, reducer.identity(), own, marks, [](const auto&...) {}),
       marks.starts != 0};
   const auto before =
-      total_before(run_merger<Reducer>{reducer}, threads, total, tile, first_line, bulletins);
-  scan_run<Run>(reducer, before.total, own, marks, [&](slot& at, const auto& so_far) {
+      total_before(run_merger<Reducer>{reducer}, threads, total, tile, first_line, tile_states);
+  scan_run<Run>(reducer, before.total, own, marks, [&](item& at, const auto& so_far) {
     if constexpr (emitter<Reducer>) {
-      reducer.emit(so_far, unwrap(at.value), tracks[target].data);
+      reducer.emit(so_far, unwrap(at.value), accessors[target].data);
     } else {
       at.running = reducer.finish(so_far, 0);
     }
@@ -145,11 +148,11 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 
 
   if constexpr (!emitter<Reducer>) {
     __syncthreads();
-    for_each_own_stop([&](const auto& here, auto slot_at) {
+    for_each_own_fragment([&](const auto& here, auto item_at) {
       packets_of<typename Reducer::result, Width, Count> running;
       DOTCAST_UNROLL
       for (int i = 0; i < Width * Count; ++i)
-        running[i / Width][i % Width] = slot_at(i / Width, i % Width).running;
+        running[i / Width][i % Width] = item_at(i / Width, i % Width).running;
       store_packets(running, here.cursors[target], here);
     });
   }

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "dotcast/runtime/fused.hpp"
+#include "dotcast/runtime/plan/fused.hpp"
 
 namespace dotcast::detail {
 

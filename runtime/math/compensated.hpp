@@ -1,7 +1,7 @@
 // A sum that keeps its rounding errors, of numbers or of vectors of them.
 #pragma once
 
-#include "dotcast/runtime/compiler.hpp"
+#include "dotcast/runtime/core/compiler.hpp"
 
 namespace dotcast::detail {
 

@@ -1,67 +1,123 @@
-// The operations that a program is made of.
+// The operations that a program is made of, and what passes and code generators need to know of
+// each.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
+#include "dotcast/runtime/core/instruction.hpp"
 #include "dotcast/runtime/math/table.hpp"
 
 // clang-format off
+//   cost     roughly how many machine instructions it takes
+//   traits   see `op_trait`
 #define DOTCAST_BASIC_OPS(ROW) \
-  ROW(constant)   /* `bits` holds the value */ \
-  ROW(load)       /* a part of the current element of an array */ \
-  ROW(scalar)     /* a part of a scalar argument; only the host reads these */ \
-  ROW(parameter)  /* a value that the host computed from scalars alone */ \
-  ROW(input)      /* its operand, marked as an argument of the function under a pass */ \
-  ROW(argument)   /* one argument of a call, and the arguments after it */ \
-  ROW(call)       /* a direct function */ \
-  ROW(part)       /* one number of a call's result */ \
-  ROW(select) ROW(convert) ROW(round_to_half) ROW(round_to_bfloat16) \
-  ROW(add) ROW(subtract) ROW(multiply) ROW(divide) ROW(modulo) ROW(negate) \
-  ROW(abs) ROW(min) ROW(max) \
-  ROW(bit_and) ROW(bit_or) ROW(bit_xor) ROW(shift_left) ROW(shift_right) ROW(logical_not) \
-  ROW(less) ROW(less_equal) ROW(equal) ROW(not_equal)
+/*    name              cost  traits */ \
+  ROW(constant,            0, refetched)                   /* `bits` holds the value */ \
+  ROW(load,                0, refetched | per_element)     /* a part of an array's element */ \
+  ROW(scalar,              0, plain)                       /* a part of a scalar, on the host */ \
+  ROW(parameter,           0, refetched)                   /* computed from scalars by the host */ \
+  ROW(input,               0, plain)                       /* marks an argument under a pass */ \
+  ROW(argument,            0, per_element)                 /* of a call, and those after it */ \
+  ROW(call,             1000, per_element | costly | has_effects)  /* a direct function */ \
+  ROW(part,                0, plain)                       /* one number of a call's result */ \
+  ROW(select,              1, plain) \
+  ROW(convert,             1, plain) \
+  ROW(round_to_half,       1, plain) \
+  ROW(round_to_bfloat16,   1, plain) \
+  ROW(add,                 1, plain) \
+  ROW(subtract,            1, plain) \
+  ROW(multiply,            1, plain) \
+  ROW(divide,              8, costly | may_fault | fast_form) \
+  ROW(modulo,              8, costly | may_fault | integers_only) \
+  ROW(negate,              1, plain) \
+  ROW(abs,                 1, plain) \
+  ROW(min,                 1, plain) \
+  ROW(max,                 1, plain) \
+  ROW(bit_and,             1, integers_only) \
+  ROW(bit_or,              1, integers_only) \
+  ROW(bit_xor,             1, integers_only) \
+  ROW(shift_left,          1, integers_only) \
+  ROW(shift_right,         1, integers_only) \
+  ROW(logical_not,         1, plain) \
+  ROW(less,                1, plain) \
+  ROW(less_equal,          1, plain) \
+  ROW(equal,               1, plain) \
+  ROW(not_equal,           1, plain)
 // clang-format on
 
 namespace dotcast::detail {
 
 #define DOTCAST_ENUMERATOR(name, ...) name,
-#define DOTCAST_BASIC_ENUMERATOR(name) name,
 enum class op : std::uint8_t {
-  DOTCAST_BASIC_OPS(DOTCAST_BASIC_ENUMERATOR) DOTCAST_PRIMITIVES(DOTCAST_ENUMERATOR)
+  DOTCAST_BASIC_OPS(DOTCAST_ENUMERATOR) DOTCAST_PRIMITIVES(DOTCAST_ENUMERATOR)
       DOTCAST_COMPOSITES(DOTCAST_ENUMERATOR)
 };
 #undef DOTCAST_ENUMERATOR
-#undef DOTCAST_BASIC_ENUMERATOR
 
 template <op Code>
 struct op_tag {};
 
-struct op_facts {
+namespace op_trait {
+
+enum : unsigned {
+  plain = 0,
+  /// Cheaper to get again than to keep.
+  refetched = 1U << 0,
+  /// Never hoisted to the host, even if its operands are the same for all elements.
+  per_element = 1U << 1,
+  /// Worth a guard, so that it is skipped where its result is not needed.
+  costly = 1U << 2,
+  /// Some integer operands are an error, if the result is used.
+  may_fault = 1U << 3,
+  /// May print or report an error, so it must run for real elements only.
+  has_effects = 1U << 4,
+  /// dc::fast has an approximation of it for float.
+  fast_form = 1U << 5,
+  integers_only = 1U << 6,
+  /// A row of the math table: a library function, or a formula of those.
+  primitive = 1U << 7,
+  composite = 1U << 8,
+};
+
+struct row {
   const char* name;
-  enum { basic, primitive, composite } kind = basic;
+  int cost;
+  unsigned traits;
   const char* host = "";
   const char* device = "";
-  const char* fast = "none";
+  const char* fast = "";
   const char* vector = "";
 };
 
-#define DOTCAST_BASIC_FACTS(name) {#name},
-#define DOTCAST_PRIMITIVE_FACTS(name, operands, scope, host, device, fast, vector, ...) \
-  {#name, op_facts::primitive, #host, #device, #fast, #vector},
-#define DOTCAST_COMPOSITE_FACTS(name, ...) {#name, op_facts::composite},
-inline constexpr op_facts op_table[] = {DOTCAST_BASIC_OPS(DOTCAST_BASIC_FACTS) DOTCAST_PRIMITIVES(
-    DOTCAST_PRIMITIVE_FACTS) DOTCAST_COMPOSITES(DOTCAST_COMPOSITE_FACTS)};
-#undef DOTCAST_BASIC_FACTS
-#undef DOTCAST_PRIMITIVE_FACTS
-#undef DOTCAST_COMPOSITE_FACTS
+#define DOTCAST_BASIC_ROW(name, cost, traits) {#name, cost, traits},
+#define DOTCAST_PRIMITIVE_ROW(name, operands, scope, host, device, fast, vector, ...)             \
+  {#name,  20,      primitive | costly | (std::string_view(#fast) == "none" ? plain : fast_form), \
+   #host,  #device, #fast,                                                                        \
+   #vector},
+#define DOTCAST_COMPOSITE_ROW(name, ...) {#name, 0, composite | fast_form},
+inline constexpr row table[] = {DOTCAST_BASIC_OPS(DOTCAST_BASIC_ROW) DOTCAST_PRIMITIVES(
+    DOTCAST_PRIMITIVE_ROW) DOTCAST_COMPOSITES(DOTCAST_COMPOSITE_ROW)};
+#undef DOTCAST_BASIC_ROW
+#undef DOTCAST_PRIMITIVE_ROW
+#undef DOTCAST_COMPOSITE_ROW
 
-constexpr const op_facts& facts(op code) { return op_table[static_cast<int>(code)]; }
-constexpr bool is_primitive(op code) { return facts(code).kind == op_facts::primitive; }
-constexpr bool is_composite(op code) { return facts(code).kind == op_facts::composite; }
+}  // namespace op_trait
 
-constexpr bool has_fast_form(op code) {
-  return code == op::divide || is_composite(code) || std::string_view(facts(code).fast) != "none";
+constexpr const op_trait::row& row_of(op code) { return op_trait::table[static_cast<int>(code)]; }
+
+constexpr bool has(op code, unsigned trait) { return (row_of(code).traits & trait) != 0; }
+
+/// The same, for device code, which cannot read the table.
+template <op Code, unsigned Trait>
+inline constexpr bool op_has = has(Code, Trait);
+
+constexpr bool is_approximate(const instruction& step) {
+  return has(step.code, op_trait::fast_form) && step.bits == approximate;
+}
+
+constexpr int cost_of(const instruction& step) {
+  return is_approximate(step) ? 4 : row_of(step.code).cost;
 }
 
 }  // namespace dotcast::detail

@@ -6,9 +6,9 @@
 #include <limits>
 #include <type_traits>
 
+#include "dotcast/runtime/core/half.hpp"
 #include "dotcast/runtime/math/op.hpp"
 #include "dotcast/runtime/math/special.hpp"
-#include "dotcast/runtime/number/half.hpp"
 
 namespace dotcast::detail {
 
@@ -131,15 +131,12 @@ DOTCAST_FAST_FORM(divide, 2, own, none, none, __fdividef, )
 #undef DOTCAST_FAST_FORM
 #endif
 
-template <op Code>
-inline constexpr bool is_primitive_op = is_primitive(Code);
-
 /// Applies an operation to operands of one type.
 template <op Code, bool Fast = false, class... T>
 DOTCAST_INLINE constexpr auto apply_op(T... x) {
   if constexpr (Fast && DOTCAST_HOST_OR_DEVICE(false, true)) {
     return compute_fast(op_tag<Code>{}, x...);
-  } else if constexpr (is_primitive_op<Code>) {
+  } else if constexpr (op_has<Code, op_trait::primitive>) {
     return compute_primitive(op_tag<Code>{}, x...);
   } else {
     return compute(op_tag<Code>{}, x...);

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "dotcast/runtime/number/half.hpp"
+#include "dotcast/runtime/core/half.hpp"
 
 namespace dotcast::detail {
 

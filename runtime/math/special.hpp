@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "dotcast/runtime/compiler.hpp"
+#include "dotcast/runtime/core/compiler.hpp"
 
 namespace dotcast::detail::special {
 

@@ -63,7 +63,7 @@
   ROW(nextafter, 2, std, std::nextafter, ::nextafter, none,         loop,        undefined, undefined) \
   ROW(fma,       3, std, std::fma,       ::fma,       none,         loop,        y, x, 1)
 
-// Composites are formulas of primitives (dsl/math/composites.hpp). Each stays one instruction until
+// Composites are formulas of primitives (dsl/trace/math/composites.hpp). Each stays one instruction until
 // the passes are done, because its own derivative is better than that of its formula.
 #define DOTCAST_COMPOSITES(ROW) \
 /*    name   operands scope derivatives */ \

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "dotcast/runtime/error.hpp"
-#include "dotcast/runtime/index.hpp"
+#include "dotcast/runtime/core/error.hpp"
+#include "dotcast/runtime/core/index.hpp"
 
 namespace dotcast::detail {
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "dotcast/runtime/work.hpp"
+#include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {
 

@@ -11,7 +11,7 @@
 
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/cpu/threads.hpp"
-#include "dotcast/runtime/device.hpp"
+#include "dotcast/runtime/device/device.hpp"
 
 namespace bench {
 namespace {

@@ -3,7 +3,7 @@ set(DOTCAST_RANDOM_FUNCTIONS 40 CACHE STRING "How many random functions to test,
 math(EXPR last_seed "${DOTCAST_RANDOM_FUNCTIONS} - 1")
 foreach(seed RANGE 0 ${last_seed} 20)
   set(file ${CMAKE_CURRENT_BINARY_DIR}/functions_${seed}.cpp)
-  add_custom_command(OUTPUT ${file} DEPENDS generate.py terms.py ../math/references.hpp
+  add_custom_command(OUTPUT ${file} DEPENDS generate.py terms.py ../support/references.hpp
                      COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${file} ${seed} 20)
   list(APPEND functions ${file})
 endforeach()

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "differential/plain.hpp"
-#include "math/references.hpp"
+#include "support/references.hpp"
 #include "support/test.hpp"
 
 template <class T>

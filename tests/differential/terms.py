@@ -17,7 +17,7 @@ CANCELLING = {"lgamma", "digamma", "logaddexp"}
 
 def math_names(kind: str) -> list[str]:
     """The functions that the accuracy test has references for."""
-    text = (Path(__file__).parent.parent / "math" / "references.hpp").read_text()
+    text = (Path(__file__).parent.parent / "support" / "references.hpp").read_text()
     return re.findall(r"F\((\w+)\)", text.split(f"{kind}_REFERENCES(F)")[1].split("\n\n")[0])
 
 

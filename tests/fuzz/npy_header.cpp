@@ -1,10 +1,10 @@
 // A libFuzzer target for the .npy header parser. docs/development.md has the command.
-#include "dotcast/runtime/files/npy_header.hpp"
+#include "dotcast/runtime/io/npy_header.hpp"
 
 #include <cstdint>
 #include <cstdlib>
 
-#include "dotcast/runtime/error.hpp"
+#include "dotcast/runtime/core/error.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {

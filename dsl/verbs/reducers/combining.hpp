@@ -1,8 +1,8 @@
-// What reducers share. runtime/fold.hpp describes their interface.
+// What reducers share. runtime/plan/lines.hpp describes their interface.
 #pragma once
 
-#include "dotcast/dsl/math/math.hpp"
-#include "dotcast/runtime/index.hpp"
+#include "dotcast/dsl/trace/math/math.hpp"
+#include "dotcast/runtime/core/index.hpp"
 
 namespace dotcast::detail {
 

@@ -1,0 +1,64 @@
+// A finished program, as a type. It names no lambda, so nvcc accepts it in a kernel's name, and
+// equal programs share their kernels.
+#pragma once
+
+#include <cstdint>
+
+#include "dotcast/runtime/math/op.hpp"
+
+namespace dotcast::detail {
+
+template <op Code, dtype Type, value_id A, value_id B, value_id C, value_id Guard,
+          std::uint64_t Bits>
+struct step {
+  static constexpr instruction value{Code, Type, {A, B, C}, Guard, Bits};
+};
+
+template <value_id... Ids>
+struct id_list {
+  static constexpr int size = sizeof...(Ids);
+  static constexpr value_id items[size + 1] = {Ids..., no_value};
+};
+
+constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+  return (hash ^ hash >> 29) + 1;
+}
+
+/// `Fault` is true where a result depends on a division by zero, or is `no_value`.
+template <class Results, value_id Fault, class... Steps>
+struct program {
+  using results = Results;
+  static constexpr value_id fault = Fault;
+  static constexpr int length = sizeof...(Steps);
+  static constexpr instruction code[length + 1] = {Steps::value..., instruction{}};
+
+  static constexpr int cost = [] {
+    int total = 0;
+    for (const instruction& each : code) total += cost_of(each);
+    return total;
+  }();
+
+  static constexpr std::uint64_t fingerprint = [] {
+    std::uint64_t hash = mixed(length, static_cast<std::uint64_t>(Fault));
+    for (const value_id result : Results::items)
+      hash = mixed(hash, static_cast<std::uint64_t>(result));
+    for (const instruction& each : code) {
+      hash = mixed(
+          hash, static_cast<std::uint64_t>(each.code) << 8 | static_cast<std::uint64_t>(each.type));
+      for (const value_id operand : each.operands)
+        hash = mixed(hash, static_cast<std::uint64_t>(operand));
+      hash = mixed(mixed(hash, static_cast<std::uint64_t>(each.guard)), each.bits);
+    }
+    return hash;
+  }();
+
+  /// Whether it calls a direct function or moves a struct, neither of which has a vector form.
+  static constexpr bool is_opaque = [] {
+    bool found = false;
+    for (const instruction& each : code) found = found || each.type == dtype::object;
+    return found;
+  }();
+};
+
+}  // namespace dotcast::detail

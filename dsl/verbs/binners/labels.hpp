@@ -1,0 +1,92 @@
+// The binners of bincount and sum_by, whose values name their own bins.
+#pragma once
+
+#include <algorithm>
+
+#include "dotcast/dsl/verbs/binners/entry.hpp"
+#include "dotcast/dsl/verbs/reducers/totals.hpp"
+#include "dotcast/runtime/device/fault.hpp"
+
+namespace dotcast::detail {
+
+/// Narrow labels stay narrow, which saves a kernel registers.
+template <class Label>
+using label_t = std::conditional_t<std::is_same_v<decltype(+Label{}), int>, int, index>;
+
+template <class Label>
+class checked_labels {
+ public:
+  static constexpr bool has_effects = true;
+
+  explicit checked_labels(index count)
+      : count_(count), last_(static_cast<Label>(std::min<index>(count - 1, highest<Label>))) {}
+
+ protected:
+  /// Reports the first entry that has no bin, and puts all such in bin 0.
+  template <class Entries>
+  DOTCAST_INLINE Entries checked(Entries entries, index position, index step) const {
+    bool are_valid = true;
+    DOTCAST_UNROLL
+    for (const auto& entry : entries.items) are_valid &= is_valid(entry.bin);
+    if (are_valid) return entries;
+    fault first;
+    DOTCAST_UNROLL
+    for (auto& entry : entries.items) {
+      if (!is_valid(entry.bin)) {
+        if (first.kind == fault_kind::none)
+          first = {fault_kind::label, entry.bin, 0, count_, position};
+        entry.bin = 0;
+      }
+      position += step;
+    }
+    raise(first);
+    return entries;
+  }
+
+ private:
+  DOTCAST_INLINE bool is_valid(Label label) const { return wrapping(label) <= wrapping(last_); }
+
+  index count_;
+  /// Not negative, since a histogram without bins never runs.
+  Label last_;
+};
+
+template <class Label>
+struct label_binner : checked_labels<Label>, counting {
+  using checked_labels<Label>::checked_labels;
+
+  template <int N>
+  DOTCAST_INLINE auto entries_of(const pack<Label, N>& labels, index position, index step) const {
+    pack<bin_entry<Label, shared>, N> entries;
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i) entries[i] = {labels[i], 1};
+    return this->checked(entries, position, step);
+  }
+};
+
+template <class Label, class T>
+struct sum_binner : checked_labels<Label> {
+  using checked_labels<Label>::checked_labels;
+  using total = decltype(running_sum<T>().value());
+  using shared = total;
+
+  static total add(const total& so_far, const total& more) {
+    if constexpr (is_complex<T>) {
+      return so_far + more;
+    } else {
+      return apply_op<op::add>(so_far, more);
+    }
+  }
+
+  template <int N>
+  DOTCAST_INLINE auto entries_of(const pack<tuple<Label, T>, N>& labelled, index position,
+                                 index step) const {
+    pack<bin_entry<Label, shared>, N> entries;
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i)
+      entries[i] = {at<0>(labelled[i]), static_cast<shared>(at<1>(labelled[i]))};
+    return this->checked(entries, position, step);
+  }
+};
+
+}  // namespace dotcast::detail

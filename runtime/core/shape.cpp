@@ -1,0 +1,98 @@
+#include "dotcast/runtime/core/shape.hpp"
+
+#include <algorithm>
+
+#include "dotcast/runtime/core/message.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+bool stretch_together(index a, index b) { return a == b || a == 1 || b == 1; }
+
+// People who come from NumPy expect axes to line up from the last.
+const char* advice(shape_view a, shape_view b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  if (a.size() == b.size() || !std::equal(b.rbegin(), b.rend(), a.rbegin(), stretch_together)) {
+    return "";
+  }
+  if (a.size() == 2) {
+    return "\nAxes line up from the first; to apply the vector along each row, write dc::row(v).";
+  }
+  return "\nAxes line up from the first; to line up from the last, add leading axes with "
+         "dc::row(v), dc::along<Axis>(v) or dc::newaxis.";
+}
+
+[[noreturn]] void refuse_pair(shape_view a, shape_view b, std::size_t axis) {
+  fail<shape_error>("broadcast", "shapes ", to_string(a), " and ", to_string(b),
+                    " do not fit on axis ", axis, " (", a[axis], " against ", b[axis], ").",
+                    advice(a, b));
+}
+
+}  // namespace
+
+std::string to_string(shape_view shape) {
+  std::ostringstream out;
+  out << '(';
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    out << (axis > 0 ? ", " : "") << shape[axis];
+  out << ')';
+  return out.str();
+}
+
+void check_shape(const char* operation, shape_view shape, std::size_t element_size) {
+  auto bytes = static_cast<index>(element_size);
+  for (const index length : shape) {
+    if (length < 0) {
+      fail<shape_error>(operation, "shape ", to_string(shape), " has a negative length.");
+    }
+    // An empty array still has strides, so its other axes must fit too.
+    if (__builtin_mul_overflow(bytes, std::max<index>(length, 1), &bytes)) {
+      fail<shape_error>(operation, "the size of shape ", to_string(shape), " overflows 64 bits.");
+    }
+  }
+}
+
+void combine_shapes(std::span<const shape_view> shapes, std::span<index> combined) {
+  for (std::size_t axis = 0; axis < combined.size(); ++axis) {
+    const shape_view* longest = nullptr;
+    for (const shape_view& shape : shapes) {
+      if (length_of(shape, axis) == 1) continue;
+      if (longest == nullptr) longest = &shape;
+      if ((*longest)[axis] != shape[axis]) refuse_pair(*longest, shape, axis);
+    }
+    combined[axis] = longest == nullptr ? 1 : (*longest)[axis];
+  }
+  check_shape("broadcast", combined);
+}
+
+void check_fits(const char* operation, shape_view source, shape_view destination) {
+  for (std::size_t axis = 0; axis < source.size(); ++axis) {
+    if (source[axis] == 1 || source[axis] == length_of(destination, axis)) continue;
+    fail<shape_error>(operation, "shape ", to_string(source), " does not fit the destination's ",
+                      to_string(destination), " on axis ", axis, " (", source[axis], " against ",
+                      length_of(destination, axis), "); a destination never grows.",
+                      source.size() < destination.size() ? advice(source, destination) : "");
+  }
+}
+
+void check_count(const char* operation, index count, shape_view shape) {
+  check_shape(operation, shape);
+  if (size_of(shape) == count) return;
+  fail<shape_error>(operation, count, " elements do not make shape ", to_string(shape),
+                    ", which has ", size_of(shape), ".");
+}
+
+void check_same_shape(const char* operation, shape_view first, shape_view second) {
+  if (std::ranges::equal(first, second)) return;
+  fail<shape_error>(operation, "shapes ", to_string(first), " and ", to_string(second),
+                    " must be the same.");
+}
+
+int resolve_axis(const char* operation, index axis, int rank) {
+  if (axis < -rank || axis >= rank) {
+    fail<bounds_error>(operation, "axis ", axis, " is out of range for rank ", rank, ".");
+  }
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+}  // namespace dotcast::detail

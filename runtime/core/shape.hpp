@@ -1,0 +1,62 @@
+// Shapes, and Julia's rule for combining them.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "dotcast/runtime/core/index.hpp"
+
+namespace dotcast::detail {
+
+template <int Rank>
+using shape_t = std::array<index, static_cast<std::size_t>(Rank)>;
+using shape_view = std::span<const index>;
+
+/// One length in a braced shape, which may mix integer types.
+struct extent {
+  template <std::integral Integer>
+  constexpr extent(Integer length) : value(static_cast<index>(length)) {}
+  index value;
+};
+
+template <std::size_t Rank>
+constexpr std::array<index, Rank> to_shape(const extent (&extents)[Rank]) {
+  std::array<index, Rank> shape{};
+  for (std::size_t axis = 0; axis < Rank; ++axis) shape[axis] = extents[axis].value;
+  return shape;
+}
+
+constexpr index size_of(shape_view shape) {
+  index size = 1;
+  for (const index length : shape) size *= length;
+  return size;
+}
+
+/// Missing trailing axes count as 1.
+constexpr index length_of(shape_view shape, std::size_t axis) {
+  return axis < shape.size() ? shape[axis] : 1;
+}
+
+std::string to_string(shape_view shape);
+
+/// Refuses negative lengths, and a size in bytes that overflows.
+void check_shape(const char* operation, shape_view shape, std::size_t element_size = 1);
+
+/// Writes the shape that all of `shapes` stretch to.
+void combine_shapes(std::span<const shape_view> shapes, std::span<index> combined);
+
+/// Refuses a source that does not stretch to `destination`, which never grows.
+void check_fits(const char* operation, shape_view source, shape_view destination);
+
+/// Refuses a shape that does not hold exactly `count` elements.
+void check_count(const char* operation, index count, shape_view shape);
+
+void check_same_shape(const char* operation, shape_view first, shape_view second);
+
+/// Turns an axis that may count from the last into one that counts from the first.
+int resolve_axis(const char* operation, index axis, int rank);
+
+}  // namespace dotcast::detail

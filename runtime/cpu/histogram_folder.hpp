@@ -1,0 +1,64 @@
+// Wraps binners for the CPU.
+#pragma once
+
+#include "dotcast/runtime/cpu/folder.hpp"
+
+namespace dotcast::detail {
+
+/// A line's state is its table of totals.
+template <class Outputs, class Binner>
+struct histogram_folder {
+  using total = typename Binner::total;
+
+  Binner binner;
+  bin_table table;
+
+  static const histogram_folder& self(const void* folder) {
+    return *static_cast<const histogram_folder*>(folder);
+  }
+
+  static void start(const void* folder, void* states, int count) {
+    for (index i = 0; i < count * self(folder).table.bins; ++i)
+      static_cast<total*>(states)[i] = total{};
+  }
+
+  static void fold(const void* folder, void* states, const panel& values, void* /*target*/) {
+    const Binner binner = self(folder).binner;
+    const panel from = values;  // A copy, which the writes below cannot be taken to change.
+    for (int line = 0; line < from.lines; ++line) {
+      total* totals =
+          static_cast<total*>(states) + from.states.at(line, 0) * self(folder).table.bins;
+      for (int i = 0; i < from.length; ++i) {
+        const auto value =
+            read_value(static_cast<const Outputs*>(nullptr), from.planes, from.values.at(line, i));
+        const pack<std::remove_const_t<decltype(value)>, 1> alone{{value}};
+        const auto entry = binner.entries_of(alone, from.positions.at(line, i), 0)[0];
+        totals[entry.bin] = Binner::add(totals[entry.bin], entry.amount);
+      }
+    }
+  }
+
+  static void merge(const void* folder, void* earlier, const void* later) {
+    total* totals = static_cast<total*>(earlier);
+    for (index bin = 0; bin < self(folder).table.bins; ++bin) {
+      totals[bin] = Binner::add(totals[bin], static_cast<const total*>(later)[bin]);
+    }
+  }
+
+  static void finish(const void* folder, const void* states, int lines, panel::grid targets,
+                     index /*count*/, void* target) {
+    const bin_table table = self(folder).table;
+    const auto* totals = static_cast<const total*>(states);
+    for (int line = 0; line < lines; ++line) {
+      for (index bin = 0; bin < table.bins; ++bin) {
+        static_cast<total*>(target)[table.offset(targets.at(line, 0), bin)] = *totals++;
+      }
+    }
+  }
+
+  cpu_folder erased() const {
+    return {this, sizeof(total) * static_cast<std::size_t>(table.bins), start, fold, merge, finish};
+  }
+};
+
+}  // namespace dotcast::detail

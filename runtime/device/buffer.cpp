@@ -1,0 +1,95 @@
+#include "dotcast/runtime/device/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/device/driver.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+std::byte* allocate_on_host(std::size_t bytes) {
+  // Touching a large new array page by page costs more than computing it.
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  const bool is_large = bytes >= 2 * huge_page;
+  void* data = nullptr;
+  if (posix_memalign(&data, is_large ? huge_page : 64, bytes) != 0) refuse_host_allocation(bytes);
+  if (is_large) madvise(data, bytes, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(data);
+}
+
+}  // namespace
+
+void refuse_host_allocation(std::size_t bytes) {
+  fail<memory_error>("allocate", "cannot allocate ", bytes, " bytes on cpu.");
+}
+
+buffer::buffer(device where, std::size_t bytes) : where_(where), owned_bytes_(bytes) {
+  if (bytes == 0) return;
+  data_ = where.is_gpu() ? driver::allocate(*this, bytes) : allocate_on_host(bytes);
+}
+
+buffer::buffer(device where, void* data, std::shared_ptr<const void> owner)
+    : where_(where), data_(static_cast<std::byte*>(data)), owner_(std::move(owner)) {
+  if (where.is_gpu()) driver::adopt(*this);
+}
+
+buffer::~buffer() {
+  if (!where_.is_gpu()) {
+    if (owned_bytes_ > 0) std::free(data_);
+  } else if (owned_bytes_ > 0) {
+    driver::release(*this, owned_bytes_);
+  } else if (owner_) {
+    driver::release_owner(*this, std::move(owner_));
+  }
+}
+
+std::shared_ptr<buffer> allocate(const char* operation, device where, shape_view shape,
+                                 std::size_t element_size) {
+  check_shape(operation, shape, element_size);
+  const std::size_t bytes = static_cast<std::size_t>(size_of(shape)) * element_size;
+  auto memory = std::make_shared<buffer>(where, bytes);
+  ++thread_counters().allocations;
+  return memory;
+}
+
+std::shared_ptr<buffer> borrow(device where, const void* data, shape_view shape,
+                               std::size_t element_size, std::size_t alignment,
+                               std::shared_ptr<const void> owner) {
+  check_shape("wrap", shape, element_size);
+  if (size_of(shape) > 0) {
+    if (data == nullptr) fail<device_error>("wrap", "the pointer is null.");
+    if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+      fail<device_error>("wrap", "pointer ", data, " is not aligned to ", alignment, " bytes.");
+    }
+    if (const device home = driver::home_of(data, where); home != where) {
+      fail<device_error>("wrap", "pointer ", data, " is memory of ", home, ", not of ", where, ".");
+    }
+  }
+  return std::make_shared<buffer>(where, const_cast<void*>(data), std::move(owner));
+}
+
+std::byte* acquire(buffer& memory) {
+  if (memory.where().is_gpu()) driver::use(memory);
+  return memory.data();
+}
+
+void upload(buffer& to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (to.where().is_gpu()) return driver::upload(to.where(), acquire(to), from, bytes);
+  std::memcpy(to.data(), from, bytes);
+}
+
+void download(const char* operation, void* to, buffer& from, std::ptrdiff_t offset,
+              std::size_t bytes) {
+  if (bytes == 0) return;
+  if (from.where().is_gpu()) {
+    return driver::download(operation, from.where(), to, acquire(from) + offset, bytes);
+  }
+  std::memcpy(to, from.data() + offset, bytes);
+}
+
+}  // namespace dotcast::detail

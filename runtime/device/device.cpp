@@ -1,0 +1,93 @@
+#include "dotcast/runtime/device/device.hpp"
+
+#include <atomic>
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
+#include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/device/driver.hpp"
+
+namespace dotcast {
+
+std::string device::name() const {
+  return is_gpu() ? detail::text(*this, " (", detail::driver::model_name(*this), ")") : "cpu";
+}
+
+device gpu(int ordinal) {
+  const detail::driver::census& found = detail::driver::find_gpus();
+  if (ordinal < 0 || ordinal >= found.count) {
+    detail::fail<device_error>(
+        "gpu", "there is no GPU ", ordinal, ": ",
+        found.count == 0 ? found.why_none : detail::text("this machine has ", found.count), ".");
+  }
+  device chosen;
+  chosen.ordinal_ = ordinal;
+  return chosen;
+}
+
+int gpu_count() { return detail::driver::find_gpus().count; }
+
+std::ostream& operator<<(std::ostream& out, device where) {
+  return out << (where.is_gpu() ? "gpu:" + std::to_string(where.ordinal()) : "cpu");
+}
+
+void synchronize() { detail::driver::wait_for_all(); }
+
+counter_values counters() { return detail::thread_counters(); }
+
+namespace detail {
+namespace {
+
+std::atomic<int> preferred_gpu = -1;
+
+}  // namespace
+
+counter_values& thread_counters() {
+  thread_local counter_values values;
+  return values;
+}
+
+device choose_device(const char* setting, bool has_kernels) {
+  const std::string_view name = setting == nullptr ? "" : setting;
+  if (name.empty()) return has_kernels && gpu_count() > 0 ? gpu() : cpu;
+  if (name == "cpu") return cpu;
+  if (name == "gpu") return gpu();
+  if (name.starts_with("gpu:")) {
+    int ordinal = 0;
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data() + 4, end, ordinal);
+    if (parsed.ec == std::errc() && parsed.ptr == end) return gpu(ordinal);
+  }
+  fail<device_error>("default_device", "DOTCAST_DEVICE is \"", name,
+                     "\"; it must be cpu, gpu or gpu:N.");
+}
+
+device default_device_for(bool has_kernels) {
+  if (has_kernels) {
+    static const device with_kernels = choose_device(std::getenv("DOTCAST_DEVICE"), true);
+    const int preferred = preferred_gpu.load(std::memory_order_relaxed);
+    return with_kernels.is_gpu() && preferred >= 0 ? gpu(preferred) : with_kernels;
+  }
+  static const device without_kernels = choose_device(std::getenv("DOTCAST_DEVICE"), false);
+  return without_kernels;
+}
+
+void prefer_gpu(int ordinal) {
+  const char* setting = std::getenv("DOTCAST_DEVICE");
+  if (setting == nullptr || !std::string_view(setting).starts_with("gpu:")) preferred_gpu = ordinal;
+}
+
+void finish_work(device where) noexcept {
+  if (where.is_gpu()) driver::wait_quietly(where);
+}
+
+void check_runnable(const char* operation, device where, bool has_kernels) {
+  if (!where.is_gpu() || has_kernels) return;
+  fail<device_error>(operation, "the arrays are on ", where,
+                     ", but this file was not built by nvcc, so it has no kernels. Build it as "
+                     "CUDA, or move them with a.to(dc::cpu).");
+}
+
+}  // namespace detail
+}  // namespace dotcast

@@ -1,0 +1,23 @@
+#include "dotcast/runtime/device/fault.hpp"
+
+#include "dotcast/runtime/core/message.hpp"
+
+namespace dotcast::detail {
+
+void throw_fault(const fault& found) {
+  const std::string outside = text(" is outside an extent of ", found.extent,
+                                   ", while computing element ", found.element, ".");
+  switch (found.kind) {
+    case fault_kind::span_index: fail<bounds_error>("span", "index ", found.first, outside);
+    case fault_kind::span_slice:
+      fail<bounds_error>("span", "range(", found.first, ", ", found.second, ")", outside);
+    case fault_kind::gather: fail<bounds_error>("gather", "index ", found.first, outside);
+    case fault_kind::label:
+      fail<bounds_error>("bincount or sum_by", "label ", found.first, outside);
+    default:
+      fail<domain_error>("broadcast",
+                         "integer division by zero. Guard the division with `if` or dc::where.");
+  }
+}
+
+}  // namespace dotcast::detail

@@ -1,0 +1,51 @@
+// The driver of a build without CUDA. No GPU can be named, so most of it cannot be reached.
+#include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/device/driver.hpp"
+#include "dotcast/runtime/device/stream.hpp"
+
+namespace dotcast {
+namespace detail {
+
+namespace driver {
+namespace {
+
+[[noreturn]] void refuse() { fail<device_error>("gpu", find_gpus().why_none, "."); }
+
+}  // namespace
+
+const census& find_gpus() {
+  static const census* const none = new census{0, "dotcast was built without CUDA"};
+  return *none;
+}
+
+device home_of(const void*, device) { return cpu; }
+void wait_for_all() {}
+void wait_quietly(device) noexcept {}
+void release(buffer&, std::size_t) noexcept {}
+void release_owner(buffer&, std::shared_ptr<const void>&&) noexcept {}
+
+std::string model_name(device) { refuse(); }
+int processor_count(device) { refuse(); }
+int shared_memory_of(device) { refuse(); }
+std::byte* allocate(buffer&, std::size_t) { refuse(); }
+void adopt(buffer&) { refuse(); }
+void use(buffer&) { refuse(); }
+void clear(device, void*, std::size_t) { refuse(); }
+void upload(device, void*, const void*, std::size_t) { refuse(); }
+void download(const char*, device, void*, const void*, std::size_t) { refuse(); }
+void launch(const char*, device, kernel_finder, index, std::initializer_list<const void*>,
+            shared_memory_use) {
+  refuse();
+}
+kernel_facts describe(device, kernel_finder) { refuse(); }
+channel* thread_channel(device) { refuse(); }
+void* result_area(const char*, device, std::size_t) { refuse(); }
+void wait(const char*, device) { refuse(); }
+
+}  // namespace driver
+}  // namespace detail
+
+stream_scope::stream_scope(CUstream_st*) { detail::driver::refuse(); }
+stream_scope::~stream_scope() = default;
+
+}  // namespace dotcast

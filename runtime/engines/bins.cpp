@@ -1,0 +1,55 @@
+#include "dotcast/runtime/engines/bins.hpp"
+
+#include <cmath>
+
+#include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/device/buffer.hpp"
+
+namespace dotcast {
+
+bins::bins(index count, double low, double high) : count_(count), low_(low), high_(high) {
+  if (count < 1 || count > max_count) {
+    detail::fail<domain_error>("bins", "there must be 1 to ", max_count, " bins, not ", count, ".");
+  }
+  if (!std::isfinite(high - low) || low >= high) {
+    detail::fail<domain_error>("bins", "the range from ", low, " to ", high,
+                               " must be finite, and rise.");
+  }
+}
+
+namespace detail {
+
+template <class T>
+std::vector<T> edges_of(const bins& range) {
+  const edge_formula<T> formula(range);
+  std::vector<T> edges = host_vector<T>(range.count() + 1);
+  for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = formula[static_cast<int>(i)];
+  for (std::size_t i = 1; i < edges.size(); ++i) {
+    if (edges[i - 1] < edges[i] && std::isfinite(edges[i] - edges[i - 1])) continue;
+    fail<domain_error>("bins", "the data's type cannot hold distinct edges for ", range.count(),
+                       " bins from ", range.low(), " to ", range.high(),
+                       ". Use fewer bins, or dc::cast<double>(e).");
+  }
+  return edges;
+}
+
+void check_edges(const char* operation, const std::vector<double>& edges) {
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    if (edges[i] >= edges[i == 0 ? 0 : i - 1]) continue;
+    fail<domain_error>(operation, "edges must not fall or be NaN, but edge ", i, " is ", edges[i],
+                       ".");
+  }
+}
+
+template std::vector<float> edges_of(const bins&);
+template std::vector<double> edges_of(const bins&);
+
+void check_label_count(const char* operation, index labels, index elements) {
+  if (labels < 0) fail<domain_error>(operation, "there cannot be ", labels, " labels.");
+  if (labels == 0 && elements > 0) {
+    fail<bounds_error>(operation, "every label is outside an extent of 0.");
+  }
+}
+
+}  // namespace detail
+}  // namespace dotcast

@@ -1,0 +1,92 @@
+#include "dotcast/runtime/engines/map.hpp"
+
+#include <array>
+#include <vector>
+
+#include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/cpu/loops.hpp"
+#include "dotcast/runtime/engines/copy.hpp"
+#include "dotcast/runtime/engines/gpu_call.hpp"
+#include "dotcast/runtime/plan/gpu_plans.hpp"
+#include "dotcast/runtime/plan/overlap.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+void check_writable(const char* operation, std::span<const operand> outputs) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const layout_view& layout = outputs[i].layout;
+    if (!is_row_major(layout) && repeats_elements(layout)) {
+      fail<shape_error>(operation, "the destination is a stretched view (shape ",
+                        to_string(layout.shape), ", strides ",
+                        to_string(layout.strides.first(layout.shape.size())),
+                        "), so several results would land in one element.");
+    }
+    for (std::size_t j = 0; j < i; ++j) {
+      if (!may_share_memory(outputs[i], outputs[j])) continue;
+      fail<shape_error>(operation, "destinations ", j, " and ", i, " of dc::tie overlap.");
+    }
+  }
+}
+
+void run_through_temporaries(map_job job, device where) {
+  const std::span<const operand> outputs = job.outputs;
+  std::vector<temporary> temporaries;
+  temporaries.reserve(outputs.size());
+  std::vector<operand> written(outputs.begin(), outputs.end());
+  for (operand& output : written) {
+    if (needs_temporary(job.source.reads, output)) {
+      output = temporaries.emplace_back(output, where).as_operand();
+    }
+  }
+  for (const operand& output : outputs) output.storage->note_write();
+  job.outputs = written;
+  run(job, where);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (written[i].storage != outputs[i].storage) copy_elements(written[i], outputs[i]);
+  }
+}
+
+void run_on_gpu(const map_job& job, device where) {
+  const gpu_call call(job.source, job.outputs, where);
+  const loop_nest loops = plan_map(job.source, job.outputs);
+  if (is_contiguous(loops, job.contiguous_packets.width)) {
+    anchor anchors[max_accessors];
+    for (int t = 0; t < loops.accessors; ++t)
+      anchors[t] = {loops.operands[t]->data(), loops.offsets[t]};
+    const index blocks =
+        divide_up(loops.size(), index{block_threads} * job.contiguous_packets.elements());
+    return call.launch(job.contiguous, {blocks}, {job.source.code}, anchors, loops.size(),
+                       call.to_host());
+  }
+  const thread_plan plan = plan_map_threads(loops, job.strided_packets);
+  const std::size_t exchange =
+      std::size_t{block_threads / warp_threads} * exchange_bytes(job.strided_packets.elements());
+  const std::size_t shared =
+      std::ranges::any_of(plan.accessors, &accessor::is_shared) ? exchange : 0;
+  call.launch(job.strided, {plan.blocks(), {shared}}, {job.source.code}, plan.map, plan.accessors,
+              call.to_host());
+}
+
+}  // namespace
+
+void run(const map_job& job, device where) {
+  if (size_of(job.source.shape) == 0) return;
+  if (where.is_gpu()) return run_on_gpu(job, where);
+  map_on_cpu(job.source, job.outputs);
+}
+
+void run_assignment(const map_job& job) {
+  const producer& source = job.source;
+  const device where = common_device(source.name, source.reads, job.outputs, [] { return cpu; });
+  if (size_of(source.shape) == 0) return;
+  check_writable(source.name, job.outputs);
+  check_runnable(source.name, where, job.has_kernels());
+  for (const operand& output : job.outputs) {
+    if (needs_temporary(source.reads, output)) return run_through_temporaries(job, where);
+  }
+  for (const operand& output : job.outputs) output.storage->note_write();
+  run(job, where);
+}
+
+}  // namespace dotcast::detail

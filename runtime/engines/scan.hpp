@@ -1,0 +1,58 @@
+// The engine of scans and filters.
+#pragma once
+
+#include "dotcast/runtime/cpu/folder.hpp"
+#include "dotcast/runtime/plan/scan_tiling.hpp"
+#ifdef __CUDACC__
+#include "dotcast/runtime/gpu/scan_kernels.hpp"
+#endif
+
+namespace dotcast::detail {
+
+struct scan_job {
+  producer source;
+  line_set lines;
+  cpu_folder folder;
+
+  packet_shape packets;
+  /// The items that a thread of a tile scans in a row.
+  int run;
+  kernel<void(code_ref, reducer_ref, scan_tiling, thread_map, accessor_list, channel*,
+              void* tile_states)>
+      tiles;
+  packet_shape line_packets{};
+  line_kernel whole_lines{};
+};
+
+void run(const scan_job& job, device where);
+
+inline namespace DOTCAST_BUILD {
+
+template <class Fused, class Reducer>
+scan_job make_scan_job(const Fused& /*code*/, const producer& source, const Reducer& reducer,
+                       axis_set axes, const operand& target) {
+  constexpr std::size_t result_size = sizeof(typename Reducer::result);
+  constexpr std::size_t item_size = std::max(sizeof(typename Fused::outputs), result_size);
+  static_assert(
+      item_size <= max_scan_element || !this_build::has_kernels,
+      "dotcast: on a GPU, a scan or filter takes elements of up to 80 bytes. Filter with "
+      "dc::findall and dc::gather, or make this call in a file that nvcc does not build.");
+  constexpr program_profile profile = Fused::profile.moving({result_size});
+  constexpr int run = scan_run_for(item_size);
+  constexpr packet_shape packets = fold_packets(profile, run);
+  scan_job job{source,
+               {.axes = axes, .target = target, .is_ordered = true},
+               folder_of<typename Fused::outputs, Reducer>::for_scan(reducer),
+               packets,
+               run,
+               DOTCAST_KERNEL(scan_tiles<packets.width, packets.count, run, Fused, Reducer>)};
+  if constexpr (!emitter<Reducer>) {
+    constexpr packet_shape lines = line_packets(profile);
+    job.line_packets = lines;
+    job.whole_lines = DOTCAST_KERNEL(scan_lines<lines.width, lines.count, Fused, Reducer>);
+  }
+  return job;
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast::detail

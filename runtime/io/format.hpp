@@ -1,0 +1,13 @@
+// Arrays as text.
+#pragma once
+
+#include <iosfwd>
+
+#include "dotcast/runtime/plan/producer.hpp"
+
+namespace dotcast::detail {
+
+/// Writes nested brackets, with the stream's precision. A large array shows only its corners.
+void write_array(std::ostream& out, const operand& array);
+
+}  // namespace dotcast::detail

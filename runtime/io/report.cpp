@@ -1,0 +1,228 @@
+#include "dotcast/runtime/io/report.hpp"
+
+#include <iomanip>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/core/number_text.hpp"
+#include "dotcast/runtime/cpu/fast_math.hpp"
+#include "dotcast/runtime/cpu/kernels.hpp"
+#include "dotcast/runtime/device/driver.hpp"
+#include "dotcast/runtime/plan/gpu_plans.hpp"
+#include "dotcast/runtime/plan/overlap.hpp"
+
+namespace dotcast {
+namespace detail {
+namespace {
+
+using json = nlohmann::ordered_json;
+
+std::string gpu_intrinsic(const instruction& step) {
+  const op_trait::row& row = row_of(step.code);
+  if (is_approximate(step)) {
+    const std::string fast = step.code == op::divide ? "__fdividef" : row.fast;
+    return fast.starts_with("approx::") ? text(row.name, ".approx.f32") : fast;
+  }
+  std::string name = row.device;
+  if (!name.starts_with("::")) return name;
+  return name.substr(2) + (step.type == dtype::f32 ? "f" : "");
+}
+
+std::string cpu_intrinsic(const instruction& step, bool is_vectorised) {
+  const op_trait::row& row = row_of(step.code);
+  const std::string vector = row.vector;
+  if (is_vectorised && has(step.code, op_trait::primitive) && !needs_kernel(step)) {
+    return text("approximate ", row.name);
+  }
+  if (!is_vectorised || !vector.ends_with(')')) return row.host;
+  return text("Sleef_", row.name, step.type == dtype::f32 ? "f_" : "_",
+              vector.substr(vector.size() - 4, 3));
+}
+
+std::string constant_text(const instruction& step) {
+  // The lowest bytes of a widened integer are the integer.
+  if (step.type != dtype::f32) return format_number(step.type, &step.bits);
+  const auto single = static_cast<float>(bits_as<double>(step.bits));
+  return format_number(dtype::f32, &single);
+}
+
+bool is_vectorised(const program_view& program) {
+  return std::ranges::none_of(program.code,
+                              [](const instruction& step) { return step.type == dtype::object; });
+}
+
+json describe_program(const program_view& program, device where) {
+  json steps = json::array();
+  for (const instruction& step : program.code) {
+    json entry = {
+        {"op", row_of(step.code).name}, {"type", name_of(step.type)}, {"operands", json::array()}};
+    for (const value_id operand : step.operands) {
+      if (operand != no_value) entry["operands"].push_back(operand);
+    }
+    if (step.code == op::constant) entry["value"] = constant_text(step);
+    if (step.code == op::load || step.code == op::parameter) entry["source"] = leaf_of(step.bits);
+    if (step.code == op::load || step.code == op::part) entry["part"] = part_of(step.bits);
+    if (step.guard != no_value) entry["guard"] = step.guard;
+    const std::string intrinsic =
+        where.is_gpu() ? gpu_intrinsic(step) : cpu_intrinsic(step, is_vectorised(program));
+    if (!intrinsic.empty()) entry["intrinsic"] = intrinsic;
+    steps.push_back(std::move(entry));
+  }
+  return steps;
+}
+
+/// An element that is read several times counts once.
+index bytes_of(const operand& array, shape_view shape) {
+  index bytes = array.is_plain_memory() && size_of(shape) > 0 ? array.element.size : 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (array.layout.stride(axis) != 0) bytes *= shape[axis];
+  }
+  return bytes;
+}
+
+json describe_arrays(std::span<const operand> arrays, shape_view shape) {
+  json entries = json::array();
+  for (const operand& array : arrays) {
+    const shape_view own = array.layout.shape;
+    entries.push_back({{"kind", array.is_plain_memory()    ? "array"
+                                : array.storage != nullptr ? "slices"
+                                                           : "generator"},
+                       {"type", name_of(array.element)},
+                       {"shape", own},
+                       {"strides", array.layout.strides.first(own.size())},
+                       {"bytes", bytes_of(array, shape)}});
+  }
+  return entries;
+}
+
+json describe_cpu_loop(const loop_nest& loops, const program_view& program) {
+  if (!is_vectorised(program)) {
+    return {{"name", "scalar loop"},
+            {"reason", "a direct function or a struct has no vector form"}};
+  }
+  return {{"name", text(name_of(active_instruction_set()), " blocks")},
+          {"reason", disputed_axis(loops) != 0
+                         ? "operands disagree on their fastest axis, so blocks are tiles"
+                         : "operands agree on their fastest axis, so blocks run along it"}};
+}
+
+json describe_gpu_kernel(const loop_nest& loops, const map_job& job, device where) {
+  const bool contiguous = is_contiguous(loops, job.contiguous_packets.width);
+  const packet_shape packets = contiguous ? job.contiguous_packets : job.strided_packets;
+  json kernel = {{"name", "contiguous"}, {"reason", "all operands are contiguous and aligned"}};
+  if (!contiguous) {
+    const thread_plan plan = plan_map_threads(loops, packets);
+    kernel = {
+        {"name", plan.style == spacing::tiled ? "tiled" : "strided"},
+        {"reason", plan.style == spacing::tiled ? "operands disagree on their fastest axis"
+                   : plan.style == spacing::adjacent
+                       ? "operands are stretched or sliced, but their rows are aligned"
+                       : "some operand is misaligned, narrow or stepped, so threads interleave"},
+        {"index_bits", plan.map.is_narrow ? 32 : 64}};
+  }
+  const driver::kernel_facts found =
+      driver::describe(where, contiguous ? job.contiguous.find : job.strided.find);
+  kernel.update({{"elements_per_thread", packets.elements()},
+                 {"registers", found.registers},
+                 {"local_bytes", found.local_bytes},
+                 {"occupancy", found.occupancy}});
+  return kernel;
+}
+
+std::string tuple_text(const json& numbers) { return to_string(numbers.get<std::vector<index>>()); }
+
+std::string step_text(const json& step, std::size_t position) {
+  std::string line = text("%", position, " = ", step["op"].get<std::string>(), ".",
+                          step["type"].get<std::string>());
+  for (const json& operand : step["operands"]) line += text(" %", operand);
+  if (step.contains("value")) line += text(" ", step["value"].get<std::string>());
+  if (step.contains("source")) line += text(" ", step["source"]);
+  if (step.value("part", 0) != 0) line += text(" part ", step["part"]);
+  if (step.contains("guard")) line += text(" if %", step["guard"]);
+  if (!step.contains("intrinsic")) return line;
+  return text(std::left, std::setw(32), line, " ", step["intrinsic"].get<std::string>());
+}
+
+std::string report_text(const json& report) {
+  std::ostringstream out;
+  out << "shape " << tuple_text(report["shape"]) << " on " << report["device"].get<std::string>()
+      << '\n';
+  for (const char* role : {"inputs", "outputs"}) {
+    out << role << ":\n";
+    for (const json& array : report[role]) {
+      out << "  " << array["type"].get<std::string>() << ' ' << array["kind"].get<std::string>()
+          << ", shape " << tuple_text(array["shape"]) << ", strides "
+          << tuple_text(array["strides"]) << '\n';
+    }
+  }
+  out << "program:\n";
+  for (std::size_t i = 0; i < report["program"].size(); ++i)
+    out << "  " << step_text(report["program"][i], i) << '\n';
+  out << "  return";
+  for (const json& result : report["results"]) out << " %" << result;
+  if (report.contains("fault")) out << ", unless %" << report["fault"] << " (division by zero)";
+
+  const json& kernel = report["kernel"];
+  out << "\nloops: " << tuple_text(report["loops"])
+      << "\nkernel: " << kernel["name"].get<std::string>() << " ("
+      << kernel["reason"].get<std::string>() << ")\n";
+  if (kernel.contains("registers")) {
+    out << "  " << kernel["elements_per_thread"] << " elements a thread, " << kernel["registers"]
+        << " registers, " << 100 * kernel["occupancy"].get<double>() << "% occupancy\n";
+  }
+  out << "temporary: "
+      << (report["temporary"] ? "yes, because an input overlaps the destination" : "none")
+      << "\nbytes moved: " << report["bytes_moved"] << '\n';
+  return out.str();
+}
+
+}  // namespace
+
+explanation explain_map(const map_job& job, const program_view& program, device where) {
+  const producer& source = job.source;
+  std::span<const operand> outputs = job.outputs;
+  check_runnable(source.name, where, job.has_kernels());
+  const bool has_temporary =
+      !outputs.empty() && size_of(source.shape) > 0 && needs_temporary(source.reads, outputs[0]);
+  index strides[max_rank] = {};
+  fill_row_major(source.shape, strides);
+  std::vector<operand> fresh;
+  for (const element_type result : source.results)
+    fresh.emplace_back(result, layout_view{source.shape, strides});
+  if (outputs.empty()) outputs = fresh;
+  const loop_nest loops = plan_map(source, has_temporary ? fresh : outputs);
+
+  json report = {
+      {"device", where.name()},
+      {"shape", source.shape},
+      {"inputs", describe_arrays(source.inputs, source.shape)},
+      {"outputs", describe_arrays(outputs, source.shape)},
+      {"program", describe_program(program, where)},
+      {"results", program.results},
+      {"loops", std::vector<index>(std::make_reverse_iterator(loops.extents + loops.rank),
+                                   std::make_reverse_iterator(loops.extents + 0))},
+      {"kernel",
+       where.is_gpu() ? describe_gpu_kernel(loops, job, where) : describe_cpu_loop(loops, program)},
+      {"temporary", has_temporary}};
+  if (program.fault != no_value) report["fault"] = program.fault;
+  index bytes = 0;
+  for (const operand& input : source.inputs) bytes += bytes_of(input, source.shape);
+  for (const operand& output : outputs)
+    bytes += bytes_of(output, source.shape) * (has_temporary ? 3 : 1);
+  report["bytes_moved"] = bytes;
+  return {report_text(report), report.dump(2)};
+}
+
+}  // namespace detail
+
+explanation::~explanation() {
+  if (!is_read_) std::cout << text_;
+}
+
+std::ostream& operator<<(std::ostream& out, const explanation& report) {
+  return out << report.text();
+}
+
+}  // namespace dotcast

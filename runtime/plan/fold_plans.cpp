@@ -1,0 +1,131 @@
+// The thread maps of reductions and histograms.
+#include "dotcast/runtime/plan/thread_map_builder.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+constexpr int block_bits = std::countr_zero(unsigned{block_threads});
+
+/// The most fragments that a thread of a fold is asked to take, and the blocks to split a fold
+/// into.
+constexpr index long_range = 16;
+constexpr index blocks_per_processor = 20;
+
+/// Notes how far apart a thread's fragments are, if it takes every `stride`-th and they lie in a
+/// line.
+void link_fragments(thread_plan& plan, const loop_nest& loops, packet_shape packets, index stride) {
+  if (plan.packet_axis != 0) return;
+  const index distance = stride * packets.elements();
+  plan.map.advance_shift = bits_for(distance);
+  set_advance(plan, loops, distance);
+}
+
+thread_plan build_plain_map(const loop_nest& loops) {
+  thread_map_builder builder(loops, nullptr);
+  for (int axis = 0; axis < loops.rank; ++axis) builder.add_rest(axis, 1);
+  return builder.finish();
+}
+
+block_layout choose_block_layout(const line_nests& nests, packet_shape packets, int max_line_bits,
+                                 index min_fragments) {
+  const index fragments = divide_up(nests.along.size(), packets.elements());
+  int line_bits = 0;
+  if (nests.lines_are_innermost) {
+    line_bits = std::max(std::min<int>(bits_for(nests.lines.size()), 6),
+                         block_bits - bits_for(divide_up(fragments, min_fragments)));
+  } else {
+    // A few threads share even a short line, so that together they read whole sectors.
+    const index parts = std::max(std::min<index>(fragments / 2, 8), fragments / min_fragments);
+    line_bits = std::max(block_bits - bits_for(parts), 0);
+  }
+  line_bits = std::min(line_bits, max_line_bits);
+  return {
+      .line_bits = line_bits,
+      .part_bits = block_bits - line_bits,
+      .lines_are_innermost = nests.lines_are_innermost,
+      .line_groups = static_cast<unsigned>(divide_up(nests.lines.size(), index{1} << line_bits)),
+      .splits = 1,
+      .fragments_per_split = 0,
+      .line_length = nests.along.size()};
+}
+
+/// `min_fragments` is the least work worth a thread; `max_line_bits` limits the lines of a block.
+fold_plan plan_fold_threads(const line_nests& nests, packet_shape packets, int processors,
+                            int max_line_bits, index min_fragments) {
+  // Long ranges spread the cost of merging, as far as there is work to keep the GPU full with them.
+  const index all_fragments =
+      nests.lines.size() * divide_up(nests.along.size(), packets.elements());
+  const index resident = index{processors} * 8 * block_threads;
+  min_fragments = std::max(
+      min_fragments,
+      nests.is_ordered ? 4 : std::clamp<index>(all_fragments / (4 * resident), 2, long_range));
+  block_layout threads = choose_block_layout(nests, packets, max_line_bits, min_fragments);
+  const index parts = index{1} << threads.part_bits;
+  const index adjacent_lines = threads.lines_are_innermost ? nests.lines.extents[0] : 1;
+  const packet_choice choice =
+      nests.is_ordered ? packet_choice{0, spacing::adjacent, 1}
+                       : choose_packets(nests.along, &nests.lines, packets, parts, adjacent_lines);
+  thread_plan along = build_thread_map(nests.along, &nests.lines, packets, choice);
+  link_fragments(along, nests.along, packets, nests.is_ordered ? 1 : parts);
+
+  // Several waves of blocks, so that the last, partial one matters little. In order, a thread
+  // reads a run of its own, which must be short for its neighbours to share its memory pages.
+  const index rounds = divide_up(along.map.fragments, parts);
+  const index wanted =
+      nests.is_ordered ? std::min<index>(rounds, 1 << 16)
+                       : divide_up(index{processors} * blocks_per_processor, threads.line_groups);
+  const index most = std::min(wanted, std::max<index>(rounds / min_fragments, 1));
+  const index rounds_per_split = std::max<index>(divide_up(rounds, std::max<index>(most, 1)), 1);
+  threads.fragments_per_split = rounds_per_split * parts;
+  threads.splits = static_cast<unsigned>(std::max<index>(divide_up(rounds, rounds_per_split), 1));
+  return {build_plain_map(nests.lines), std::move(along), threads};
+}
+
+/// Much shared memory leaves few blocks to hide the wait for loads. That still beats atomics in
+/// global memory, if lines are long and a quarter of their bins fit.
+index shared_bins_for(const line_nests& nests, const bin_table& table, index shared_limit) {
+  const index ordinary = ordinary_shared_bytes / table.shared_size;
+  if (table.bins <= ordinary) return table.bins;
+  const index most = shared_limit / table.shared_size;
+  if (!nests.lines_are_innermost && table.bins <= std::min(nests.along.size(), 4 * most))
+    return std::min(table.bins, most);
+  // A histogram's last bins, for values out of range, may be crowded however many bins it has.
+  return 3;
+}
+
+}  // namespace
+
+fold_plan plan_reduction(const line_nests& nests, packet_shape packets, int processors) {
+  return plan_fold_threads(nests, packets, processors, block_bits, 1);
+}
+
+histogram_plan plan_histogram(const line_nests& nests, packet_shape packets, const bin_table& table,
+                              int processors, index shared_limit) {
+  const index bins = shared_bins_for(nests, table, shared_limit);
+  const auto bits_within = [&](index bytes) {
+    return std::max(floor_bits(std::min(bytes, shared_limit) / (bins * table.shared_size)), 0);
+  };
+  // 24 KiB cost no blocks. It pays to lose some if eight neighbours then read whole sectors.
+  const int line_bits = std::max(
+      bits_within(24 << 10), nests.lines_are_innermost ? std::min(bits_within(64 << 10), 3) : 0);
+  // A block must count many elements for each counter that it clears and writes out.
+  const index min_fragments = std::max<index>(1, bins / 512);
+  return {plan_fold_threads(nests, packets, processors, line_bits, min_fragments),
+          static_cast<int>(bins)};
+}
+
+bool has_short_lines(const line_nests& nests, int processors) {
+  const bool are_many = nests.lines.size() >= index{processors} * 64 * block_threads;
+  return nests.along.rank == 1 &&
+         nests.along.size() <= (nests.lines_are_innermost && are_many ? 256 : 7);
+}
+
+thread_plan plan_line_threads(const line_nests& nests, packet_shape packets) {
+  thread_plan plan =
+      build_thread_map(nests.lines, &nests.along, packets,
+                       choose_packets(nests.lines, &nests.along, packets, warp_threads, 1));
+  set_advance(plan, nests.along);
+  return plan;
+}
+
+}  // namespace dotcast::detail

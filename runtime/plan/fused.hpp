@@ -1,0 +1,87 @@
+// What a kernel runs: one function, and a reader for each array that it takes.
+//
+// A reader has an `element` type, a `cost` and `at(data, offset)`. One that `has_packets` does
+// better for aligned neighbours, with `packet<Width>(data, offset)`.
+#pragma once
+
+#include <cstring>
+
+#include "dotcast/runtime/core/tuple.hpp"
+#include "dotcast/runtime/plan/tuning.hpp"
+
+namespace dotcast::detail {
+
+struct alignas(16) word16 {
+  unsigned a, b, c, d;
+};
+
+/// What the hardware moves in one instruction. A struct of elements would be moved one by one.
+template <std::size_t Bytes>
+using word_t = field_t<std::countr_zero(Bytes),
+                       record<unsigned char, unsigned short, unsigned, unsigned long long, word16>>;
+
+template <class T, int Width>
+DOTCAST_INLINE pack<T, Width> load_aligned(const T* from) {
+  const auto word = *reinterpret_cast<const word_t<sizeof(T) * Width>*>(from);
+  pack<T, Width> values;
+  memcpy(static_cast<void*>(&values), &word, sizeof(word));
+  return values;
+}
+
+template <class T, int Width>
+DOTCAST_INLINE void store_aligned(T* to, const pack<T, Width>& values) {
+  word_t<sizeof(values)> word;
+  memcpy(&word, &values, sizeof(word));
+  *reinterpret_cast<decltype(word)*>(to) = word;
+}
+
+template <class T>
+struct memory_reader {
+  using element = T;
+  static constexpr bool has_packets = true;
+  static constexpr int cost = 0;
+
+  DOTCAST_INLINE T at(const void* data, index offset) const {
+    return static_cast<const T*>(data)[offset];
+  }
+
+  template <int Width>
+  DOTCAST_INLINE pack<T, Width> packet(const void* data, index offset) const {
+    return load_aligned<T, Width>(static_cast<const T*>(data) + offset);
+  }
+};
+
+template <class Reader>
+inline constexpr bool reads_memory = false;
+template <class T>
+inline constexpr bool reads_memory<memory_reader<T>> = true;
+
+/// `Function` maps a record of the readers' elements to its `outputs`, a tuple.
+template <class Function, class... Readers>
+struct fused {
+  Function function;
+  record<Readers...> readers;
+
+  using outputs = typename Function::outputs;
+  static constexpr int input_count = sizeof...(Readers);
+  static constexpr int output_count = std::tuple_size_v<outputs>;
+  static constexpr int cost = (Function::cost + ... + Readers::cost);
+  static constexpr bool has_effects = Function::has_effects;
+
+  static constexpr program_profile profile =
+      program_profile{cost, Function::length, input_count, (reads_memory<Readers> || ...)}.moving(
+          {(Readers::has_packets ? sizeof(typename Readers::element) : 0)...});
+  static constexpr int resident_blocks = resident_blocks_for(profile);
+};
+
+/// A function's only result, or the tuple of several.
+template <class... T>
+DOTCAST_INLINE auto unwrap(const tuple<T...>& results) {
+  if constexpr (sizeof...(T) == 1) {
+    return at<0>(results);
+  } else {
+    return results;
+  }
+}
+
+}  // namespace dotcast::detail

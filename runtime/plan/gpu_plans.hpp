@@ -1,0 +1,83 @@
+// Lays a loop nest out over GPU threads. Plain arithmetic, so it is tested without a GPU.
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "dotcast/runtime/plan/loop_nest.hpp"
+#include "dotcast/runtime/plan/scan_tiling.hpp"
+#include "dotcast/runtime/plan/thread_map.hpp"
+#include "dotcast/runtime/plan/tuning.hpp"
+
+namespace dotcast::detail {
+
+/// How a thread's elements lie on the axis of its packets.
+enum class spacing {
+  /// Side by side, so that aligned operands move 16 bytes at a time.
+  adjacent,
+  /// Apart, with neighbouring threads between them, so that any operand moves in whole sectors.
+  interleaved,
+  /// Side by side on an axis that an input has innermost, while threads lie along the output's.
+  tiled,
+};
+
+struct thread_plan {
+  thread_map map;
+  std::vector<accessor> accessors;
+  int packet_axis;
+  spacing style;
+
+  /// The blocks that give each thread one fragment.
+  index blocks() const { return divide_up(map.fragments, block_threads); }
+};
+
+/// Whether the kernel for contiguous data applies.
+bool is_contiguous(const loop_nest& loops, int packet_width);
+
+thread_plan plan_map_threads(const loop_nest& loops, packet_shape packets);
+
+struct fold_plan {
+  thread_plan lines, along;
+  block_layout threads;
+};
+
+fold_plan plan_reduction(const line_nests& nests, packet_shape packets, int processors);
+
+/// log2 of the threads that merge the splits of one line.
+inline int merging_part_bits(const block_layout& threads) {
+  return std::clamp(floor_bits(threads.splits) - 2, 0, floor_bits(block_threads));
+}
+
+struct histogram_plan {
+  fold_plan folds;
+  /// How many of a line's bins, from the last, a block keeps in shared memory.
+  int shared_bins;
+};
+
+/// A block may have up to `shared_limit` bytes of shared memory.
+histogram_plan plan_histogram(const line_nests& nests, packet_shape packets, const bin_table& table,
+                              int processors, index shared_limit);
+
+/// Whether a reduction does best with whole lines for each thread.
+bool has_short_lines(const line_nests& nests, int processors);
+
+/// Packets of lines; each accessor's `advance` leads along them.
+thread_plan plan_line_threads(const line_nests& nests, packet_shape packets);
+
+struct scan_plan {
+  /// Each accessor's `advance` leads from a line of a tile to the next.
+  thread_plan along;
+  scan_tiling threads;
+  index tile_states;
+  /// See `shared_memory_use`.
+  int shared_percent;
+};
+
+/// A thread scans `run` items in a row.
+scan_plan plan_scan(const line_nests& nests, packet_shape packets, int run, int processors);
+
+/// Whether whole lines for each thread would scan better than these tiles.
+bool prefers_whole_lines(const line_nests& nests, packet_shape packets, const scan_tiling& threads,
+                         int processors);
+
+}  // namespace dotcast::detail

@@ -1,0 +1,39 @@
+#include "dotcast/runtime/plan/producer.hpp"
+
+#include "dotcast/runtime/core/message.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+void check_readable(const char* operation, const operand& array) {
+  if (array.storage == nullptr) {
+    if (array.is_plain_memory() && size_of(array.layout.shape) > 0) {
+      fail<error>(operation, "an array has no memory: it was moved from, or never assigned.");
+    }
+  } else if (array.version != any_version && array.version != array.storage->version()) {
+    fail<stale_error>(operation, "an array of shape ", to_string(array.layout.shape),
+                      " was written after this expression was made from it. Call dc::eval(e) "
+                      "before the write to keep the old values, or dc::live(e) for the new ones.");
+  }
+}
+
+}  // namespace
+
+device common_device(const char* operation, std::span<const operand> inputs,
+                     std::span<const operand> outputs, device (*otherwise)()) {
+  const buffer* first = nullptr;
+  for (const auto arrays : {outputs, inputs}) {
+    for (const operand& array : arrays) {
+      check_readable(operation, array);
+      if (array.storage == nullptr) continue;
+      if (first == nullptr) first = array.storage;
+      if (first->where() != array.storage->where()) {
+        fail<device_error>(operation, "one array is on ", first->where(), " and another on ",
+                           array.storage->where(), ". Move one with a.to(device).");
+      }
+    }
+  }
+  return first == nullptr ? otherwise() : first->where();
+}
+
+}  // namespace dotcast::detail

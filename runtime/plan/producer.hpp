@@ -1,0 +1,86 @@
+// A flattened expression, as the compiled runtime sees it.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "dotcast/runtime/core/dtype.hpp"
+#include "dotcast/runtime/core/layout.hpp"
+#include "dotcast/runtime/device/buffer.hpp"
+
+namespace dotcast::detail {
+
+/// Arrays in one kernel, read or written. A kernel's parameters hold the strides of each.
+inline constexpr int max_operands = 96;
+
+/// The version of an operand that dc::live has freed from the check.
+inline constexpr std::uint64_t any_version = ~std::uint64_t{0};
+
+/// Writes the elements at `offset`, `offset + step`, ... on the CPU.
+using generate_function = void (*)(const void* reader, const void* data, index offset, index step,
+                                   int count, void* out);
+
+/// An array that a kernel reads or writes, or a generator, whose offsets are mere numbers.
+struct operand {
+  // g++ would clear an aggregate first, which takes a quarter of a small broadcast's time.
+  operand(element_type of_element, const layout_view& positions, buffer* memory = nullptr,
+          std::uint64_t seen_version = any_version)
+      : element(of_element), layout(positions), storage(memory), version(seen_version) {}
+
+  element_type element;
+  layout_view layout;
+  /// Null for a generator.
+  buffer* storage;
+  std::uint64_t version;
+  /// Set if elements are computed from their offsets rather than found at them.
+  generate_function generate = nullptr;
+  const void* reader = nullptr;
+  /// Whether neighbours come cheaper together, as from memory or from one random block.
+  bool has_packets = true;
+
+  bool is_plain_memory() const { return generate == nullptr; }
+  std::byte* data() const { return storage == nullptr ? nullptr : storage->data(); }
+};
+
+/// Elements that the CPU computes at a time.
+inline constexpr int block_size = 256;
+
+/// Elements side by side; or with a `step` of 0, a block of copies that serves any number of them.
+struct run_input {
+  const void* data;
+  index step;
+
+  template <class T>
+  const T* from(index first) const {
+    return static_cast<const T*>(data) + first * step;
+  }
+};
+
+/// Computes `count` results that lie side by side. An output may be an input as well.
+using run_function = void (*)(const void* code, const run_input* inputs, void* const* outputs,
+                              index count);
+
+/// Gives the elements that an engine stores, reduces, scans or counts.
+struct producer {
+  const char* name;
+  shape_view shape;
+  /// Those that are read element by element.
+  std::span<const operand> inputs;
+  /// The inputs, and then the tables, which are read at computed offsets.
+  std::span<const operand> reads;
+  std::span<const element_type> results;
+  /// The `fused` object: the first argument of `on_cpu` and of every kernel.
+  const void* code;
+  run_function on_cpu;
+  /// Rough instructions for one element.
+  int cost;
+  /// Whether the function can fault or print.
+  bool has_effects;
+};
+
+/// Refuses stale operands and mixed devices, and gives the device that `inputs` and `outputs` are
+/// on. Generators alone are on none, and then `otherwise` is asked.
+device common_device(const char* operation, std::span<const operand> inputs,
+                     std::span<const operand> outputs, device (*otherwise)());
+
+}  // namespace dotcast::detail

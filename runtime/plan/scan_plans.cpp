@@ -1,0 +1,130 @@
+// The tiles of scans.
+#include "dotcast/runtime/plan/thread_map_builder.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+/// A running total passes between tiles in about a microsecond, in which this many must proceed.
+constexpr index tiles_per_step = 64;
+/// Far enough to hide the wait for memory, and near enough to stay in the L2 cache.
+constexpr int prefetched_tiles = 124;
+
+/// The scanned axes, followed by the lines' axes from `first_axis` on.
+loop_nest sequence_of(const line_nests& nests, int first_axis) {
+  loop_nest whole = nests.along;
+  std::copy_n(nests.lines.offsets, whole.accessors, whole.offsets);
+  for (int axis = first_axis; axis < nests.lines.rank && nests.lines.size() > 1; ++axis) {
+    std::copy_n(nests.lines.strides[axis], whole.accessors, whole.strides[whole.rank]);
+    whole.extents[whole.rank++] = nests.lines.extents[axis];
+  }
+  merge_axes(whole);
+  return whole;
+}
+
+/// The lines that lie side by side in memory.
+loop_nest neighbours_of(const line_nests& nests) {
+  loop_nest neighbours = nests.lines;
+  neighbours.rank = 1;
+  if (!nests.lines_are_innermost) neighbours.extents[0] = 1;
+  std::fill_n(neighbours.offsets, neighbours.accessors, 0);
+  return neighbours;
+}
+
+/// Whether the target's rows start on 16 bytes, so that tiles side by side seldom share a sector.
+bool has_aligned_rows(const line_nests& nests) {
+  const int size = nests.along.operands[nests.target()]->element.size;
+  return nests.along.strides[0][nests.target()] * size % 16 == 0;
+}
+
+/// A narrow tile has more threads on a line to look back with. But a sector that two tiles write
+/// is slow, so tiles of misaligned rows are wider.
+int lines_in_tile(index line_count, bool is_aligned) {
+  constexpr int wide = 2 * warp_threads;
+  if (line_count >= max_tile_lines * tiles_per_step) return max_tile_lines;
+  const int whole_warps = is_aligned ? warp_threads : wide;
+  const bool wastes_little =
+      line_count > 56 && 3 * round_up(line_count, whole_warps) < 4 * line_count;
+  if (wastes_little) return whole_warps;
+  return static_cast<int>(divide_up(line_count, divide_up(line_count, wide)));
+}
+
+/// The threads of a line that load a stretch together: enough to fill a warp, and twice that if
+/// fewer warps then straddle two stretches and no more threads go idle.
+index threads_together(int lines) {
+  const index least = index{1} << bits_for(divide_up(warp_threads, lines));
+  const bool straddles = least > 2 && least * lines % warp_threads != 0;
+  return straddles && block_threads / lines / least % 2 == 0 ? 2 * least : least;
+}
+
+/// Wide tiles are quicker with fewer blocks and more L1 cache, if the other blocks would only have
+/// waited for the tiles above them.
+int shared_percent_for(const scan_tiling& threads, int processors) {
+  if (threads.lines.divisor <= warp_threads || threads.tiles_across < tiles_per_step) return 0;
+  return threads.tiles_across < 3U * processors ? 55 : 70;
+}
+
+/// Groups tiles until the running total is quick enough. Gives the tile states that a line needs.
+index add_levels(scan_tiling& threads) {
+  if (threads.tiles_across >= tiles_per_step) threads.radix_bits = 0;
+  index tile_states = 0;
+  index group = 1;
+  do {
+    group <<= threads.radix_bits;
+    tile_states += threads.states_at(threads.levels++);
+  } while (group < threads.tiles_along && group * threads.tiles_across < tiles_per_step);
+  return tile_states + threads.groups_at(threads.levels - 1);
+}
+
+}  // namespace
+
+scan_plan plan_scan(const line_nests& nests, packet_shape packets, int run, int processors) {
+  const loop_nest neighbours = neighbours_of(nests);
+  const loop_nest sequence = sequence_of(nests, nests.lines_are_innermost ? 1 : 0);
+  const int lines = lines_in_tile(neighbours.size(), has_aligned_rows(nests));
+  loop_nest row = sequence;
+  row.rank = 1;
+  const packet_choice choice =
+      choose_packets(row, &neighbours, packets, threads_together(lines), lines);
+  thread_plan along = build_thread_map(sequence, &neighbours, packets, choice);
+  set_advance(along, neighbours);
+
+  const auto between = static_cast<int>(choice.threads_between);
+  const int parts = block_threads / lines / between * between;
+  const index length = nests.along.size();
+  const index items = along.map.fragments * packets.elements();
+  const index across = divide_up(neighbours.size(), lines);
+  const index tiles = divide_up(items, index{parts} * run);
+  scan_tiling threads{.lines = fast_divisor<int>::of(lines),
+                      .parts = fast_divisor<int>::of(parts),
+                      .run = run,
+                      .threads_between = between,
+                      // An odd multiple keeps the lines that a warp loads on different banks.
+                      .pitch = (parts * padded_run(run) / between | 1) * between,
+                      .radix_bits = floor_bits(std::min(block_threads / lines, warp_threads)),
+                      .levels = 0,
+                      .tiles_across = static_cast<unsigned>(across),
+                      .tiles_along = static_cast<unsigned>(tiles),
+                      .line_count = neighbours.size(),
+                      .items = items,
+                      .padded_row = round_up(row.size(), index{between} * packets.elements()),
+                      .row_length = row.size(),
+                      .restarts_after = sequence.size() > length ? length : 0};
+  const index tile_states = add_levels(threads) * threads.line_count;
+  // Memory would idle while tiles wait for each other, unless it worked for later ones.
+  const index jumps_in_tile = index{parts / between} * (run / packets.width);
+  if (4 * across <= prefetched_tiles)
+    set_prefetch(along, sequence, prefetched_tiles / across * jumps_in_tile);
+  return {std::move(along), threads, tile_states, shared_percent_for(threads, processors)};
+}
+
+bool prefers_whole_lines(const line_nests& nests, packet_shape packets, const scan_tiling& threads,
+                         int processors) {
+  const index enough_lines = index{processors} * 3 * block_threads * packets.elements();
+  if (threads.line_count >= warp_threads && nests.lines.size() >= enough_lines) return true;
+  const index items =
+      index{threads.tiles_across} * threads.tiles_along * block_threads * threads.run;
+  const bool is_mostly_padding = 2 * nests.lines.size() * nests.along.size() < items;
+  return is_mostly_padding && nests.along.size() <= 128;
+}
+
+}  // namespace dotcast::detail

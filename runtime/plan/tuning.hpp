@@ -1,0 +1,68 @@
+// What a GPU's kernels are compiled for: how many elements a thread takes, and in how many
+// registers. These follow from the program alone. The choices that depend on shapes are in
+// gpu_plans.hpp.
+#pragma once
+
+#include <algorithm>
+
+#include "dotcast/runtime/core/index.hpp"
+
+namespace dotcast::detail {
+
+/// A thread takes `count` packets of `width` elements at a time.
+struct packet_shape {
+  int width = 1;
+  int count = 1;
+  int elements() const { return width * count; }
+};
+
+struct program_profile {
+  int cost, length, inputs;
+  bool reads_memory;
+  /// The size of the largest element that moves in packets, or 0.
+  std::size_t widest = 0;
+
+  /// The same, once elements of these sizes move in packets too.
+  constexpr program_profile moving(std::initializer_list<std::size_t> sizes) const {
+    program_profile wider = *this;
+    for (const std::size_t size : sizes) {
+      wider.widest = std::max(wider.widest, size == 0 || std::has_single_bit(size) ? size : 16);
+    }
+    return wider;
+  }
+};
+
+/// Blocks that must fit a multiprocessor together, to hide the wait for memory. That limits
+/// registers to 64, which a large function would overflow.
+constexpr int resident_blocks_for(program_profile program) {
+  return program.reads_memory && program.inputs <= 6 && program.cost <= 200 ? 4 : 1;
+}
+
+/// About `elements` elements, in packets of up to 16 bytes. Each element is another copy of the
+/// program, so a long or direct function gets few: it has enough to do while memory answers.
+constexpr packet_shape packets_for(program_profile program, int elements, int most_width = 16) {
+  const int fitting = program.widest == 0 ? 4 : static_cast<int>(16 / program.widest);
+  const int width = program.length > 400 ? 1 : std::clamp(fitting, 1, most_width);
+  return {width, program.cost > 200 ? 1 : std::max(elements / width, 1)};
+}
+
+/// With no memory to wait for, what a thread spends on starting shows.
+constexpr packet_shape contiguous_packets(program_profile program) {
+  return packets_for(program, program.cost > 80 && !program.reads_memory ? 8 : 4);
+}
+
+constexpr packet_shape strided_packets(program_profile program) {
+  return packets_for(program, program.cost > 40 || program.inputs > 8 ? 4 : 8);
+}
+
+/// Up to 16 elements, in at most four packets; fewer where many inputs fill the registers.
+constexpr packet_shape fold_packets(program_profile program, int most_elements = 16) {
+  const int elements = std::min(program.inputs <= 2 ? 16 : 8, most_elements);
+  const packet_shape packets = packets_for(program, elements, std::min(most_elements, 16));
+  return {packets.width, std::min(packets.count, 4)};
+}
+
+/// A thread that runs down whole lines takes up to four of them.
+constexpr packet_shape line_packets(program_profile program) { return packets_for(program, 4, 4); }
+
+}  // namespace dotcast::detail
