@@ -11,7 +11,7 @@
 
 namespace dotcast::detail {
 
-/// The records that a program reads.
+/// The records that a program reads. Its callees are direct functions, and tables to read from.
 template <class Inputs, class Parameters, class Callees>
 struct environment {
   const Inputs& inputs;
@@ -46,10 +46,10 @@ struct register_of<step<Code, dtype::object, A, B, C, Guard, Bits>,
       return field_t<leaf_of(Bits), Parameters>{};
     } else if constexpr (Code == op::call) {
       return typename field_t<leaf_of(Bits), Callees>::result{};
-    } else if constexpr (Code == op::part) {
+    } else if constexpr (Code == op::part || Code == op::read) {
       return part_at<part_of(Bits)>(typename field_t<leaf_of(Bits), Callees>::result{});
     } else {
-      return field_t<leaf_of(Bits), Inputs>{};
+      return part_at<part_of(Bits)>(field_t<leaf_of(Bits), Inputs>{});
     }
   }
   using type = decltype(example());
@@ -115,6 +115,9 @@ DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, T& out, con
     out = run_call<A>(callee, *all, std::make_index_sequence<part_count<arguments>>{});
   }
   else if constexpr (Code == op::part) out = static_cast<T>(part_at<part_of(Bits)>(x));
+  else if constexpr (Code == op::read) out = y ? static_cast<T>(part_at<part_of(Bits)>(at<leaf_of(Bits)>(given.callees)(x))) : T{};
+  else if constexpr (Code == op::raise && A == no_value) raise({static_cast<fault_kind>(Bits)});
+  else if constexpr (Code == op::raise) raise({static_cast<fault_kind>(Bits), x, 0, y, z});
   else if constexpr (Code == op::select) out = x ? y : z;
   else if constexpr (Code == op::convert) out = convert_number<T>(x);
   else if constexpr (B == no_value) out = apply_op<Code, fast>(x);
@@ -126,12 +129,11 @@ DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, T& out, con
 template <value_id Id>
 inline constexpr std::size_t or_first = Id == no_value ? 0 : Id;
 
-template <class Results, value_id Fault, op... Code, dtype... Type, value_id... A, value_id... B,
-          value_id... C, value_id... Guard, std::uint64_t... Bits, class Environment,
-          std::size_t... I>
-DOTCAST_INLINE auto run_steps(
-    program<Results, Fault, step<Code, Type, A, B, C, Guard, Bits>...> whole,
-    [[maybe_unused]] const Environment& given, std::index_sequence<I...>) {
+template <class Results, op... Code, dtype... Type, value_id... A, value_id... B, value_id... C,
+          value_id... Guard, std::uint64_t... Bits, class Environment, std::size_t... I>
+DOTCAST_INLINE auto run_steps(program<Results, step<Code, Type, A, B, C, Guard, Bits>...> whole,
+                              [[maybe_unused]] const Environment& given,
+                              std::index_sequence<I...>) {
   registers_of<decltype(whole),
                typename register_of<step<Code, Type, A, B, C, Guard, Bits>, Environment>::type...>
       r{};
@@ -141,9 +143,7 @@ DOTCAST_INLINE auto run_steps(
                       at<or_first<B>>(r), at<or_first<C>>(r), at<or_first<Guard>>(r),
                       if_call < Code == op::call > (r), given),
              true)...};
-  if constexpr (Fault != no_value) {
-    if (at<Fault>(r)) raise({fault_kind::division_by_zero});
-  }
+
   return pick_registers(Results{}, r);
 }
 
@@ -188,7 +188,7 @@ struct element_function {
   using outputs = Outputs;
   static constexpr int cost = Program::cost;
   static constexpr int length = Program::length;
-  static constexpr bool has_effects = Program::is_opaque || Program::fault != no_value;
+  static constexpr bool has_effects = Program::has_effects;
 
   static constexpr std::uint64_t fingerprint = fingerprint_of<Program, Inputs, Outputs, Callees>;
 

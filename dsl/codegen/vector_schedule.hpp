@@ -15,10 +15,10 @@ inline constexpr int no_buffer = -1;
 /// In place of a buffer, for a kernel that gives the program's only result.
 inline constexpr int output_buffer = -2;
 
-/// The values that a step reads. Only a kernel heeds its guard.
+/// The values that a step reads. Only a kernel or a fault heeds its guard.
 constexpr pack<value_id, 4> reads_of(const instruction& step) {
   return {{step.operands[0], step.operands[1], step.operands[2],
-           needs_kernel(step) ? step.guard : no_value}};
+           needs_kernel(step) || step.code == op::raise ? step.guard : no_value}};
 }
 
 template <int Length>
@@ -31,12 +31,12 @@ struct schedule {
 };
 
 /// Whether a kernel can read a step's values straight from an array.
-constexpr bool is_in_memory(const instruction& step, const bool* complex_inputs) {
-  return step.code == op::load && !complex_inputs[leaf_of(step.bits)];
+constexpr bool is_in_memory(const instruction& step, const bool* compound_inputs) {
+  return step.code == op::load && !compound_inputs[leaf_of(step.bits)];
 }
 
 template <class Program>
-constexpr auto make_schedule(const bool* complex_inputs) {
+constexpr auto make_schedule(const bool* compound_inputs) {
   constexpr int length = Program::length;
   const instruction* code = Program::code;
   schedule<length> plan;
@@ -60,7 +60,7 @@ constexpr auto make_schedule(const bool* complex_inputs) {
   for (const value_id result : Program::results::items) {
     if (result != no_value) last_use[result] = plan.last_stage;
   }
-  if (Program::fault != no_value) last_use[Program::fault] = plan.last_stage;
+
   for (value_id i = length; i-- > 0;) {
     if (!needs_kernel(code[i])) plan.stage[i] = first_use[i];
     for (const value_id read : reads_of(code[i]).items) {
@@ -76,7 +76,7 @@ constexpr auto make_schedule(const bool* complex_inputs) {
     for (value_id i = 0; i < length; ++i) {
       if (plan.stage[i] != stage) continue;
       const bool is_kept = has(code[i].code, op_trait::refetched)
-                               ? feeds_kernel[i] && !is_in_memory(code[i], complex_inputs)
+                               ? feeds_kernel[i] && !is_in_memory(code[i], compound_inputs)
                                : feeds_kernel[i] || needs_kernel(code[i]) || last_use[i] > stage;
       plan.buffer[i] = !is_kept ? no_buffer : spare.size() > 0 ? spare.pop() : plan.buffer_count++;
     }
@@ -87,7 +87,7 @@ constexpr auto make_schedule(const bool* complex_inputs) {
     }
   }
   const value_id result = Program::results::items[0];
-  if (Program::results::size == 1 && Program::fault == no_value && needs_kernel(code[result])) {
+  if (Program::results::size == 1 && !Program::has_effects && needs_kernel(code[result])) {
     plan.buffer[result] = output_buffer;
   }
   return plan;
@@ -101,7 +101,7 @@ struct loop_step {
   op code;
   dtype type;
   std::uint64_t bits;
-  std::size_t operands[3];
+  std::size_t operands[4];
   /// The buffer to reload from, or else to save to.
   int buffer;
 };
@@ -126,7 +126,7 @@ struct stage_steps {
   loop_step loop[Length] = {};
   kernel_call kernels[Length] = {};
   /// Positions in the last stage's loop.
-  std::size_t results[Results] = {}, fault = 0;
+  std::size_t results[Results] = {};
 };
 
 template <int Count>
@@ -150,7 +150,7 @@ constexpr kernel_call call_for(const instruction* code, const Schedule& plan, va
 
 /// What a stage's loop computes or fetches, in order, and the kernels that follow it.
 template <class Program, class Schedule>
-constexpr auto steps_of_stage(const Schedule& plan, const bool* complex_inputs, int stage) {
+constexpr auto steps_of_stage(const Schedule& plan, const bool* compound_inputs, int stage) {
   stage_steps<Program::length, Program::results::size> steps;
   list<int> positions(Program::length, -1);
   const auto add = [&](value_id i, bool is_due) {
@@ -161,7 +161,7 @@ constexpr auto steps_of_stage(const Schedule& plan, const bool* complex_inputs, 
       added = {action::reload, op::load, step.type, 0, {}, plan.buffer[i]};
       return;
     }
-    const bool is_part = step.code == op::load && !is_in_memory(step, complex_inputs);
+    const bool is_part = step.code == op::load && !is_in_memory(step, compound_inputs);
     added = {is_part                               ? action::load_part
              : has(step.code, op_trait::primitive) ? action::approximate
              : step.operands[1] == no_value        ? action::unary
@@ -171,8 +171,9 @@ constexpr auto steps_of_stage(const Schedule& plan, const bool* complex_inputs, 
              step.bits,
              {},
              is_due ? plan.buffer[i] : no_buffer};
-    for (int k = 0; k < 3 && step.operands[k] != no_value; ++k) {
-      added.operands[k] = static_cast<std::size_t>(positions[step.operands[k]]);
+    for (int k = 0; k < 4; ++k) {
+      const value_id read = reads_of(step)[k];
+      if (read != no_value) added.operands[k] = static_cast<std::size_t>(positions[read]);
     }
   };
   const auto fetch = [&](value_id i) {
@@ -186,14 +187,13 @@ constexpr auto steps_of_stage(const Schedule& plan, const bool* complex_inputs, 
     if (needs_kernel(step)) {
       steps.kernels[steps.kernel_count++] = call_for(Program::code, plan, i);
     } else if (!has(step.code, op_trait::refetched) || plan.buffer[i] != no_buffer) {
-      for (const value_id operand : step.operands) fetch(operand);
+      for (const value_id read : reads_of(step).items) fetch(read);
       add(i, true);
     }
   }
   if (stage == plan.last_stage && plan.buffer[Program::results::items[0]] != output_buffer) {
     for (int r = 0; r < Program::results::size; ++r)
       steps.results[r] = fetch(Program::results::items[r]);
-    steps.fault = fetch(Program::fault);
   }
   return steps;
 }

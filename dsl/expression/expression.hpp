@@ -82,7 +82,7 @@ class [[nodiscard]] expression {
       return leaf.with(change(detail::stretch(leaf.positions, shape_)));
     };
     const auto shape = change(detail::layout<Rank>{shape_}).shape;
-    return detail::make_expression(detail::map_arrays(tree_, move), shape);
+    return detail::make_expression(detail::map_leaves(tree_, move), shape);
   }
 
   tree tree_;
@@ -96,7 +96,9 @@ auto live(const E& e) {
     leaf.version = detail::any_version;
     return leaf;
   };
-  return detail::make_expression(detail::map_arrays(detail::tree_of(e), unchecked), e.shape());
+  const auto tree = detail::map_leaves(detail::tree_of(e), unchecked);
+  return detail::make_expression(detail::map_leaves<&detail::leaf_counts::tables>(tree, unchecked),
+                                 e.shape());
 }
 
 }  // namespace dotcast

@@ -76,7 +76,36 @@ operand operand_of(const array_leaf<Reader, Rank>& leaf) {
     array.reader = &leaf.reader;
     array.has_packets = Reader::has_packets;
   }
+  if constexpr (std::equality_comparable<Reader>) {
+    array.are_equal = [](const void* a, const void* b) {
+      return *static_cast<const Reader*>(a) == *static_cast<const Reader*>(b);
+    };
+  }
   return array;
+}
+
+template <int leaf_counts::* Kind, class Leaves>
+auto leaves_of_kind(const Leaves& leaves) {
+  return hana::filter(
+      leaves, []<class Leaf>(const Leaf*) { return hana::bool_c<(Leaf::counts.*Kind == 1)>; });
+}
+
+/// All that a tree reads: its arrays, and then its tables.
+template <class Tree>
+auto reads_of(const Tree& tree) {
+  const auto leaves = tree.leaves();
+  const auto list = [](const auto*... leaf) {
+    return std::array<operand, sizeof...(leaf)>{operand_of(*leaf)...};
+  };
+  if constexpr (Tree::counts.tables == 0) {
+    return hana::unpack(leaves_of_kind<&leaf_counts::arrays>(leaves), list);
+  } else {
+    auto reads = hana::unpack(hana::concat(leaves_of_kind<&leaf_counts::arrays>(leaves),
+                                           leaves_of_kind<&leaf_counts::tables>(leaves)),
+                              list);
+    for (operand& each : std::span(reads).last(Tree::counts.tables)) each.is_table = true;
+    return reads;
+  }
 }
 
 template <class Outputs>
@@ -85,19 +114,19 @@ template <class... T>
 inline constexpr std::array element_types<tuple<T...>> = {element_type_of<T>...};
 
 /// Refers to the tree that it came from.
-template <class Fused>
+template <class Fused, std::size_t Reads>
 struct flattened {
   static_assert(Fused::input_count + Fused::output_count <= max_operands,
                 "dotcast: one kernel reads and writes at most 96 arrays. Call dc::eval on a part "
                 "of the expression.");
   Fused code;
-  std::array<operand, Fused::input_count> inputs;
+  std::array<operand, Reads> reads;
 
   producer as_producer(const char* name, shape_view shape) const {
     return {name,
             shape,
-            inputs,
-            inputs,
+            std::span(reads).first(Fused::input_count),
+            reads,
             element_types<typename Fused::outputs>,
             &code,
             cpu_function<decltype(code.function)>::call,
@@ -108,21 +137,21 @@ struct flattened {
 
 // The programs come in as arguments, so that their types are deduced afresh: an alias that named
 // the user's lambda would leak into nvcc's kernel stub.
-template <class Outputs, class Prelude, class Body, class Scalars, class Callees, class... Readers,
-          int... Ranks>
-auto fuse(std::pair<Prelude, Body> /*programs*/, const Scalars& scalars, const Callees& callees,
-          const array_leaf<Readers, Ranks>*... arrays) {
+template <class Outputs, class Prelude, class Body, class Tree, class Scalars, class Callees,
+          class... Readers>
+auto join_programs(std::pair<Prelude, Body> /*programs*/, const Tree& tree, const Scalars& scalars,
+                   const Callees& callees, const Readers&... readers) {
   const auto parameters = run_program<Prelude>(scalars, record<>{}, record<>{});
   using function = element_function<Body, record<typename Readers::element...>, Outputs,
                                     std::remove_const_t<decltype(parameters)>, Callees>;
-  return flattened<fused<function, Readers...>>{{{parameters, callees}, {{arrays->reader}...}},
-                                                {operand_of(*arrays)...}};
-}
-
-template <int leaf_counts::* Kind, class Leaves>
-auto leaves_of_kind(const Leaves& leaves) {
-  return hana::filter(
-      leaves, []<class Leaf>(const Leaf*) { return hana::bool_c < Leaf::counts.*Kind == 1 > ; });
+  using code = fused<function, Readers...>;
+  flattened<code, Tree::counts.arrays + Tree::counts.tables> flat{
+      {{parameters, callees}, {{readers}...}}, reads_of(tree)};
+  if constexpr (code::has_repeats) {
+    for (int i = 0; i < code::input_count; ++i)
+      flat.code.first_uses[i] = static_cast<std::uint8_t>(first_use(flat.reads, i));
+  }
+  return flat;
 }
 
 /// The tree as one function, whose results are converted to `Outputs`.
@@ -142,7 +171,7 @@ auto flatten_tree(const Tree& tree) {
         leaves_of_kind<&leaf_counts::callees>(leaves),
         [](const auto*... leaf) { return record<decltype(leaf->callee)...>{{leaf->callee}...}; });
     return hana::unpack(leaves_of_kind<&leaf_counts::arrays>(leaves), [&](const auto*... leaf) {
-      return fuse<outputs>(programs{}, scalars, callees, leaf...);
+      return join_programs<outputs>(programs{}, tree, scalars, callees, leaf->reader...);
     });
   }
 }

@@ -21,16 +21,23 @@ namespace hana = boost::hana;
 
 struct leaf_counts {
   int arrays = 0, scalars = 0, callees = 0;
+  /// The callees that are tables.
+  int tables = 0;
 
   constexpr leaf_counts operator+(leaf_counts more) const {
-    return {arrays + more.arrays, scalars + more.scalars, callees + more.callees};
+    return {arrays + more.arrays, scalars + more.scalars, callees + more.callees,
+            tables + more.tables};
   }
 };
 
-/// Where a part of a tree is recorded, and the numbers of its first leaves.
+struct view_index;
+
+/// Where a part of a tree is recorded, the numbers of its first leaves, and the nearest view above
+/// it.
 struct lowering {
   tape* program;
   leaf_counts next;
+  const view_index* view = nullptr;
 };
 
 struct no_leaves {
@@ -123,14 +130,19 @@ struct node {
     return lower(place, scope, std::index_sequence_for<Arguments...>{});
   }
 
+  template <class NewFunction, class... New>
+  static node<NewFunction, New...> with(NewFunction function, New... arguments) {
+    return {{std::move(function), std::move(arguments)...}};
+  }
+
  private:
   template <class Scope, std::size_t... I>
   static constexpr result lower(lowering place, [[maybe_unused]] Scope scope,
                                 std::index_sequence<I...>) {
     leaf_counts starts[] = {place.next + Function::counts, Arguments::counts...};
     for (std::size_t i = 1; i <= sizeof...(I); ++i) starts[i] = starts[i - 1] + starts[i];
-    return Function::trace(place, argument_t<Arguments, Arguments...>(
-                                      Arguments::lower({place.program, starts[I]}, scope))...);
+    return Function::trace(place, argument_t<Arguments, Arguments...>(Arguments::lower(
+                                      {place.program, starts[I], place.view}, scope))...);
   }
 };
 
@@ -139,14 +151,14 @@ node<Function, Arguments...> make_node(Function function, Arguments... arguments
   return {{std::move(function), std::move(arguments)...}};
 }
 
-/// The tree with `replace(leaf)` in place of each array.
-template <class Tree, class Replace>
-auto map_arrays(const Tree& tree, const Replace& replace) {
-  if constexpr (Tree::counts.arrays == 0) {
+/// The tree with `replace(leaf)` in place of each leaf of one kind.
+template <int leaf_counts::* Kind = &leaf_counts::arrays, class Tree, class Replace>
+auto map_leaves(const Tree& tree, const Replace& replace) {
+  if constexpr (Tree::counts.*Kind == 0) {
     return tree;
   } else if constexpr (requires { tree.children; }) {
     return hana::unpack(tree.children, [&](const auto&... child) {
-      return make_node(map_arrays(child, replace)...);
+      return Tree::with(map_leaves<Kind>(child, replace)...);
     });
   } else {
     return replace(tree);

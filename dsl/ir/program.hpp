@@ -25,11 +25,10 @@ constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
   return (hash ^ hash >> 29) + 1;
 }
 
-/// `Fault` is true where a result depends on a division by zero, or is `no_value`.
-template <class Results, value_id Fault, class... Steps>
+template <class Results, class... Steps>
 struct program {
   using results = Results;
-  static constexpr value_id fault = Fault;
+
   static constexpr int length = sizeof...(Steps);
   static constexpr instruction code[length + 1] = {Steps::value..., instruction{}};
 
@@ -40,7 +39,7 @@ struct program {
   }();
 
   static constexpr std::uint64_t fingerprint = [] {
-    std::uint64_t hash = mixed(length, static_cast<std::uint64_t>(Fault));
+    std::uint64_t hash = length;
     for (const value_id result : Results::items)
       hash = mixed(hash, static_cast<std::uint64_t>(result));
     for (const instruction& each : code) {
@@ -51,6 +50,12 @@ struct program {
       hash = mixed(mixed(hash, static_cast<std::uint64_t>(each.guard)), each.bits);
     }
     return hash;
+  }();
+
+  static constexpr bool has_effects = [] {
+    bool found = false;
+    for (const instruction& each : code) found = found || has(each.code, op_trait::has_effects);
+    return found;
   }();
 
   /// Whether it calls a direct function or moves a struct, neither of which has a vector form.

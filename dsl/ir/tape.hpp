@@ -90,7 +90,8 @@ class tape {
 
   static constexpr bool are_equal(const instruction& a, const instruction& b) {
     return a.code == b.code && a.operands[0] == b.operands[0] && a.operands[1] == b.operands[1] &&
-           a.operands[2] == b.operands[2] && a.bits == b.bits && a.type == b.type;
+           a.operands[2] == b.operands[2] && a.bits == b.bits && a.type == b.type &&
+           a.guard == b.guard;
   }
 
   constexpr void enlarge_table() {

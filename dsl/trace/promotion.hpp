@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <type_traits>
 
-#include "dotcast/runtime/core/dtype.hpp"
+#include "dotcast/dsl/ir/parts.hpp"
 
 namespace dotcast {
 
@@ -146,13 +146,9 @@ template <class T>
 struct element_of {
   using type = stored_t<T>;
 };
-template <class T>
-struct element_of<complex<T>> {
-  using type = complex<computed_t<T>>;
-};
-template <class... T>
-struct element_of<tuple<T...>> {
-  using type = tuple<typename element_of<T>::type...>;
+template <is_compound T>
+struct element_of<T> {
+  using type = typename compound<T>::template mapped<detail::element_of>;
 };
 
 }  // namespace detail

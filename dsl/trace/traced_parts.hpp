@@ -31,13 +31,9 @@ template <plain_real T>
 struct traced_of<T> {
   using type = traced<canonical_t<T>>;
 };
-template <class T>
-struct traced_of<complex<T>> {
-  using type = complex<traced<T>>;
-};
-template <class... T>
-struct traced_of<tuple<T...>> {
-  using type = tuple<typename traced_of<T>::type...>;
+template <is_compound T>
+struct traced_of<T> {
+  using type = typename compound<T>::template mapped<detail::traced_of>;
 };
 
 /// What stands in for an element of type T.
@@ -52,11 +48,11 @@ inline constexpr bool is_opaque<opaque<T>> = true;
 template <class T>
 concept tuple_like = requires { std::tuple_size<T>::value; };
 
-/// Whether a number, or anything in a tuple of them, is traced.
-template <class T>
-inline constexpr bool is_traced = traced_real<real_t<T>> || is_opaque<T>;
-template <class... T>
-inline constexpr bool is_traced<tuple<T...>> = (is_traced<T> || ...);
+/// Whether any part of a value is traced.
+template <class T, class Members = typename compound<T>::members>
+inline constexpr bool is_traced = traced_real<T> || is_opaque<T>;
+template <class T, class... Members>
+inline constexpr bool is_traced<T, type_list<Members...>> = (is_traced<Members> || ...);
 
 template <std::size_t I, class Tuple>
 constexpr const auto& member(const Tuple& whole) {
@@ -100,29 +96,6 @@ constexpr value_ids ids_of(tape& program, const X&... x) {
   return all;
 }
 
-template <class X>
-struct part_reader {
-  template <class Read>
-  static constexpr X from(const Read& read, int first) {
-    if constexpr (is_complex<X>) {
-      using part = part_reader<real_t<X>>;
-      return {part::from(read, first), part::from(read, first + 1)};
-    } else {
-      return X{read(first, is_opaque<X> ? dtype::object : dtype_of<computed_t<X>>)};
-    }
-  }
-};
-
-template <class... X>
-struct part_reader<tuple<X...>> {
-  template <class Read>
-  static constexpr tuple<X...> from(const Read& read, int first) {
-    return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return tuple<X...>(part_reader<X>::from(read, first + parts_before<I, X...>)...);
-    }(std::index_sequence_for<X...>{});
-  }
-};
-
 struct id_reader {
   tape* program;
   const value_id* positions;
@@ -137,17 +110,24 @@ struct source_reader {
   tape* program;
   op code;
   int leaf;
-  value_id operand = no_value;
+  value_id first = no_value, second = no_value;
 
   constexpr value operator()(int part, dtype type) const {
-    const instruction step{code, type, {operand, no_value, no_value}, no_value, source(leaf, part)};
+    const instruction step{code, type, {first, second, no_value}, no_value, source(leaf, part)};
     return value::at(*program, program->emit(step));
   }
 };
 
-template <class X, class Read>
+/// `read(part, type)` gives each part's value.
+template <class X, int Number = 0, class Read>
 constexpr X from_parts(const Read& read) {
-  return part_reader<X>::from(read, 0);
+  if constexpr (is_compound<X>) {
+    return [&]<int... Part>(std::integer_sequence<int, Part...>) {
+      return assemble<X>(record<part_t<Part, X>...>{{from_parts<part_t<Part, X>, Part>(read)}...});
+    }(std::make_integer_sequence<int, part_count<X>>{});
+  } else {
+    return X{read(Number, is_opaque<X> ? dtype::object : dtype_of<computed_t<X>>)};
+  }
 }
 
 template <class X>

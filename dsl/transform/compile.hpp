@@ -14,7 +14,6 @@ namespace dotcast::detail {
 struct listing {
   list<instruction> code;
   value_ids results;
-  value_id fault = no_value;
 };
 
 template <class Code>
@@ -45,14 +44,16 @@ struct compilation {
 template <class Recording>
 constexpr compilation compile() {
   tape program;
-  value_ids roots = Recording::record(program);
+  value_ids results = Recording::record(program);
   if (program.problem != obstacle::none) return {program.problem, {}, {}};
-  expand_composites(program, roots);
-  const value_id fault = track_faults(program, roots);
-  if (fault != no_value) roots.push(fault);
+  expand_composites(program, results);
+  // Faults come first, so that no direct function is called with what a faulty step gave.
+  value_ids roots = track_faults(program, results);
+  for (const value_id result : results) roots.push(result);
   const value_ids parameters = hoist_uniforms(program, roots);
   listing body = renumbered(add_guards(program, roots), roots);
-  if (fault != no_value) body.fault = body.results.pop();
+  for (int i = results.size(); i-- > 0;) results[i] = body.results.pop();
+  body.results = std::move(results);
   return {obstacle::none, renumbered(program, parameters), std::move(body)};
 }
 

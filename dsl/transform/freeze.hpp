@@ -27,12 +27,10 @@ template <int Length, int Results>
 struct frozen_listing {
   instruction code[Length + 1] = {};
   value_id results[Results + 1] = {};
-  value_id fault = no_value;
 
   constexpr void copy(const listing& from) {
     for (int i = 0; i < Length; ++i) code[i] = from.code[i];
     for (int i = 0; i < Results; ++i) results[i] = from.results[i];
-    fault = from.fault;
   }
 };
 
@@ -64,7 +62,7 @@ struct frozen_parts {
 template <class Part, std::size_t... I, std::size_t... R>
 auto to_program(std::index_sequence<I...>, std::index_sequence<R...>) {
   return program<
-      id_list<Part::listed.results[R]...>, Part::listed.fault,
+      id_list<Part::listed.results[R]...>,
       step<Part::listed.code[I].code, Part::listed.code[I].type, Part::listed.code[I].operands[0],
            Part::listed.code[I].operands[1], Part::listed.code[I].operands[2],
            Part::listed.code[I].guard, Part::listed.code[I].bits>...>{};

@@ -5,102 +5,91 @@
 #pragma once
 
 #include "dotcast/dsl/ir/rewrite.hpp"
+#include "dotcast/dsl/transform/conjunctions.hpp"
 
 namespace dotcast::detail {
 
-/// Sets of conditions that all hold, as linked lists that share their tails.
-class conjunctions {
- public:
-  using set = int;
-  static constexpr set always = -1;
-
-  constexpr set with(set rest, value_id condition, bool expected) {
-    if (contains(rest, condition, expected)) return rest;
-    links_.push({condition, expected, rest, no_value});
-    return links_.size() - 1;
+/// The tape's instructions, with `guards` where they have none yet.
+constexpr list<instruction> with_guards(const tape& program, const value_ids& guards) {
+  list<instruction> guarded;
+  for (value_id position = 0; position < program.size(); ++position) {
+    instruction step = program[position];
+    if (position < guards.size() && step.guard == no_value) step.guard = guards[position];
+    guarded.push(step);
   }
+  return guarded;
+}
 
-  constexpr set common(set a, set b) {
-    if (a == b) return a;
-    list<link> shared;
-    for (; a != always && b != always; a = links_[a].rest) {
-      if (contains(b, links_[a].condition, links_[a].expected)) shared.push(links_[a]);
-    }
-    set result = always;
-    for (int i = shared.size(); i-- > 0;) {
-      result = with(result, shared[i].condition, shared[i].expected);
-    }
-    return result;
+/// The conditions that all uses of a value share may hold where none of the uses is reached, as in
+/// `if (a || b)`. That only wastes time, except for the `calls`, which can print or fault. So these
+/// are guarded by the union of their uses too, less any condition that itself waits for a call.
+constexpr void tighten_guards(tape& program, const value_ids& roots, const value_ids& calls,
+                              value_ids& guards) {
+  const list<instruction> guarded = with_guards(program, guards);
+  list<bool> waits(guarded.size(), false);
+  for (const value_id position : post_order(guarded, roots)) {
+    const instruction step = guarded[position];
+    waits[position] =
+        has(step.code, op_trait::has_effects) || (step.guard != no_value && waits[step.guard]);
+    for (const value_id operand : step.operands)
+      waits[position] |= operand != no_value && waits[operand];
   }
-
-  /// The value that is true where all of `conditions` hold.
-  constexpr value_id emit(tape& program, set conditions) {
-    list<set> missing;
-    for (; conditions != always && links_[conditions].emitted == no_value;
-         conditions = links_[conditions].rest) {
-      missing.push(conditions);
+  const value_id always = program.emit_source(op::constant, dtype::boolean, 1);
+  value_ids needed(guarded.size(), no_value);
+  const value_ids order = post_order(program, roots);
+  for (const value_id root : roots)
+    needed[program[root].guard != no_value ? program[root].guard : root] = always;
+  for (int i = order.size(); i-- > 0;) {
+    const instruction user = program[order[i]];
+    for (int k = 0; k < 3 && user.operands[k] != no_value; ++k) {
+      value_id here = needed[order[i]];
+      if (user.code == op::select && k > 0 && !waits[user.operands[0]]) {
+        here = choose_flag(program, user.operands[0], k == 1 ? here : no_value,
+                           k == 1 ? no_value : here);
+      }
+      value_id& so_far = needed[user.operands[k]];
+      so_far = so_far == always || here == always ? always : either(program, so_far, here);
     }
-    value_id all = conditions == always ? no_value : links_[conditions].emitted;
-    while (missing.size() > 0) {
-      link& next = links_[missing.pop()];
-      const value_id holds = next.expected
-                                 ? next.condition
-                                 : program.emit(op::logical_not, dtype::boolean, next.condition);
-      all = all == no_value ? holds : program.emit(op::bit_and, dtype::boolean, all, holds);
-      next.emitted = all;
-    }
-    return all;
   }
-
- private:
-  struct link {
-    value_id condition;
-    bool expected;
-    set rest;
-    value_id emitted;
-  };
-
-  constexpr bool contains(set in, value_id condition, bool expected) const {
-    for (; in != always; in = links_[in].rest) {
-      if (links_[in].condition == condition && links_[in].expected == expected) return true;
-    }
-    return false;
+  for (const value_id call : calls) {
+    if (needed[call] == always) continue;
+    guards[call] = guards[call] == no_value
+                       ? needed[call]
+                       : program.emit(op::bit_and, dtype::boolean, guards[call], needed[call]);
   }
+}
 
-  list<link> links_;
-};
-
-/// The tape's instructions, in their values, with guards.
+/// The tape's instructions, in their places, with guards.
 constexpr list<instruction> add_guards(tape& program, const value_ids& roots) {
   constexpr conjunctions::set unused = -2;
   const value_ids order = post_order(program, roots);
   conjunctions sets;
   list<conjunctions::set> needed_if(program.size(), unused);
-  for (const value_id root : roots) needed_if[root] = conjunctions::always;
-
+  list<bool> is_loose(program.size(), false);
+  // A fault needs only its flag: where that is true, its check has needed the operands.
+  for (const value_id root : roots)
+    needed_if[program[root].guard != no_value ? program[root].guard : root] = conjunctions::always;
   for (int i = order.size(); i-- > 0;) {
     const instruction user = program[order[i]];
-    for (int k = 0; k < 3 && user.operands[k] != no_value; ++k) {
+    for (int k = 0; k < 3 && user.operands[k] != no_value && user.guard == no_value; ++k) {
       conjunctions::set here = needed_if[order[i]];
       if (user.code == op::select && k > 0) here = sets.with(here, user.operands[0], k == 1);
       conjunctions::set& so_far = needed_if[user.operands[k]];
+      is_loose[user.operands[k]] |= is_loose[order[i]] || (so_far != unused && so_far != here);
       so_far = so_far == unused ? here : sets.common(so_far, here);
     }
   }
 
   value_ids guards(program.size(), no_value);
+  value_ids loose_calls;
   for (const value_id position : order) {
-    if (has(program[position].code, op_trait::costly)) {
-      guards[position] = sets.emit(program, needed_if[position]);
-    }
+    const op code = program[position].code;
+    if (!has(code, op_trait::costly)) continue;
+    guards[position] = sets.emit(program, needed_if[position]);
+    if (has(code, op_trait::has_effects) && is_loose[position]) loose_calls.push(position);
   }
-  list<instruction> guarded;
-  for (value_id position = 0; position < program.size(); ++position) {
-    instruction step = program[position];
-    if (position < guards.size()) step.guard = guards[position];
-    guarded.push(step);
-  }
-  return guarded;
+  if (loose_calls.size() > 0) tighten_guards(program, roots, loose_calls, guards);
+  return with_guards(program, guards);
 }
 
 }  // namespace dotcast::detail

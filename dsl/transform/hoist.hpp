@@ -34,6 +34,7 @@ constexpr value_ids hoist_uniforms(tape& program, value_ids& roots) {
     is_uniform[position] = uniform;
     if (uniform && step.code != op::constant) continue;
     for (value_id& operand : step.operands) replace(operand);
+    replace(step.guard);
     replacements[position] = program.emit(step);
   }
   for (value_id& root : roots) replace(root);

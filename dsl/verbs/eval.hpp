@@ -19,7 +19,7 @@ struct new_arrays<tuple<T...>> {
   static std::tuple<array<T, E::rank>...> from(const E& e, const Place& place) {
     const auto& tree = tree_ref(e);
     const auto flat = flatten_tree<tuple<T...>>(tree);
-    const device where = place(flat.inputs);
+    const device where = place(flat.reads);
     check_runnable("eval", where, Build::has_kernels);
     std::tuple<array<T, E::rank>...> results{allocate_array<T>("eval", e.shape(), where)...};
     const auto outputs =
@@ -63,10 +63,7 @@ inline namespace DOTCAST_BUILD {
 template <class E>
 device device_of(const E& e) {
   const auto& tree = tree_ref(e);
-  return hana::unpack(leaves_of_kind<&leaf_counts::arrays>(tree.leaves()), [](const auto*... leaf) {
-    const std::array<operand, sizeof...(leaf)> inputs{operand_of(*leaf)...};
-    return common_device("eval", inputs, {}, default_device);
-  });
+  return common_device("eval", reads_of(tree), {}, default_device);
 }
 
 }  // namespace DOTCAST_BUILD

@@ -13,10 +13,10 @@ explanation explain_into(const E& e, shape_view shape, std::span<const operand> 
   const auto& tree = tree_ref(e);
   const auto flat = flatten_tree<Outputs>(tree);
   using body = typename decltype(flat.code.function)::body;
-  const program_view program{
-      {body::code, body::length}, {body::results::items, body::results::size}, body::fault};
+  const program_view program{{body::code, body::length},
+                             {body::results::items, body::results::size}};
   return explain_map(make_map_job(flat.code, flat.as_producer("explain", shape), outputs), program,
-                     common_device("explain", flat.inputs, outputs, default_device));
+                     common_device("explain", flat.reads, outputs, default_device));
 }
 
 }  // namespace DOTCAST_BUILD

@@ -19,7 +19,7 @@ class fold_input {
         flat_(flatten_tree<outputs>(tree_)),
         name_(name),
         shape_(e.shape()),
-        where_(common_device(name, flat_.inputs, {}, default_device)) {
+        where_(common_device(name, flat_.reads, {}, default_device)) {
     check_runnable(name, where_, this_build::has_kernels);
   }
 

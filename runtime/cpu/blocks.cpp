@@ -70,10 +70,18 @@ block_runner::block_runner(const producer& source, std::span<std::byte* const> o
       input_count_(static_cast<int>(source.inputs.size())),
       port_count_(input_count_ + static_cast<int>(outputs.size())) {
   port* next = ports_;
-  for (const operand& input : source.inputs)
-    *next++ = {input.data(), nullptr, input.element.size, 0, {}};
+  for (std::size_t i = 0; i < source.inputs.size(); ++i) {
+    const operand& input = source.inputs[i];
+    *next++ = {input.data(),
+               nullptr,
+               input.element.size,
+               static_cast<int>(first_use(source.inputs, i)),
+               0,
+               {}};
+  }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    *next++ = {outputs[i], nullptr, source.results[i].size, 0, {}};
+    *next++ = {outputs[i], nullptr, source.results[i].size, input_count_ + static_cast<int>(i),
+               0,          {}};
   }
   std::size_t bytes = 0;
   for (int p = 0; p < port_count_; ++p)
@@ -142,6 +150,10 @@ void block_runner::run_block(const site* sites, index column, index row, rectang
   run_input inputs[max_operands];
   void* outputs[max_operands];
   for (int p = 0; p < port_count_; ++p) {
+    if (ports_[p].first_use < p) {
+      inputs[p] = inputs[ports_[p].first_use];
+      continue;
+    }
     const site at = place(p);
     const bool is_in_place = at.column_stride == 1 && is_memory(p) &&
                              (block.rows == 1 || at.row_stride == block.columns);

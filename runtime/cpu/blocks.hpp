@@ -30,6 +30,8 @@ class block_runner {
     std::byte* data;
     std::byte* stage;
     int size;
+    /// The first port with the same elements, whose stage serves this one too.
+    int first_use;
     /// What an input's stage holds, so that a stretched one is not staged again.
     index staged_offset;
     rectangle staged;

@@ -51,6 +51,8 @@ struct lanes {
     v = *reinterpret_cast<const typename vector_types<lane, Lanes>::in_memory*>(copies);
   }
 
+  DOTCAST_VECTOR_PART T operator[](int i) const { return static_cast<T>(v[i]); }
+
   DOTCAST_VECTOR_PART void load(const void* from, int first) {
     const auto* source = reinterpret_cast<const typename in_memory::in_memory*>(
         static_cast<const stored*>(from) + first);
@@ -72,21 +74,6 @@ struct lanes {
   }
 };
 
-/// Loads the real or the imaginary parts of complex numbers.
-template <int Part, class V, std::size_t... I>
-DOTCAST_VECTOR_PART void load_part(V& out, const void* from, int first, std::index_sequence<I...>) {
-  const auto* numbers = static_cast<const typename V::element*>(from) + 2 * first;
-  const typename V::element parts[] = {numbers[2 * I + Part]...};
-  out.load(parts, 0);
-}
-
-template <class V, std::size_t... I>
-DOTCAST_VECTOR_PART void store_complex(const V& real, const V& imag, void* to, int first,
-                                       std::index_sequence<I...>) {
-  auto* numbers = static_cast<typename V::element*>(to) + 2 * first;
-  ((numbers[2 * I] = real.v[I], numbers[2 * I + 1] = imag.v[I]), ...);
-}
-
 template <class V, class Condition>
 DOTCAST_VECTOR_PART void blend(V& out, const Condition& mask, const V& x, const V& y) {
   using bits = typename V::bits;
@@ -96,32 +83,6 @@ DOTCAST_VECTOR_PART void blend(V& out, const Condition& mask, const V& x, const 
     out.v = chosen < 0 ? x.v : y.v;
   } else {
     out.v = typename V::vector((bits(x.v) & chosen) | (bits(y.v) & ~chosen));
-  }
-}
-
-/// The rules of `compute_integer`. Written lane by lane, g++ 12 would get `1U / x` wrong.
-template <op Code, class V>
-DOTCAST_VECTOR_PART void apply_to_integers(V& out, const V& x, const V& y) {
-  using T = typename V::element;
-  using vector = typename V::vector;
-  using wrapped = typename V::unsigned_bits;
-  constexpr T last_bit = 8 * sizeof(T) - 1;
-  if constexpr (Code == op::divide || Code == op::modulo) {
-    const vector is_minus_one = std::is_signed_v<T> ? vector(y.v == static_cast<T>(-1)) : vector{};
-    const vector is_unsafe = is_minus_one | vector(y.v == 0);
-    const vector divisor = (y.v & ~is_unsafe) | (is_unsafe & 1);
-    if constexpr (Code == op::modulo) {
-      out.v = x.v % divisor;
-    } else {
-      out.v = ((x.v / divisor) & ~is_unsafe) | (vector(-wrapped(x.v)) & is_minus_one);
-    }
-  } else {
-    const auto is_in_range = vector((y.v & ~last_bit) == 0);
-    if constexpr (Code == op::shift_left) {
-      out.v = vector(wrapped(x.v) << wrapped(y.v & last_bit)) & is_in_range;
-    } else {
-      out.v = ((x.v >> (y.v & last_bit)) & is_in_range) | ((x.v >> last_bit >> 1) & ~is_in_range);
-    }
   }
 }
 
@@ -167,7 +128,8 @@ DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x, const X& y) {
   else if constexpr (Code == op::less_equal) out.v = __builtin_convertvector(x.v <= y.v, vector);
   else if constexpr (Code == op::equal) out.v = __builtin_convertvector(x.v == y.v, vector);
   else if constexpr (Code == op::not_equal) out.v = __builtin_convertvector(x.v != y.v, vector);
-  else apply_to_integers<Code>(out, x, y);
+  else if constexpr (Code == op::check_index) out.v = __builtin_convertvector(wrapped(x.v) < wrapped(y.v), vector);
+  else compute_integer<Code, T, wrapped>(out.v, x.v, y.v);  // Lane by lane, g++ 12 gets `1U / x` wrong.
 }
 // clang-format on
 

@@ -106,14 +106,36 @@ DOTCAST_KERNEL_PART void store_packets(const packets_of<T, Width, Count>& values
   for_each_address<true, T, Width>(to, here.sizes, store);
 }
 
+/// Copies input `Later` from an earlier one that has the same elements, if there is one.
+template <std::size_t Later, class Loaded, class Function, class... Readers, std::size_t... I>
+DOTCAST_KERNEL_PART bool copy_repeat(Loaded& loaded, const fused<Function, Readers...>& code,
+                                     std::index_sequence<I...>) {
+  using reader = field_t<Later, record<Readers...>>;
+  if constexpr (may_repeat<reader, Readers...>) {
+    const auto copy = [&](const auto& earlier, std::size_t input) {
+      if constexpr (std::is_same_v<std::remove_cvref_t<decltype(earlier)>,
+                                   field_t<Later, Loaded>>) {
+        if (input != Later && code.first_uses[Later] == input) at<Later>(loaded) = earlier;
+      }
+    };
+    (copy(at<I>(loaded), I), ...);
+    return code.first_uses[Later] != Later;
+  } else {
+    return false;
+  }
+}
+
 template <int Width, int Count, int Operands, class Function, class... Readers, std::size_t... I>
 DOTCAST_KERNEL_PART auto compute_fragment(const fused<Function, Readers...>& code,
                                           const fragment<Width, Count, Operands>& here,
-                                          std::index_sequence<I...>) {
+                                          [[maybe_unused]] std::index_sequence<I...> inputs) {
   // All loads come first, so that they are in flight together.
   [[maybe_unused]] record<pack<pack<typename Readers::element, Width>, Count>...> loaded;
   if (here.is_whole()) {
-    (load_alone<true>(at<I>(loaded), at<I>(code.readers), here.cursors[I], here.sizes), ...);
+    ((copy_repeat<I>(loaded, code, inputs)
+          ? void()
+          : load_alone<true>(at<I>(loaded), at<I>(code.readers), here.cursors[I], here.sizes)),
+     ...);
   } else {
     (load_alone<false>(at<I>(loaded), at<I>(code.readers), here.cursors[I], here.sizes), ...);
   }

@@ -62,8 +62,12 @@ json describe_program(const program_view& program, device where) {
       if (operand != no_value) entry["operands"].push_back(operand);
     }
     if (step.code == op::constant) entry["value"] = constant_text(step);
-    if (step.code == op::load || step.code == op::parameter) entry["source"] = leaf_of(step.bits);
-    if (step.code == op::load || step.code == op::part) entry["part"] = part_of(step.bits);
+    if (step.code == op::raise)
+      entry["value"] = step.operands[0] == no_value ? "(division by zero)" : "(bad index)";
+    if (step.code == op::load || step.code == op::parameter || step.code == op::read)
+      entry["source"] = leaf_of(step.bits);
+    if (step.code == op::load || step.code == op::part || step.code == op::read)
+      entry["part"] = part_of(step.bits);
     if (step.guard != no_value) entry["guard"] = step.guard;
     const std::string intrinsic =
         where.is_gpu() ? gpu_intrinsic(step) : cpu_intrinsic(step, is_vectorised(program));
@@ -75,6 +79,9 @@ json describe_program(const program_view& program, device where) {
 
 /// An element that is read several times counts once.
 index bytes_of(const operand& array, shape_view shape) {
+  if (array.is_table)
+    return std::min(size_of(array.layout.shape), size_of(shape)) *
+           (array.is_plain_memory() ? array.element.size : 0);
   index bytes = array.is_plain_memory() && size_of(shape) > 0 ? array.element.size : 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (array.layout.stride(axis) != 0) bytes *= shape[axis];
@@ -86,7 +93,8 @@ json describe_arrays(std::span<const operand> arrays, shape_view shape) {
   json entries = json::array();
   for (const operand& array : arrays) {
     const shape_view own = array.layout.shape;
-    entries.push_back({{"kind", array.is_plain_memory()    ? "array"
+    entries.push_back({{"kind", array.is_table             ? "table"
+                                : array.is_plain_memory()  ? "array"
                                 : array.storage != nullptr ? "slices"
                                                            : "generator"},
                        {"type", name_of(array.element)},
@@ -162,7 +170,6 @@ std::string report_text(const json& report) {
     out << "  " << step_text(report["program"][i], i) << '\n';
   out << "  return";
   for (const json& result : report["results"]) out << " %" << result;
-  if (report.contains("fault")) out << ", unless %" << report["fault"] << " (division by zero)";
 
   const json& kernel = report["kernel"];
   out << "\nloops: " << tuple_text(report["loops"])
@@ -197,7 +204,7 @@ explanation explain_map(const map_job& job, const program_view& program, device 
   json report = {
       {"device", where.name()},
       {"shape", source.shape},
-      {"inputs", describe_arrays(source.inputs, source.shape)},
+      {"inputs", describe_arrays(source.reads, source.shape)},
       {"outputs", describe_arrays(outputs, source.shape)},
       {"program", describe_program(program, where)},
       {"results", program.results},
@@ -206,9 +213,12 @@ explanation explain_map(const map_job& job, const program_view& program, device 
       {"kernel",
        where.is_gpu() ? describe_gpu_kernel(loops, job, where) : describe_cpu_loop(loops, program)},
       {"temporary", has_temporary}};
-  if (program.fault != no_value) report["fault"] = program.fault;
+
   index bytes = 0;
-  for (const operand& input : source.inputs) bytes += bytes_of(input, source.shape);
+  for (std::size_t i = 0; i < source.reads.size(); ++i) {
+    if (source.reads[i].is_table || first_use(source.reads, i) == i)
+      bytes += bytes_of(source.reads[i], source.shape);
+  }
   for (const operand& output : outputs)
     bytes += bytes_of(output, source.shape) * (has_temporary ? 3 : 1);
   report["bytes_moved"] = bytes;

@@ -17,7 +17,6 @@ namespace detail {
 struct program_view {
   std::span<const instruction> code;
   std::span<const value_id> results;
-  value_id fault;
 };
 
 /// If the job has no outputs, the results go to new arrays.

@@ -15,6 +15,7 @@ namespace dotcast::detail {
 template <class T>
 struct uniform_distribution {
   using element = T;
+  bool operator==(const uniform_distribution&) const = default;
   static constexpr int per_block = sizeof(T) == 8 ? 2 : 4;
 
   DOTCAST_INLINE pack<T, per_block> draw(const random_stream& stream, std::uint64_t block) const {
@@ -55,6 +56,7 @@ DOTCAST_INLINE pack<T, 2> normal_pair(Word for_radius, Word for_angle) {
 template <class T>
 struct normal_distribution {
   using element = T;
+  bool operator==(const normal_distribution&) const = default;
   static constexpr int per_block = sizeof(T) == 8 ? 2 : 4;
 
   DOTCAST_INLINE pack<T, per_block> draw(const random_stream& stream, std::uint64_t block) const {
@@ -78,6 +80,8 @@ struct integer_distribution {
   std::uint64_t lowest, count;
   /// 2^64 mod count: products whose low half is below this are drawn again.
   std::uint64_t threshold;
+
+  bool operator==(const integer_distribution&) const = default;
 
   DOTCAST_INLINE pack<T, 2> draw(const random_stream& stream, std::uint64_t block) const {
     const random_bits bits = stream.block(block);
@@ -104,6 +108,8 @@ struct random_reader {
 
   random_stream stream;
   Distribution distribution;
+
+  bool operator==(const random_reader&) const = default;
 
   // Not inlined: a kernel would hold a copy for each lane, and only odd views come this way.
   DOTCAST_HOST_DEVICE __attribute__((noinline)) static element one(std::uint64_t key,

@@ -21,6 +21,9 @@
   ROW(argument,            0, per_element)                 /* of a call, and those after it */ \
   ROW(call,             1000, per_element | costly | has_effects)  /* a direct function */ \
   ROW(part,                0, plain)                       /* one number of a call's result */ \
+  ROW(read,                4, per_element | costly)        /* a table at an offset, if a flag holds */ \
+  ROW(check_index,         1, may_fault)                   /* whether 0 <= index < extent */ \
+  ROW(raise,               1, per_element | has_effects)   /* the fault in `bits`, under its guard */ \
   ROW(select,              1, plain) \
   ROW(convert,             1, plain) \
   ROW(round_to_half,       1, plain) \

@@ -34,6 +34,8 @@ class philox {
     return std::uint64_t{keys_[0][1]} << 32 | keys_[0][0];
   }
 
+  bool operator==(const philox&) const = default;
+
   DOTCAST_INLINE random_bits operator()(random_bits words) const {
     DOTCAST_UNROLL
     for (const auto& key : keys_) {
@@ -57,6 +59,8 @@ struct random_stream {
   philox cipher;
   /// Which of its generator's arrays this is; 48 bits count.
   std::uint64_t draw;
+
+  bool operator==(const random_stream&) const = default;
 
   DOTCAST_INLINE random_bits block(std::uint64_t number, std::uint32_t retry = 0) const {
     return cipher({{static_cast<std::uint32_t>(number), static_cast<std::uint32_t>(number >> 32),

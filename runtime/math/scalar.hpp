@@ -51,19 +51,27 @@ DOTCAST_INLINE constexpr auto wrapping(T x) {
   }
 }
 
-template <op Code, class T>
-DOTCAST_INLINE constexpr T compute_integer(T x, T y) {
-  // A zero divisor gives 0 here; the program reports it if the result is used.
-  const bool is_minus_one = std::is_signed_v<T> && y == static_cast<T>(-1);
-  const bool is_shift_in_range = wrapping(y) < 8 * sizeof(T);
-  if constexpr (Code == op::divide) {
-    return is_minus_one ? static_cast<T>(0 - wrapping(x)) : y == 0 ? 0 : x / y;
-  } else if constexpr (Code == op::modulo) {
-    return is_minus_one || y == 0 ? 0 : x % y;
-  } else if constexpr (Code == op::shift_left) {
-    return is_shift_in_range ? static_cast<T>(wrapping(x) << y) : 0;
+/// Division and shifts of T. `V` is T or a vector of them, and `Unsigned` the same without signs.
+template <op Code, class T, class Unsigned, class V>
+DOTCAST_INLINE constexpr void compute_integer(V& out, const V& x, const V& y) {
+  const V zero{};
+  if constexpr (Code == op::divide || Code == op::modulo) {
+    // A zero divisor gives 0 here; the program reports it if the result is used.
+    const auto is_minus_one = y == static_cast<T>(std::is_signed_v<T> ? -1 : 0);
+    const V divisor = (is_minus_one | (y == 0)) ? zero + 1 : y;
+    if constexpr (Code == op::modulo) {
+      out = x % divisor;
+    } else {
+      out = y == 0 ? zero : is_minus_one ? V(0 - Unsigned(x)) : x / divisor;
+    }
   } else {
-    return is_shift_in_range ? x >> y : x >> (8 * sizeof(T) - 1) >> 1;
+    constexpr T last_bit = 8 * sizeof(T) - 1;
+    const V count = y & last_bit;
+    if constexpr (Code == op::shift_left) {
+      out = y == count ? V(Unsigned(x) << Unsigned(count)) : zero;
+    } else {
+      out = y == count ? x >> count : x >> last_bit >> 1;
+    }
   }
 }
 
@@ -94,7 +102,17 @@ DOTCAST_INLINE constexpr auto compute(op_tag<Code>, T x, T y) {
   else if constexpr (Code == op::bit_or) return static_cast<T>(x | y);
   else if constexpr (Code == op::bit_xor) return static_cast<T>(x ^ y);
   else if constexpr (std::floating_point<T>) return x / y;
-  else return compute_integer<Code>(x, y);
+  else {
+    T out{};
+    compute_integer<Code, T, std::make_unsigned_t<T>>(out, x, y);
+    return out;
+  }
+}
+
+/// The third operand is the element's position, which only a message needs.
+template <class T>
+DOTCAST_INLINE constexpr bool compute(op_tag<op::check_index>, T wanted, T extent, T /*position*/) {
+  return wrapping(wanted) < wrapping(extent);
 }
 // clang-format on
 

@@ -4,6 +4,7 @@
 // better for aligned neighbours, with `packet<Width>(data, offset)`.
 #pragma once
 
+#include <concepts>
 #include <cstring>
 
 #include "dotcast/runtime/core/tuple.hpp"
@@ -56,11 +57,32 @@ inline constexpr bool reads_memory = false;
 template <class T>
 inline constexpr bool reads_memory<memory_reader<T>> = true;
 
+/// An array that a program reads at offsets of its own.
+template <class Reader>
+struct table {
+  using result = typename Reader::element;
+
+  Reader reader;
+  const void* data;
+
+  DOTCAST_INLINE result operator()(index offset) const { return reader.at(data, offset); }
+};
+
+/// Whether an input is worth copying from an equal one, as a random array is. Memory is not: the
+/// second load finds its line in the L1 cache.
+template <class Reader, class... All>
+inline constexpr bool may_repeat =
+    std::equality_comparable<Reader> && (std::is_same_v<Reader, All> + ...) > 1;
+
 /// `Function` maps a record of the readers' elements to its `outputs`, a tuple.
 template <class Function, class... Readers>
 struct fused {
   Function function;
   record<Readers...> readers;
+  static constexpr bool has_repeats = (may_repeat<Readers, Readers...> || ...);
+  /// For each input, the first that has the same elements.
+  [[no_unique_address]] std::conditional_t<has_repeats, pack<std::uint8_t, sizeof...(Readers) + 1>,
+                                           record<>> first_uses{};
 
   using outputs = typename Function::outputs;
   static constexpr int input_count = sizeof...(Readers);

@@ -126,7 +126,7 @@ bool needs_temporary(std::span<const operand> inputs, const operand& output) {
     if (input.storage == nullptr) return false;
     if (!may_reach_into(input, output)) return false;
     // Rows and gathers read far from their own offsets.
-    if (!input.is_plain_memory()) return true;
+    if (input.is_table || !input.is_plain_memory()) return true;
     return !is_same_view(input, output) && may_share_memory(input, output);
   });
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "dotcast/runtime/plan/producer.hpp"
 
 #include "dotcast/runtime/core/message.hpp"
@@ -17,7 +19,24 @@ void check_readable(const char* operation, const operand& array) {
   }
 }
 
+bool is_same(const operand& a, const operand& b) {
+  if (a.storage != b.storage || a.layout.offset != b.layout.offset || a.element != b.element ||
+      a.generate != b.generate)
+    return false;
+  for (std::size_t axis = 0; axis < std::max(a.layout.shape.size(), b.layout.shape.size());
+       ++axis) {
+    if (a.layout.stride(axis) != b.layout.stride(axis)) return false;
+  }
+  return a.is_plain_memory() || (a.are_equal != nullptr && a.are_equal(a.reader, b.reader));
+}
+
 }  // namespace
+
+std::size_t first_use(std::span<const operand> inputs, std::size_t input) {
+  std::size_t first = 0;
+  while (first < input && !is_same(inputs[first], inputs[input])) ++first;
+  return first;
+}
 
 device common_device(const char* operation, std::span<const operand> inputs,
                      std::span<const operand> outputs, device (*otherwise)()) {

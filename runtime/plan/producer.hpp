@@ -35,12 +35,19 @@ struct operand {
   /// Set if elements are computed from their offsets rather than found at them.
   generate_function generate = nullptr;
   const void* reader = nullptr;
+  /// Set for readers that can be compared.
+  bool (*are_equal)(const void* reader, const void* other) = nullptr;
+  /// Whether the program reads it at offsets of its own, rather than element by element.
+  bool is_table = false;
   /// Whether neighbours come cheaper together, as from memory or from one random block.
   bool has_packets = true;
 
   bool is_plain_memory() const { return generate == nullptr; }
   std::byte* data() const { return storage == nullptr ? nullptr : storage->data(); }
 };
+
+/// The first of `inputs` that has the same elements in the same places as `inputs[input]`.
+std::size_t first_use(std::span<const operand> inputs, std::size_t input);
 
 /// Elements that the CPU computes at a time.
 inline constexpr int block_size = 256;

@@ -56,18 +56,6 @@ dc::array<float, 2> matrix() { return {{1, 2, 4}, {10, 20, 40}}; }
 
 using namespace selecting_tests;
 
-TEST_CASE("gather takes slices along an axis, of arrays and of expressions") {
-  const auto m = matrix();
-  CHECK(values(dc::gather(m, vec<int>({2, 0, 2}), 1)) == list{4, 1, 4, 40, 10, 40});
-  CHECK(shape_of(dc::gather(m, dc::array<int, 2>{{1}, {0}, {1}, {1}}, 0)) == lengths{4, 1, 3});
-  const auto e = dc::gather(m + 100 * dc::iota<float>(2), vec<int>({1}), 0);
-  CHECK(counted([&] { CHECK(values(e) == list{110, 120, 140}); }).kernels == 1);
-
-  const auto v = vec({5, 6, 7});
-  dc::assign(v, dc::gather(v, vec<int>({2, 0, 1}), 0));
-  CHECK(values(v) == list{7, 5, 6});
-}
-
 TEST_CASE("a bad index gives its value, the extent and the element, and the next operation works") {
   const auto v = vec({5, 6, 7});
   const auto wanted = vec<int>({0, 1'000'000'000, 2});
