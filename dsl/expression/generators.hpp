@@ -17,21 +17,43 @@ struct constant_reader {
   DOTCAST_INLINE T at(const void* /*data*/, index /*offset*/) const { return constant; }
 };
 
+/// Each half counts from its own end, so that both ends are exact and the grid is symmetric.
 template <class T>
 struct linspace_reader {
   using element = T;
   static constexpr bool has_packets = false;
   static constexpr int cost = 4;
 
-  T first, last, step;
-  index steps;
+  linspace_reader(T from, T to, index count)
+      : first(from), last(to), steps(count > 1 ? count - 1 : 1) {
+    const long double exact = steps > 1 ? (static_cast<long double>(to) - from) / steps : 0;
+    step = static_cast<double>(exact);
+    step_rest = static_cast<double>(exact - step);
+    const long double crossing = std::rint(-from / exact);
+    if (crossing > 0 && crossing < steps && from * (steps - crossing) == -to * crossing)
+      zero_at = static_cast<index>(crossing);
+  }
 
-  /// Each half counts from its own end, so that both ends are exact.
   DOTCAST_INLINE T at(const void* /*data*/, index offset) const {
     const bool is_early = 2 * offset <= steps;
-    return std::fma(static_cast<T>(is_early ? offset : offset - steps), step,
-                    is_early ? first : last);
+    const auto count = static_cast<double>(is_early ? offset : offset - steps);
+    const double start = is_early ? first : last;
+    double value = std::fma(count, step, start);
+    if constexpr (std::is_same_v<T, double>) {
+      // What that rounding lost can be told only where `start - value` is about exact.
+      const double lost =
+          std::fabs(value) < std::fabs(start) ? 0 : std::fma(count, step, start - value);
+      value += std::fma(count, step_rest, lost);
+    }
+    return static_cast<T>(count == 0 ? start : offset == zero_at ? 0 : value);
   }
+
+  double first, last;
+  /// The step, and what rounding it lost.
+  double step, step_rest;
+  index steps;
+  /// Where the grid meets 0, if it does. There the least error would be all of the value.
+  index zero_at = -1;
 };
 
 }  // namespace detail
@@ -83,13 +105,8 @@ auto iota(index count) {
 template <detail::plain_real First, detail::plain_real Last>
 auto linspace(First first, Last last, index count) {
   using T = detail::canonical_t<detail::floating_t<First, Last>>;
-  const index steps = count > 1 ? count - 1 : 1;
-  const auto step =
-      static_cast<T>((static_cast<long double>(last) - static_cast<long double>(first)) /
-                     static_cast<long double>(steps));
   return detail::generated(
-      "linspace",
-      detail::linspace_reader<T>{static_cast<T>(first), static_cast<T>(last), step, steps},
+      "linspace", detail::linspace_reader<T>(static_cast<T>(first), static_cast<T>(last), count),
       std::array{count});
 }
 

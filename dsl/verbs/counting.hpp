@@ -38,7 +38,7 @@ struct count_edges : direct_scope {
     index low = 0;
     for (index high = edges.size(); low < high;) {
       const index middle = (low + high) / 2;
-      if (x < edges[middle]) {
+      if (is_less(x, edges[middle])) {
         high = middle;
       } else {
         low = middle + 1;
@@ -59,7 +59,8 @@ auto histogram(const E& e, const bins& range, const Axes& axes = {}) {
   using T = floating_value_t<E>;
   constexpr int rank = Axes::template rank_without<E::rank>;
   const axis_set counted = axes.template resolve<E::rank>("histogram");
-  const fold_input<T, E> input("histogram", e);
+  const fold_input<std::conditional_t<wide_integer<value_t<E>>, value_t<E>, T>, E> input(
+      "histogram", e);
   const array<T, 1> edges = from(edges_of<T>(range), input.where());
   const auto totals =
       histogram_with(input, range_binner<T>(range), counted, range.count() + 3, range.count());
@@ -80,8 +81,7 @@ template <detail::real_array E, detail::real_array Edges>
   requires(Edges::rank == 1)
 auto digitize(const E& e, const Edges& edges) {
   const auto stored = dotcast::eval(edges);
-  const auto on_host = stored.to_vector();
-  detail::check_edges("digitize", {on_host.begin(), on_host.end()});
+  detail::check_edges("digitize", stored.to_vector());
   return dotcast::broadcast(detail::count_edges{}, e, dotcast::ref(stored));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/verbs/assign.hpp"
+#include "dotcast/dsl/verbs/reducers/custom.hpp"
 #include "dotcast/runtime/io/report.hpp"
 
 namespace dotcast {
@@ -9,14 +10,15 @@ namespace detail {
 inline namespace DOTCAST_BUILD {
 
 template <class Outputs, class E>
-explanation explain_into(const E& e, shape_view shape, std::span<const operand> outputs) {
+explanation explain_into(const E& e, shape_view shape, std::span<const operand> outputs,
+                         const std::string& order = {}) {
   const auto& tree = tree_ref(e);
   const auto flat = flatten_tree<Outputs>(tree);
   using body = typename decltype(flat.code.function)::body;
   const program_view program{{body::code, body::length},
                              {body::results::items, body::results::size}};
   return explain_map(make_map_job(flat.code, flat.as_producer("explain", shape), outputs), program,
-                     common_device("explain", flat.reads, outputs, default_device));
+                     common_device("explain", flat.reads, outputs, default_device), order);
 }
 
 }  // namespace DOTCAST_BUILD
@@ -36,6 +38,18 @@ explanation explain(const array<T, Rank>& destination, const E& e) {
   detail::check_destinations(e, destination);
   const detail::operand output = detail::operand_of(destination);
   return detail::explain_into<tuple<T>>(e, destination.shape(), {&output, 1});
+}
+
+/// Explains the elements of dc::reduce or dc::scan, and whether they are combined in parallel.
+template <class Operation, detail::scalar Identity, array_like E>
+explanation explain(const Operation& operation, const Identity& identity, const E& e) {
+  using namespace detail;
+  const auto& elements = combined_elements<scalar_t<Identity>, Operation>(e);
+  const auto reducer = make_reducer<decltype(elements)>("explain", operation, identity);
+  const char* obstacle = obstacle_to_merging(reducer);
+  return explain_into<tuple<decltype(reducer.neutral)>>(
+      elements, e.shape(), {},
+      obstacle == nullptr ? "in parallel" : std::string("in order, because ") + obstacle);
 }
 
 }  // namespace DOTCAST_BUILD

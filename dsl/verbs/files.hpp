@@ -9,7 +9,7 @@
 namespace dotcast {
 inline namespace DOTCAST_BUILD {
 
-/// Converts the file's elements to T as dc::assign would.
+/// Converts the file's elements to T, and refuses one that does not fit.
 template <detail::number T, int Rank>
 array<T, Rank> load(const std::string& path, device where = default_device()) {
   detail::shape_t<Rank> shape{};

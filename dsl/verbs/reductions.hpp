@@ -7,6 +7,7 @@
 #include "dotcast/dsl/verbs/reducers/custom.hpp"
 #include "dotcast/dsl/verbs/reducers/extrema.hpp"
 #include "dotcast/dsl/verbs/reducers/logsumexp.hpp"
+#include "dotcast/dsl/verbs/reducers/product.hpp"
 #include "dotcast/dsl/verbs/reducers/totals.hpp"
 #include "dotcast/dsl/verbs/reducers/variance.hpp"
 
@@ -40,7 +41,7 @@ inline namespace DOTCAST_BUILD {
   }
 DOTCAST_REDUCTION(sum, numeric_array, sum_reducer<computed_value_t<E>>)
 DOTCAST_REDUCTION(prod, numeric_array, product_reducer<computed_value_t<E>>)
-DOTCAST_REDUCTION(mean, numeric_array, sum_reducer<floating_value_t<E>, true>)
+DOTCAST_REDUCTION(mean, numeric_array, mean_reducer<value_t<E>, floating_value_t<E>>)
 DOTCAST_REDUCTION(minimum, real_array, extremum_reducer<op::min, value_t<E>>)
 DOTCAST_REDUCTION(maximum, real_array, extremum_reducer<op::max, value_t<E>>)
 DOTCAST_REDUCTION(argmin, real_array, position_reducer<op::min, value_t<E>>)
@@ -65,21 +66,27 @@ DOTCAST_SPREAD(var, false)
 DOTCAST_SPREAD(stddev, true)
 #undef DOTCAST_SPREAD
 
-/// `operation` is a function of any kind. It must be associative, but need not commute.
+/// `operation` is a function of any kind. It need not commute. If it is direct, it must be
+/// associative; any other runs in order if it plainly is not.
 template <class Operation, detail::scalar Identity, array_like E,
           detail::axis_choice Axes = detail::to_host>
 auto reduce(const Operation& operation, const Identity& identity, const E& e,
             const Axes& axes = {}) {
-  return detail::reduce_with("reduce", detail::make_reducer<E>(operation, identity), e, axes);
+  using namespace detail;
+  const auto& elements = combined_elements<scalar_t<Identity>, Operation>(e);
+  return reduce_with("reduce", make_reducer<decltype(elements)>("reduce", operation, identity),
+                     elements, axes);
 }
 
 /// Whether |a - b| <= absolute + relative |b| everywhere, as in NumPy.
 template <class A, class B>
   requires detail::lazy_operands<A, B>
 bool allclose(const A& a, const B& b, double relative = 1e-5, double absolute = 1e-8) {
-  const auto is_close = [](auto x, auto y, auto relative_room, auto absolute_room) {
-    // The product makes integers floating, so that their difference cannot wrap.
-    const auto is_near = abs(x * 1.0 - y) <= absolute_room + relative_room * abs(y * 1.0);
+  const auto is_close = [](auto left, auto right, auto relative_room, auto absolute_room) {
+    // The products make integers doubles, so that none wraps, or rounds to the other side's float.
+    const auto x = left * 1.0;
+    const auto y = right * 1.0;
+    const auto is_near = abs(x - y) <= absolute_room + relative_room * abs(y);
     return detail::one_of(x == y, detail::both(is_near, isfinite(y)));
   };
   return dotcast::all_of(dotcast::broadcast(is_close, a, b, relative, absolute));
@@ -99,7 +106,10 @@ auto cumprod(const E& e, index axis = 0) {
 /// Element i of the result combines elements 0 to i along `axis`.
 template <class Operation, detail::scalar Identity, array_like E>
 auto scan(const Operation& operation, const Identity& identity, const E& e, index axis = 0) {
-  return detail::scan_with("scan", detail::make_reducer<E>(operation, identity), e, axis);
+  using namespace detail;
+  const auto& elements = combined_elements<scalar_t<Identity>, Operation>(e);
+  return scan_with("scan", make_reducer<decltype(elements)>("scan", operation, identity), elements,
+                   axis);
 }
 
 }  // namespace DOTCAST_BUILD

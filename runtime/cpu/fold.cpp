@@ -45,7 +45,7 @@ class fold_run {
     const index most =
         std::min({enough_tasks / groups_, nests_.along.size() * group_size_ / least_split,
                   most_state_bytes / (groups_ * group_size_ * state_size)});
-    if (folder_.merge != nullptr) splits_ = std::max<index>(most, 1);
+    if (folder_.merge != nullptr && !lines.is_sequential) splits_ = std::max<index>(most, 1);
   }
 
   void execute() const {

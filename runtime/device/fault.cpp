@@ -9,6 +9,11 @@ void throw_fault(const fault& found) {
                                    ", while computing element ", found.element, ".");
   switch (found.kind) {
     case fault_kind::span_index: fail<bounds_error>("span", "index ", found.first, outside);
+    case fault_kind::inexact:
+      fail<domain_error>(
+          "reduce", "a floating identity makes the elements doubles, but a double cannot hold ",
+          found.second != 0 ? text(found.first) : text(static_cast<std::uint64_t>(found.first)),
+          ". Give an integer identity.");
     case fault_kind::span_slice:
       fail<bounds_error>("span", "range(", found.first, ", ", found.second, ")", outside);
     case fault_kind::gather: fail<bounds_error>("gather", "index ", found.first, outside);

@@ -8,11 +8,19 @@
 
 namespace dotcast::detail {
 
-enum class fault_kind : int { none, division_by_zero, span_index, span_slice, gather, label };
+enum class fault_kind : int {
+  none,
+  division_by_zero,
+  span_index,
+  span_slice,
+  gather,
+  label,
+  inexact
+};
 
 struct fault {
   fault_kind kind = fault_kind::none;
-  /// The offending index, or the start and stop of a slice.
+  /// The offending index; the start and stop of a slice; or an integer, and whether it is signed.
   index first = 0;
   index second = 0;
   index extent = 0;

@@ -1,4 +1,5 @@
 #include "dotcast/runtime/engines/bins.hpp"
+#include "dotcast/runtime/core/number_text.hpp"
 
 #include <cmath>
 
@@ -11,7 +12,7 @@ bins::bins(index count, double low, double high) : count_(count), low_(low), hig
   if (count < 1 || count > max_count) {
     detail::fail<domain_error>("bins", "there must be 1 to ", max_count, " bins, not ", count, ".");
   }
-  if (!std::isfinite(high - low) || low >= high) {
+  if (!std::isfinite(low) || !std::isfinite(high) || low >= high) {
     detail::fail<domain_error>("bins", "the range from ", low, " to ", high,
                                " must be finite, and rise.");
   }
@@ -25,7 +26,7 @@ std::vector<T> edges_of(const bins& range) {
   std::vector<T> edges = host_vector<T>(range.count() + 1);
   for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = formula[static_cast<int>(i)];
   for (std::size_t i = 1; i < edges.size(); ++i) {
-    if (edges[i - 1] < edges[i] && std::isfinite(edges[i] - edges[i - 1])) continue;
+    if (edges[i - 1] < edges[i] && std::isfinite(edges[i - 1]) && std::isfinite(edges[i])) continue;
     fail<domain_error>("bins", "the data's type cannot hold distinct edges for ", range.count(),
                        " bins from ", range.low(), " to ", range.high(),
                        ". Use fewer bins, or dc::cast<double>(e).");
@@ -33,12 +34,9 @@ std::vector<T> edges_of(const bins& range) {
   return edges;
 }
 
-void check_edges(const char* operation, const std::vector<double>& edges) {
-  for (std::size_t i = 0; i < edges.size(); ++i) {
-    if (edges[i] >= edges[i == 0 ? 0 : i - 1]) continue;
-    fail<domain_error>(operation, "edges must not fall or be NaN, but edge ", i, " is ", edges[i],
-                       ".");
-  }
+void refuse_edge(const char* operation, std::size_t number, dtype type, const void* edge) {
+  fail<domain_error>(operation, "edges must not fall or be NaN, but edge ", number, " is ",
+                     format_number(type, edge), ".");
 }
 
 template std::vector<float> edges_of(const bins&);

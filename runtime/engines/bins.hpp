@@ -1,8 +1,10 @@
 // Equal bins over a range, and their edges.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
+#include "dotcast/runtime/core/dtype.hpp"
 #include "dotcast/runtime/core/index.hpp"
 
 namespace dotcast {
@@ -28,13 +30,16 @@ namespace detail {
 /// The edges as NumPy computes them for data of type T, which is float or double.
 template <class T>
 struct edge_formula {
+  /// 2 if the width of the range overflows, else 1. `first` and `step` are in these units.
+  double unit;
   double first, step;
   T last;
   int count;
 
   explicit edge_formula(const bins& range)
-      : first(range.low()),
-        step((range.high() - range.low()) / static_cast<double>(range.count())),
+      : unit(range.high() - range.low() < HUGE_VAL ? 1 : 2),
+        first(range.low() / unit),
+        step((range.high() / unit - first) / static_cast<double>(range.count())),
         last(static_cast<T>(range.high())),
         count(static_cast<int>(range.count())) {}
 
@@ -45,7 +50,7 @@ struct edge_formula {
 #else
     const volatile double distance = edge * step;
 #endif
-    return edge == count ? last : static_cast<T>(distance + first);
+    return edge == count ? last : static_cast<T>((distance + first) * unit);
   }
 };
 
@@ -53,8 +58,17 @@ struct edge_formula {
 template <class T>
 std::vector<T> edges_of(const bins& range);
 
-/// Refuses edges that do not rise.
-void check_edges(const char* operation, const std::vector<double>& edges);
+[[noreturn]] void refuse_edge(const char* operation, std::size_t number, dtype type,
+                              const void* edge);
+
+/// Refuses edges that fall.
+template <class T>
+void check_edges(const char* operation, const std::vector<T>& edges) {
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    const T edge = edges[i];
+    if (!(edge >= edges[i == 0 ? 0 : i - 1])) refuse_edge(operation, i, dtype_of<T>, &edge);
+  }
+}
 
 /// Refuses a negative number of labels, or none at all for some elements.
 void check_label_count(const char* operation, index labels, index elements);

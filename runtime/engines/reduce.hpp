@@ -41,12 +41,13 @@ template <bool KeepsAxes, class Fused, class Reducer>
 reduce_job make_reduce_job(const Fused& /*code*/, const producer& source, const Reducer& reducer,
                            axis_set axes, const operand& target) {
   constexpr packet_shape packets = fold_packets(Fused::profile);
-  reduce_job job{source,
-                 {axes, target, Reducer::is_ordered, Reducer::needs_positions},
-                 folder_of<typename Fused::outputs, Reducer>::for_reduction(reducer),
-                 packets,
-                 DOTCAST_KERNEL(reduce_lines<packets.width, packets.count, Fused, Reducer>),
-                 DOTCAST_KERNEL(merge_splits<Reducer>)};
+  reduce_job job{
+      source,
+      {axes, target, Reducer::is_ordered, Reducer::needs_positions, reducer.is_sequential},
+      folder_of<typename Fused::outputs, Reducer>::for_reduction(reducer),
+      packets,
+      DOTCAST_KERNEL(reduce_lines<packets.width, packets.count, Fused, Reducer>),
+      DOTCAST_KERNEL(merge_splits<Reducer>)};
   if constexpr (KeepsAxes) {
     constexpr packet_shape lines =
         line_packets(Fused::profile.moving({sizeof(typename Reducer::result)}));

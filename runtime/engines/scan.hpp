@@ -40,12 +40,13 @@ scan_job make_scan_job(const Fused& /*code*/, const producer& source, const Redu
   constexpr program_profile profile = Fused::profile.moving({result_size});
   constexpr int run = scan_run_for(item_size);
   constexpr packet_shape packets = fold_packets(profile, run);
-  scan_job job{source,
-               {.axes = axes, .target = target, .is_ordered = true},
-               folder_of<typename Fused::outputs, Reducer>::for_scan(reducer),
-               packets,
-               run,
-               DOTCAST_KERNEL(scan_tiles<packets.width, packets.count, run, Fused, Reducer>)};
+  scan_job job{
+      source,
+      {.axes = axes, .target = target, .is_ordered = true, .is_sequential = reducer.is_sequential},
+      folder_of<typename Fused::outputs, Reducer>::for_scan(reducer),
+      packets,
+      run,
+      DOTCAST_KERNEL(scan_tiles<packets.width, packets.count, run, Fused, Reducer>)};
   if constexpr (!emitter<Reducer>) {
     constexpr packet_shape lines = line_packets(profile);
     job.line_packets = lines;

@@ -8,7 +8,7 @@
 #include "dotcast/runtime/engines/copy.hpp"
 #include "dotcast/runtime/io/file.hpp"
 #include "dotcast/runtime/io/npy_header.hpp"
-#include "dotcast/runtime/math/scalar.hpp"
+#include "dotcast/runtime/math/exact.hpp"
 
 namespace dotcast::detail {
 namespace {
@@ -53,14 +53,30 @@ void make_native(const npy_header& header, std::byte* data, index count) {
   }
 }
 
+/// A floating type may round a value, and bool tells whether it is 0. Nothing wraps or overflows.
+template <class From, class To>
+bool has_survived(From stored, To converted) {
+  if constexpr (std::is_integral_v<To>) {
+    return std::is_same_v<To, bool> || is_equal(stored, converted);
+  } else {
+    return !std::isinf(static_cast<double>(converted)) || std::isinf(static_cast<double>(stored));
+  }
+}
+
 /// Writes `count` real numbers, `spacing` apart.
 void convert(dtype from_type, const std::byte* from, dtype to_type, std::byte* to, index count,
              index spacing) {
   visit(from_type, [&]<class From>(From) {
     visit(to_type, [&]<class To>(To) {
       for (index i = 0; i < count; ++i) {
-        reinterpret_cast<To*>(to)[i * spacing] =
-            convert_number<To>(reinterpret_cast<const From*>(from)[i]);
+        const From stored = reinterpret_cast<const From*>(from)[i];
+        const To converted = convert_number<To>(stored);
+        if (!has_survived(stored, converted)) {
+          throw io_error(text("it holds the ", name_of(from_type), " ",
+                              format_number(from_type, &stored), ", which ", name_of(to_type),
+                              " cannot hold. Load it as it is, and convert with dc::cast."));
+        }
+        reinterpret_cast<To*>(to)[i * spacing] = converted;
       }
     });
   });

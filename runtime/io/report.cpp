@@ -182,12 +182,15 @@ std::string report_text(const json& report) {
   out << "temporary: "
       << (report["temporary"] ? "yes, because an input overlaps the destination" : "none")
       << "\nbytes moved: " << report["bytes_moved"] << '\n';
+  if (report.contains("order"))
+    out << "the operation runs " << report["order"].get<std::string>() << '\n';
   return out.str();
 }
 
 }  // namespace
 
-explanation explain_map(const map_job& job, const program_view& program, device where) {
+explanation explain_map(const map_job& job, const program_view& program, device where,
+                        const std::string& order) {
   const producer& source = job.source;
   std::span<const operand> outputs = job.outputs;
   check_runnable(source.name, where, job.has_kernels());
@@ -222,6 +225,7 @@ explanation explain_map(const map_job& job, const program_view& program, device 
   for (const operand& output : outputs)
     bytes += bytes_of(output, source.shape) * (has_temporary ? 3 : 1);
   report["bytes_moved"] = bytes;
+  if (!order.empty()) report["order"] = order;
   return {report_text(report), report.dump(2)};
 }
 

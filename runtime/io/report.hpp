@@ -19,8 +19,10 @@ struct program_view {
   std::span<const value_id> results;
 };
 
-/// If the job has no outputs, the results go to new arrays.
-explanation explain_map(const map_job& job, const program_view& program, device where);
+/// If the job has no outputs, the results go to new arrays. `order` tells how an operation
+/// combines them, or is empty.
+explanation explain_map(const map_job& job, const program_view& program, device where,
+                        const std::string& order);
 
 }  // namespace detail
 
@@ -43,7 +45,7 @@ class explanation {
 
  private:
   friend explanation detail::explain_map(const detail::map_job&, const detail::program_view&,
-                                         device);
+                                         device, const std::string&);
 
   explanation(std::string text, std::string json)
       : text_(std::move(text)), json_(std::move(json)) {}

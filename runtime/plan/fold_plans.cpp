@@ -38,7 +38,7 @@ block_layout choose_block_layout(const line_nests& nests, packet_shape packets, 
     const index parts = std::max(std::min<index>(fragments / 2, 8), fragments / min_fragments);
     line_bits = std::max(block_bits - bits_for(parts), 0);
   }
-  line_bits = std::min(line_bits, max_line_bits);
+  line_bits = nests.is_sequential ? block_bits : std::min(line_bits, max_line_bits);
   return {
       .line_bits = line_bits,
       .part_bits = block_bits - line_bits,
@@ -74,7 +74,8 @@ fold_plan plan_fold_threads(const line_nests& nests, packet_shape packets, int p
   const index wanted =
       nests.is_ordered ? std::min<index>(rounds, 1 << 16)
                        : divide_up(index{processors} * blocks_per_processor, threads.line_groups);
-  const index most = std::min(wanted, std::max<index>(rounds / min_fragments, 1));
+  const index most =
+      nests.is_sequential ? 1 : std::min(wanted, std::max<index>(rounds / min_fragments, 1));
   const index rounds_per_split = std::max<index>(divide_up(rounds, std::max<index>(most, 1)), 1);
   threads.fragments_per_split = rounds_per_split * parts;
   threads.splits = static_cast<unsigned>(std::max<index>(divide_up(rounds, rounds_per_split), 1));

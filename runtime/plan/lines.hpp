@@ -7,6 +7,7 @@
 //   state merge(state earlier, state later)
 //   result finish(state, index count)
 //   bool is_ordered         whether order matters
+//   bool is_sequential      whether states cannot be merged at all; this may vary at run time
 //   bool needs_positions    whether it reads them
 //   bool has_effects        whether it can fault
 //   bool needs_elements     whether an empty line is an error
@@ -39,6 +40,8 @@ struct line_set {
   operand target;
   bool is_ordered = false;
   bool needs_positions = false;
+  /// Whether one thread must take a whole line.
+  bool is_sequential = false;
 
   /// False if an axis that is kept is empty.
   bool has_any(shape_view shape) const {

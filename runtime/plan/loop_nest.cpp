@@ -137,6 +137,7 @@ line_nests plan_fold(const producer& source, const line_set& lines) {
 
   line_nests plan;
   plan.is_ordered = lines.is_ordered;
+  plan.is_sequential = lines.is_sequential;
   const int lead = heaviest_input(source);
   for (loop_nest* loops : {&plan.lines, &plan.along}) {
     const bool is_along = loops == &plan.along;

@@ -53,7 +53,7 @@ struct line_nests {
   loop_nest along;
   /// Whether neighbours in memory belong to different lines.
   bool lines_are_innermost;
-  bool is_ordered;
+  bool is_ordered, is_sequential;
 
   int target() const { return lines.accessors - 2; }
   int position() const { return lines.accessors - 1; }

@@ -119,6 +119,7 @@ scan_plan plan_scan(const line_nests& nests, packet_shape packets, int run, int 
 
 bool prefers_whole_lines(const line_nests& nests, packet_shape packets, const scan_tiling& threads,
                          int processors) {
+  if (nests.is_sequential) return true;
   const index enough_lines = index{processors} * 3 * block_threads * packets.elements();
   if (threads.line_count >= warp_threads && nests.lines.size() >= enough_lines) return true;
   const index items =

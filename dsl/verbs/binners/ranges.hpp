@@ -9,6 +9,7 @@
 #include "dotcast/dsl/trace/math/math.hpp"
 #include "dotcast/dsl/verbs/binners/entry.hpp"
 #include "dotcast/runtime/engines/bins.hpp"
+#include "dotcast/runtime/math/exact.hpp"
 
 namespace dotcast::detail {
 
@@ -22,11 +23,12 @@ class range_binner : public counting {
       : edges_(range),
         low_(edges_[0]),
         count_(static_cast<T>(edges_.count)),
-        scale_(count_ / (edges_.last - low_)) {
+        scale_(count_ / 2 / (edges_.last / 2 - low_ / 2)) {
     const T doubt = 4 * std::numeric_limits<T>::epsilon() *
                     (count_ + std::max(std::abs(low_), std::abs(edges_.last)) * scale_);
-    if (doubt < T{0.25}) sure_within_ = T{0.5} - doubt;
+    if (doubt < T{0.25} && edges_.last - low_ < infinity<T>) sure_within_ = T{0.5} - doubt;
     // The last bin holds its upper edge.
+    high_ = edges_.last;
     edges_.last = std::nextafter(edges_.last, infinity<T>);
   }
 
@@ -50,6 +52,20 @@ class range_binner : public counting {
     DOTCAST_UNROLL
     for (int i = 0; i < N; ++i) entries[i].bin = ask_nearest_edge(values[i], places[i]);
     return entries;
+  }
+
+  /// Rounded down, an integer is on the same side of each edge as before, unless it lands on the
+  /// last.
+  template <wide_integer Integer, int N>
+  DOTCAST_INLINE auto entries_of(const pack<Integer, N>& integers, index, index) const {
+    pack<T, N> values;
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i) {
+      values[i] = static_cast<T>(integers[i]);
+      if (dotcast::abs(values[i]) < 0x1p53) continue;
+      values[i] = is_less(high_, integers[i]) ? infinity<T> : rounded_down(integers[i]);
+    }
+    return entries_of(values, 0, 0);
   }
 
  private:
@@ -82,7 +98,7 @@ class range_binner : public counting {
 
   DOTCAST_INLINE int search(T x) const {
     if (!(x >= low_ && x < edges_.last)) return edges_.count + (x > low_ ? 0 : x < low_ ? 1 : 2);
-    const T in_bins = (x - low_) * scale_;
+    const T in_bins = (x / 2 - low_ / 2) * scale_ * 2;
     const int last = edges_.count - 1;
     int bin = in_bins < static_cast<T>(last) ? static_cast<int>(in_bins) : last;
     while (x < edges_[bin]) --bin;
@@ -91,7 +107,7 @@ class range_binner : public counting {
   }
 
   edge_formula<T> edges_;
-  T low_, count_, scale_;
+  T low_, high_, count_, scale_;
   /// A value's place tells its bin if it is this close to the centre. 0 if bins are too narrow for
   /// a place to tell even the nearest edge.
   T sure_within_ = 0;

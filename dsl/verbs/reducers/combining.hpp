@@ -8,6 +8,7 @@ namespace dotcast::detail {
 
 struct commutative {
   static constexpr bool is_ordered = false;
+  static constexpr bool is_sequential = false;
   static constexpr bool needs_positions = false;
   static constexpr bool has_effects = false;
   static constexpr bool needs_elements = false;

@@ -1,13 +1,17 @@
 // The reducer of dc::reduce and dc::scan.
 #pragma once
 
+#include <string>
+
 #include "dotcast/dsl/array/array.hpp"
-#include "dotcast/dsl/expression/broadcast.hpp"
 #include "dotcast/dsl/expression/flatten.hpp"
+#include "dotcast/dsl/expression/operators.hpp"
+#include "dotcast/dsl/verbs/reducers/laws.hpp"
+#include "dotcast/runtime/math/exact.hpp"
 
 namespace dotcast::detail {
 
-/// A user's associative operation, as an element function of two T.
+/// A user's operation, as an element function of two T.
 template <class T, class Function>
 struct custom_reducer {
   static constexpr bool is_ordered = true;
@@ -21,6 +25,7 @@ struct custom_reducer {
 
   Function operation;
   T neutral;
+  bool is_sequential = false;
 
   DOTCAST_INLINE state identity() const { return neutral; }
   DOTCAST_INLINE state merge(const T& a, const T& b) const { return at<0>(operation({{a}, {b}})); }
@@ -28,37 +33,111 @@ struct custom_reducer {
 
   template <int N>
   DOTCAST_INLINE state fold(const T& so_far, const pack<T, N>& values, index, index) const {
-    T run = values[0];
+    T run = N == 1 || is_sequential ? merge(so_far, values[0]) : values[0];
     DOTCAST_UNROLL
     for (int i = 1; i < N; ++i) run = merge(run, values[i]);
-    return merge(so_far, run);
+    return N == 1 || is_sequential ? run : merge(so_far, run);
   }
 };
 
-template <class Element, class Identity>
-struct combined_type {
-  using type = Element;
-};
-template <integer_number Element, floating_number Identity>
-struct combined_type<Element, Identity> {
-  using type = Identity;
-};
-
-template <class Operation, class T>
+template <class T, class Operation>
 auto on_pair(const Operation& operation) {
   const array<T, 0> example;
   return dotcast::broadcast(operation, example, example);
 }
 
+template <class T, class Operation>
+auto function_of(const Operation& operation) {
+  return flatten_tree<tuple<T>>(access::tree(on_pair<T>(operation))).code.function;
+}
+
+/// Whether a program's result is always one of its inputs, unrounded.
+template <class Program>
+inline constexpr bool only_chooses = [] {
+  bool is_choice[Program::length + 1] = {};
+  for (value_id i = 0; i < Program::length; ++i) {
+    const auto& [a, b, c] = Program::code[i].operands;
+    const op code = Program::code[i].code;
+    is_choice[i] = code == op::select                   ? is_choice[b] && is_choice[c]
+                   : code == op::min || code == op::max ? is_choice[a] && is_choice[b]
+                                                        : has(code, op_trait::refetched);
+  }
+  return is_choice[Program::results::items[0]];
+}();
+
+/// An integer as a double, unless that would change it.
+struct exactly_as_double : direct_scope {
+  template <class T>
+  DOTCAST_INLINE double operator()(T x) const {
+    const auto converted = static_cast<double>(x);
+    if (!is_equal(x, converted))
+      raise({fault_kind::inexact, static_cast<index>(x), std::is_signed_v<T>});
+    return converted;
+  }
+};
+
+/// The elements that `operation` combines. A floating identity makes integers floating, but must
+/// not change one that the operation merely chooses, as `max` does from -infinity.
+template <class Identity, class Operation, class E>
+decltype(auto) combined_elements(const E& e) {
+  using element = value_t<E>;
+  if constexpr (integer_number<element> && floating_number<Identity>) {
+    using T = computed_t<Identity>;
+    using program = typename decltype(function_of<T>(std::declval<Operation>()))::body;
+    constexpr bool is_lossy =
+        sizeof(element) >= sizeof(T) && (only_chooses<program> || program::is_opaque);
+    if constexpr (wide_integer<element> && only_chooses<program>) {
+      return dotcast::broadcast(exactly_as_double{}, e);
+    } else {
+      return dotcast::cast<std::conditional_t<is_lossy, double, T>>(e);
+    }
+  } else {
+    return e;
+  }
+}
+
+/// `given` as a T. An integer that does not fit may still stand for T's limit, as the identity of
+/// `min` does, or for all of its bits, as that of `&` does.
+template <class T, class Identity, class Merge>
+T identity_as(const char* name, const Identity& given, const Merge& merge) {
+  if constexpr (integer_number<T> && real_number<Identity> && !std::is_same_v<T, bool>) {
+    const T nearest = dotcast::cast<T>(given);
+    if (is_equal(nearest, given)) return nearest;
+    const bool is_limit = nearest == lowest<T> || nearest == highest<T>;
+    if (is_limit && picks_an_operand<T>(merge) && is_neutral(merge, nearest)) return nearest;
+    if constexpr (integer_number<Identity>) {
+      const auto ones = static_cast<T>(-1);
+      if (static_cast<T>(given) == ones && is_neutral(merge, ones)) return ones;
+    }
+    throw domain_error(std::string("dotcast::") + name + ": the identity " +
+                       std::to_string(+given) + " does not fit " + name_of(dtype_of<T>) +
+                       ", which the operation gives. Widen the elements with dc::cast.");
+  } else {
+    return static_cast<T>(given);
+  }
+}
+
+/// Why a reducer must run in order, or null. A direct function may print or read a GPU's memory, so
+/// it is taken on trust.
+template <class T, class Function>
+const char* obstacle_to_merging(const custom_reducer<T, Function>& reducer) {
+  if constexpr (number<T> && !Function::body::is_opaque) {
+    return broken_law([&](const T& a, const T& b) { return reducer.merge(a, b); }, reducer.neutral);
+  } else {
+    return nullptr;
+  }
+}
+
 /// The type comes from the elements and the operation, so that a literal 0 cannot narrow it.
 template <class E, class Operation, class Identity>
-auto make_reducer(const Operation& operation, const Identity& identity) {
-  using given = typename combined_type<computed_t<value_t<E>>, scalar_t<Identity>>::type;
-  using T = value_t<decltype(on_pair<Operation, given>(operation))>;
-  const auto pair = on_pair<Operation, T>(operation);
-  const auto function = flatten_tree<tuple<T>>(access::tree(pair)).code.function;
-  return custom_reducer<T, std::remove_const_t<decltype(function)>>{function,
-                                                                    static_cast<T>(identity)};
+auto make_reducer(const char* name, const Operation& operation, const Identity& identity) {
+  using T = value_t<decltype(on_pair<computed_t<value_t<E>>>(operation))>;
+  const auto function = function_of<T>(operation);
+  custom_reducer<T, std::remove_const_t<decltype(function)>> reducer{function, {}};
+  reducer.neutral = identity_as<T>(name, static_cast<scalar_t<Identity>>(identity),
+                                   [&](const T& a, const T& b) { return reducer.merge(a, b); });
+  reducer.is_sequential = obstacle_to_merging(reducer) != nullptr;
+  return reducer;
 }
 
 }  // namespace dotcast::detail

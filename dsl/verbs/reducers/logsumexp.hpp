@@ -20,7 +20,8 @@ DOTCAST_INLINE pack<T, N> exp_of_each(const pack<T, N>& values) {
   return powers;
 }
 
-/// Keeps the sum relative to the largest value so far, so one pass is enough.
+/// Keeps the sum relative to the largest value so far, so one pass is enough. That value's own
+/// term, 1, is left out, or it would round a small rest away.
 template <class T>
 struct logsumexp_reducer : commutative {
   static constexpr bool prefers_runs = true;
@@ -28,18 +29,19 @@ struct logsumexp_reducer : commutative {
   using result = T;
   struct state {
     T largest;
-    double sum;
+    double rest;
   };
 
   DOTCAST_INLINE state identity() const { return {-infinity<T>, 0}; }
 
   DOTCAST_INLINE static double relative_to(T largest, const state& part) {
-    return part.largest == largest ? part.sum : part.sum * dotcast::exp(part.largest - largest);
+    return (1 + part.rest) * (part.largest == largest ? 1 : dotcast::exp(part.largest - largest));
   }
 
   DOTCAST_INLINE state merge(const state& a, const state& b) const {
     const T largest = apply_op<op::max>(a.largest, b.largest);
-    return {largest, relative_to(largest, a) + relative_to(largest, b)};
+    const bool is_in_a = a.largest == largest;
+    return {largest, (is_in_a ? a.rest : b.rest) + relative_to(largest, is_in_a ? b : a)};
   }
 
   template <int N>
@@ -48,12 +50,20 @@ struct logsumexp_reducer : commutative {
     if (!dotcast::isfinite(largest)) return {largest, 0};
     DOTCAST_UNROLL
     for (int i = 0; i < N; ++i) values[i] -= largest;
-    return {largest, relative_to(largest, so_far) + add_all(exp_of_each(values))};
+    pack<T, N> terms = exp_of_each(values);
+    if (largest == so_far.largest) return {largest, so_far.rest + add_all(terms)};
+    int ones = 0;
+    DOTCAST_UNROLL
+    for (T& term : terms.items) {
+      ones += term == 1 ? 1 : 0;
+      term = term == 1 ? 0 : term;
+    }
+    return {largest, relative_to(largest, so_far) + (add_all(terms) + static_cast<T>(ones - 1))};
   }
 
   DOTCAST_INLINE result finish(const state& all, index) const {
     if (!dotcast::isfinite(all.largest)) return all.largest;
-    return all.largest + dotcast::log1p(static_cast<T>(all.sum - 1));
+    return all.largest + dotcast::log1p(static_cast<T>(all.rest));
   }
 };
 

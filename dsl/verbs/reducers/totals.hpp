@@ -1,7 +1,8 @@
-// The reducers of sum, mean and prod.
+// The reducers of sum and mean.
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 
 #include "dotcast/dsl/verbs/reducers/combining.hpp"
 #include "dotcast/runtime/cpu/kernels.hpp"
@@ -16,8 +17,9 @@ using total_t =
                                           std::uint64_t, std::int64_t>,
                        computed_t<T>>;
 
-/// A running sum that loses less than pairwise summation does: integers are widened, floats are
-/// added as doubles, and doubles keep their rounding errors.
+/// A running sum whose error does not grow with its length. A few neighbours are added in their own
+/// type; beyond that, integers are widened, floats are added as doubles, and doubles keep their
+/// rounding errors.
 template <class T>
 struct running_sum {
   std::conditional_t<std::is_integral_v<T>, total_t<T>, double> total;
@@ -25,13 +27,14 @@ struct running_sum {
   template <int N>
   DOTCAST_INLINE static running_sum of(const pack<T, N>& values) {
     if constexpr (std::is_same_v<T, total_t<T>>) {
-      return {add_all(values)};
-    } else {
-      pack<total_t<T>, N> widened;
-      DOTCAST_UNROLL
-      for (int i = 0; i < N; ++i) widened[i] = values[i];
-      return {add_all(widened)};
+      // Floats are widened one by one only where their own sum may have overflowed.
+      const T sum = add_all(values);
+      if (std::is_integral_v<T> || N == 1 || dotcast::isfinite(sum)) return {sum};
     }
+    decltype(total) sum = 0;
+    DOTCAST_UNROLL
+    for (const T x : values.items) sum = apply_op<op::add>(sum, static_cast<decltype(total)>(x));
+    return {sum};
   }
   DOTCAST_INLINE running_sum plus(running_sum more) const {
     return {apply_op<op::add>(total, more.total)};
@@ -95,7 +98,8 @@ struct sum_reducer : commutative {
     if constexpr (std::is_same_v<T, double>) {
       return so_far.plus({sum});
     } else {
-      return so_far.plus({sum.total});
+      if (dotcast::isfinite(sum.total)) return so_far.plus({sum.total});
+      return so_far.plus({std::accumulate(values, values + count, 0.0)});
     }
   }
 
@@ -108,31 +112,55 @@ struct sum_reducer : commutative {
   }
 };
 
+/// Doubles have no wider type, so the mean adds up huge ones apart, scaled down.
 template <class T>
-struct product_reducer : commutative {
+struct double_mean_reducer : commutative {
   using input = T;
-  using result = total_t<T>;
-  using state = std::conditional_t<std::is_integral_v<T>, result, decltype(T() * 1.0)>;
+  using result = T;
+  struct state {
+    running_sum<T> ordinary, huge;
+  };
+  /// No count of sums below this overflows, nor of any doubles that are divided by `scale`.
+  static constexpr double limit = 0x1p900;
+  static constexpr double scale = 0x1p100;
 
-  DOTCAST_INLINE state identity() const { return state(1); }
-  DOTCAST_INLINE result finish(const state& product, index) const {
-    return static_cast<result>(product);
+  DOTCAST_INLINE state identity() const { return {}; }
+  DOTCAST_INLINE state merge(const state& a, const state& b) const {
+    return {a.ordinary.plus(b.ordinary), a.huge.plus(b.huge)};
   }
 
-  DOTCAST_INLINE state merge(const state& a, const state& b) const {
-    if constexpr (is_complex<T>) {
-      return a * b;
-    } else {
-      return apply_op<op::multiply>(a, b);
-    }
+  DOTCAST_INLINE static bool is_ordinary(const T& sum) {
+    return dotcast::abs(dotcast::real(sum)) < limit && dotcast::abs(dotcast::imag(sum)) < limit;
   }
 
   template <int N>
-  DOTCAST_INLINE state fold(state so_far, const pack<T, N>& values, index, index) const {
+  DOTCAST_INLINE state fold(const state& so_far, const pack<T, N>& values, index, index) const {
+    const auto sum = running_sum<T>::of(values);
+    if (is_ordinary(sum.value())) return {so_far.ordinary.plus(sum), so_far.huge};
+    pack<T, N> scaled;
     DOTCAST_UNROLL
-    for (int i = 0; i < N; ++i) so_far = merge(so_far, values[i]);
+    for (int i = 0; i < N; ++i) scaled[i] = values[i] * (1 / scale);
+    return {so_far.ordinary, so_far.huge.plus(running_sum<T>::of(scaled))};
+  }
+
+  state fold_long_run(state so_far, const T* values, int count) const
+    requires std::floating_point<T>
+  {
+    const auto sum = sum_reducer<T>{}.fold_long_run({}, values, count);
+    if (is_ordinary(sum.value())) return {so_far.ordinary.plus(sum), so_far.huge};
+    for (int i = 0; i < count; ++i) so_far = fold(so_far, pack<T, 1>{{values[i]}}, 0, 0);
     return so_far;
   }
+
+  DOTCAST_INLINE result finish(const state& sums, index count) const {
+    const auto n = static_cast<double>(count);
+    return sums.ordinary.value() / n + sums.huge.value() / n * scale;
+  }
 };
+
+/// For elements of type `Element`, which are taken as T.
+template <class Element, class T>
+using mean_reducer = std::conditional_t<std::is_same_v<real_t<Element>, double>,
+                                        double_mean_reducer<T>, sum_reducer<T, true>>;
 
 }  // namespace dotcast::detail

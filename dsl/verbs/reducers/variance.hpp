@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/verbs/reducers/combining.hpp"
+#include "dotcast/runtime/math/extended.hpp"
 
 namespace dotcast::detail {
 
@@ -9,10 +10,14 @@ namespace dotcast::detail {
 template <class T, bool TakesRoot>
 struct variance_reducer : commutative {
   static constexpr bool prefers_runs = true;
+  static constexpr bool is_float = std::is_same_v<T, float>;
   using input = T;
   using result = T;
+  /// Holds a sum of squares of any T.
+  using wide = std::conditional_t<is_float, double, extended<double>>;
   struct state {
-    double count, mean, squares;
+    double count, mean;
+    wide squares;
   };
 
   index lost_degrees;
@@ -21,27 +26,66 @@ struct variance_reducer : commutative {
 
   DOTCAST_INLINE state merge(const state& a, const state& b) const {
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
+    const double count = a.count + b.count;
+    const double share = b.count / count;
     const double gap = b.mean - a.mean;
-    const double share = b.count / (a.count + b.count);
-    return {a.count + b.count, a.mean + gap * share,
-            a.squares + b.squares + gap * gap * a.count * share};
+    if constexpr (!is_float) {
+      if (dotcast::isinf(gap)) {
+        const wide wide_gap{b.mean / 2 - a.mean / 2, 1};
+        return {count, a.mean * (a.count / count) + b.mean * share,
+                a.squares + b.squares + wide_gap * wide_gap * wide{a.count * share}};
+      }
+    }
+    return {count, a.mean + gap * share,
+            a.squares + b.squares + wide{gap} * wide{gap} * wide{a.count * share}};
   }
 
   template <int N>
   DOTCAST_INLINE state fold(const state& so_far, const pack<T, N>& values, index, index) const {
-    pack<T, N> spread;
-    DOTCAST_UNROLL
-    for (int i = 0; i < N; ++i) spread[i] = values[i] - values[0];
-    const T centre = add_all(spread) / N;
-    DOTCAST_UNROLL
-    for (int i = 0; i < N; ++i) spread[i] = (spread[i] - centre) * (spread[i] - centre);
-    return merge(so_far, {N, static_cast<double>(values[0]) + centre, add_all(spread)});
+    // Squares that are smaller than this may have lost digits, and larger ones have overflowed.
+    // These powers of two bring either kind into range.
+    constexpr T smallest = is_float ? 0x1p-80 : 0x1p-900;
+    constexpr T up = is_float ? 0x1p90 : 0x1p600;
+    constexpr T down = is_float ? 0x1p-70 : 0x1p-520;
+    const auto [centre, squares] = moments_of(values, 1, 1);
+    state run{N, static_cast<double>(values[0]) + centre, wide{squares}};
+    if (N > 1 && !(squares > smallest && squares < infinity<T>)) [[unlikely]] {
+      const T before = squares <= smallest ? 1 : down;
+      const T after = squares <= smallest ? up : 1;
+      const auto [scaled_centre, scaled_squares] = moments_of(values, before, after);
+      const double unit = squares <= smallest ? 1 / double{up} : 1 / double{down};
+      run.mean = (static_cast<double>(values[0] * before) + scaled_centre / double{after}) / before;
+      run.squares = wide{scaled_squares} * wide{unit} * wide{unit};
+    }
+    return merge(so_far, run);
   }
 
   DOTCAST_INLINE result finish(const state& all, index count) const {
     if (count == 0 || count <= lost_degrees) return not_a_number<T>;
-    const double variance = all.squares / static_cast<double>(count - lost_degrees);
-    return static_cast<T>(TakesRoot ? dotcast::sqrt(variance) : variance);
+    const auto degrees = static_cast<double>(count - lost_degrees);
+    if constexpr (is_float) {
+      return static_cast<T>(TakesRoot ? dotcast::sqrt(all.squares / degrees)
+                                      : all.squares / degrees);
+    } else {
+      const auto [fraction, exponent] = all.squares;
+      if (!TakesRoot) return wide{fraction / degrees, exponent}.value();
+      return wide{dotcast::sqrt(fraction * (exponent % 2 == 0 ? 1 : 2) / degrees), exponent >> 1}
+          .value();
+    }
+  }
+
+ private:
+  /// The mean of the distances from the first value, and their squares about it. Values are scaled
+  /// `before` the subtraction, and distances `after` it.
+  template <int N>
+  DOTCAST_INLINE static tuple<T, T> moments_of(const pack<T, N>& values, T before, T after) {
+    pack<T, N> spread;
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i) spread[i] = (values[i] * before - values[0] * before) * after;
+    const T centre = add_all(spread) / N;
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i) spread[i] = (spread[i] - centre) * (spread[i] - centre);
+    return {centre, add_all(spread)};
   }
 };
 
