@@ -1,15 +1,21 @@
-# Runs each example, and looks at what it prints.
-function(dotcast_check_example name expected)
-  add_test(NAME example_${name} COMMAND ${ARGN})
-  set_tests_properties(example_${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}" ENVIRONMENT "${mpi_settings}")
+# Runs each example, and looks at what it prints and at its exit status.
+
+# CTest ignores the status of a test that has an expected output, so a shell prints it last.
+function(dotcast_check_exit name status expected)
+  add_test(NAME example_${name} COMMAND sh -c [["$@" && echo exit status 0 || echo exit status $?]] sh ${ARGN})
+  set_tests_properties(example_${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}.*exit status ${status}\n$"
+                                                  ENVIRONMENT "${mpi_settings}")
+endfunction()
+
+function(dotcast_check_example name expected program)
+  dotcast_check_exit(${name} 0 "${expected}" $<TARGET_FILE:${program}> ${ARGN})
 endfunction()
 
 set(data ${CMAKE_CURRENT_SOURCE_DIR}/data)
 dotcast_check_example(logloss "of 150000\nmean: +0.73[0-9]+\nkernels: 1\n" logloss)
 dotcast_check_example(logloss_files "mean: +0.0533847\n" logloss ${data}/cancer_labels.npy ${data}/cancer_scores.npy)
-dotcast_check_example(logloss_missing "cannot load absent.npy: No such file" logloss absent.npy absent.npy)
-dotcast_check_example(logloss_status "569 labels but 6 scores.*status 1" sh -c
-                      "\"$0\" \"$1\" \"$2\" || echo status $?" $<TARGET_FILE:logloss> ${data}/cancer_labels.npy ${data}/six.npy)
+dotcast_check_exit(logloss_missing 1 "cannot load absent.npy: No such file" $<TARGET_FILE:logloss> absent.npy absent.npy)
+dotcast_check_exit(logloss_mismatch 1 "569 labels but 6 scores" $<TARGET_FILE:logloss> ${data}/cancer_labels.npy ${data}/six.npy)
 dotcast_check_example(black_scholes "100 +10.4505836 +0.63683065 +0.01876202" black_scholes)
 dotcast_check_example(brownian "correlation: -0.4[45]" brownian 50 20000)
 dotcast_check_example(complex_math "1.2984576-0.63496391i.*0.34657359-0.78539816i.*0\\+2i, 0-2i" complex_math)
@@ -24,6 +30,6 @@ if(DOTCAST_CUDA)
   set_tests_properties(example_interop PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
 endif()
 if(MPI_FOUND)
-  dotcast_check_example(brownian_mpi "correlation: -0.4[45][0-9]+, from 3 ranks" ${MPIEXEC_EXECUTABLE} -n 3
-                        $<TARGET_FILE:brownian_mpi> 50 20000)
+  dotcast_check_exit(brownian_mpi 0 "correlation: -0.4[45][0-9]+, from 3 ranks" ${MPIEXEC_EXECUTABLE} -n 3
+                     $<TARGET_FILE:brownian_mpi> 50 20000)
 endif()
