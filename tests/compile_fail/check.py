@@ -1,60 +1,114 @@
-"""Checks the compiler's message for each usual mistake. Usage: check.py COMPILER INCLUDE_FOLDER"""
+"""Checks the compiler's message for each mistake, and that the manual lists no other message.
 
+Usage: check.py COMPILER INCLUDE_FOLDER [MISTAKE...]
+"""
+
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-PROGRAM = """
-#include <dotcast/dotcast.hpp>
-namespace dc = dotcast;
-float host_only(float x);
-DOTCAST_FN(calls_host, (auto x)) { return host_only(x + 0); }
-int main() {
-  const dc::array<float, 1> a{1};
-  const dc::array<int, 1> i{1};
-  %s
+HERE = Path(__file__).resolve().parent
+MANUAL = HERE.parents[1] / "docs" / "functions.md"
+FLAGS = {
+    "g++": ["-fconstexpr-ops-limit=2000000000"],
+    "clang": ["-fconstexpr-steps=200000000"],
+    "nvcc": ["--extended-lambda", "-Xcudafe=--max_cost_constexpr_call=2000000000"],
 }
-"""
 
 
-def messages(compiler: str, include: str, code: str) -> str:
-    """What the compiler says, if it fails."""
-    flags = ["-fsyntax-only", "-fconstexpr-ops-limit=2000000000"]
-    if "clang" in compiler:
-        flags = ["-fsyntax-only", "-fconstexpr-steps=200000000"]
-    if "nvcc" in compiler:
-        flags = [
-            "-x",
-            "cu",
-            "-ptx",
-            "--extended-lambda",
-            "-Xcudafe=--max_cost_constexpr_call=2000000000",
-        ]
-    with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "mistake.cpp").write_text(PROGRAM % code)
-        command = [compiler, "-std=c++20", f"-I{include}", *flags, "mistake.cpp"]
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    return result.stdout + result.stderr if result.returncode != 0 else ""
+@dataclass
+class Mistake:
+    compilers: list[str]
+    name: str
+    words: str
+    code: str
+
+    def is_said_in(self, line: str) -> bool:
+        wordings = [map(re.escape, each.split("...")) for each in self.words.split(" OR ")]
+        return any(re.search(".*".join(pieces), line) for pieces in wordings)
+
+
+def read_mistakes() -> list[Mistake]:
+    mistakes, compilers = [], []
+    for line in (HERE / "mistakes.txt").read_text().splitlines():
+        if line.startswith("["):
+            compilers = line.strip("[]").split()
+        elif line and not line.startswith("#"):
+            mistakes.append(Mistake(compilers, *line.split(" | ", 2)))
+    return mistakes
+
+
+def messages_without_a_case(mistakes: list[Mistake]) -> list[str]:
+    """Compilers word their own messages differently, so the name of such a case may match."""
+    section = MANUAL.read_text().split("\n## Messages\n")[1].split("\n## ")[0]
+    cells = re.findall(r"^\| (.*?) \|(?! the fix \|)[^|]*\|$", section, re.MULTILINE)
+    if not cells:
+        return ["(the manual has no table of messages)"]
+    missing = []
+    for cell in cells:
+        text, _, remark = cell.replace("`", "").partition(" (")
+        known = [each.words + (each.name if "own" in remark else "") for each in mistakes]
+        if remark != "at run time)":
+            missing += [said for said in text.split("; ") if not any(said in k for k in known)]
+    return missing
+
+
+class Compiler:
+    def __init__(self, path: str, include: str, folder: Path) -> None:
+        self.family = next((name for name in ("nvcc", "clang") if name in Path(path).name), "g++")
+        self.folder = folder
+        self.command = [path, "-std=c++20", f"-I{Path(include).resolve()}", *FLAGS[self.family]]
+        shutil.copy(HERE / "prelude.hpp", folder)
+        if self.family == "nvcc":
+            self.command += ["-x", "cu", "-ptx"]
+        else:
+            precompiled = "prelude.hpp.pch" if self.family == "clang" else "prelude.hpp.gch"
+            arguments = ["-x", "c++-header", "prelude.hpp", "-o", precompiled]
+            subprocess.run(self.command + arguments, cwd=folder, check=True)
+            self.command += ["-fsyntax-only"]
+
+    def errors(self, code: str) -> list[str]:
+        (self.folder / "mistake.cpp").write_text(f"int main() {{ {code} }}\n")
+        result = subprocess.run(
+            [*self.command, "-include", "prelude.hpp", "mistake.cpp"],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        lines = (result.stdout + result.stderr).splitlines()
+        # clang and nvcc name the function that stopped a constant expression in a note.
+        said = [line for line in lines if re.search(r"\berror\b.*:|\bnote\b.*non-constexpr", line)]
+        return said if result.returncode != 0 else []
+
+
+def is_reported(mistake: Mistake, compiler: Compiler) -> bool:
+    """The message must be there, and no second one of dotcast's own may distract from it."""
+    errors = compiler.errors(mistake.code)
+    passed = any(map(mistake.is_said_in, errors)) and sum("dotcast: " in e for e in errors) <= 1
+    print("ok" if passed else "FAILED", mistake.name, f"({len(errors)} errors)", flush=True)
+    if not passed:
+        print("\n".join(each[:400] for each in errors[:5]))
+    return passed
 
 
 def main() -> int:
-    compiler, include = sys.argv[1:]
-    outcomes = []
-    for line in Path(__file__).with_name("mistakes.txt").read_text().splitlines()[1:]:
-        name, words, code = line.split(" | ")
-        if name.startswith("nvcc:") and "nvcc" not in compiler:
-            continue
-        errors = [
-            each for each in messages(compiler, include, code).splitlines() if "error" in each
+    path, include, *chosen = sys.argv[1:]
+    mistakes = read_mistakes()
+    missing = messages_without_a_case(mistakes)
+    for message in missing:
+        print("FAILED: no mistake has the manual's message:", message)
+    with tempfile.TemporaryDirectory() as folder:
+        compiler = Compiler(path, include, Path(folder))
+        cases = [
+            m for m in mistakes if (m.name in chosen if chosen else compiler.family in m.compilers)
         ]
-        own = [each for each in errors if "dotcast: " in each]
-        is_said = any(wording in each for wording in words.split(" OR ") for each in errors)
-        outcomes.append(is_said and len(own) <= 1)
-        print("ok" if outcomes[-1] else "FAILED", name, f"({len(errors)} errors)")
-        if not outcomes[-1]:
-            print("\n".join(each[:400] for each in errors[:5]))
-    return 0 if all(outcomes) else 1
+        outcomes = [is_reported(mistake, compiler) for mistake in cases]
+    return 0 if outcomes and all(outcomes) and not missing else 1
 
 
 if __name__ == "__main__":
