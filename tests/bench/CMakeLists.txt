@@ -17,3 +17,9 @@ if(EIGEN_INCLUDE_DIR AND XTENSOR_INCLUDE_DIR)
   target_include_directories(bench_cpu SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR} ${XTENSOR_INCLUDE_DIR})
   set_source_files_properties(cpu_native.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-DNDEBUG")
 endif()
+
+if(Python3_FOUND)
+  add_test(NAME manual_matches_benchmark
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/tables.py ${PROJECT_SOURCE_DIR}/docs/bench_gpu.json
+                   ${PROJECT_SOURCE_DIR}/docs/performance.md --check)
+endif()

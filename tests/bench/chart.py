@@ -12,14 +12,15 @@ WORKLOADS = {
     "softmax": "softmax",
     "cumsum_flat": "cumulative sum",
     "brownian_mean": "mean over normals",
-    "histogram_long_256": "row histograms",
+    "histogram_flat_256": "histogram",
 }
 COLOURS = {
     "dotcast": "#d55e00",
+    "CUB": "#009e73",
     "torch.compile": "#0072b2",
     "PyTorch": "#999999",
     "JAX": "#56b4e9",
-    "CuPy": "#cccccc",
+    "cupy.fuse": "#cccccc",
 }
 
 
@@ -27,7 +28,7 @@ def main() -> None:
     report = json.loads(Path(sys.argv[1]).read_text())
     times = {row["workload"]: row["microseconds"] for row in report["rows"]}
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "dotcast", "font.size": 8})
-    figure, panels = pyplot.subplots(1, len(WORKLOADS), figsize=(9, 1.6), layout="constrained")
+    figure, panels = pyplot.subplots(1, len(WORKLOADS), figsize=(9, 1.8), layout="constrained")
     for panel, (name, title) in zip(panels, WORKLOADS.items(), strict=True):
         taken = [times[name].get(who, 0) / 1000 for who in COLOURS]
         bars = panel.barh(list(COLOURS), taken, color=list(COLOURS.values()))

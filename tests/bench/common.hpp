@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <dotcast/dotcast.hpp>
+#include <numeric>
 
 #include "harness.hpp"
 
@@ -14,6 +15,8 @@ inline constexpr dc::index N = dc::index{1} << 28;
 inline constexpr dc::index M = 16384;
 /// A shape of about N elements with nothing round about it.
 inline constexpr dc::index odd_rows = 10'007, odd_columns = 26'821;
+/// Small enough for the cache, so that a gather's time is its own code's.
+inline constexpr int gather_table_size = 4096;
 
 inline constexpr auto logloss = [](auto t, auto w) {
   return -(t * log(1 / (1 + exp(-w))) + (1 - t) * log(1 - 1 / (1 + exp(-w))));
@@ -34,12 +37,29 @@ dc::array<T, sizeof...(Lengths)> uniform(Lengths... lengths) {
                      {lengths...});
 }
 
+inline double variance_of(const dc::array<float, 1>& line) {
+  const std::vector<float> values = line.to_vector();
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const float value : values) squares += (value - mean) * (value - mean);
+  return squares / (count - 1);
+}
+
 /// Times `compute` as dotcast's entry, and gives its result.
 template <class Compute>
 auto timed(row& into, double bytes, const Compute& compute) {
   into.bytes = bytes;
   into.time("dotcast", [&] { compute(); });
   return compute();
+}
+
+/// Times a peer that writes to `out`, which is cleared first so that no earlier result can pass.
+template <class T, int Rank>
+void time_peer(row& into, const char* who, const dc::array<T, Rank>& out,
+               const std::function<void()>& call) {
+  dc::assign(out, 0);
+  into.time(who, call);
 }
 
 /// Checks elements of a matrix against `expected(i, j)`.

@@ -6,6 +6,8 @@ using namespace bench;
 
 namespace {
 
+constexpr dc::index cpu_size = 1 << 24;
+
 template <class T, bool IsFast>
 void by_dotcast(formula which, const dc::array<T, 2>& x, const dc::array<T, 2>& y,
                 const dc::array<T, 2>& z, const dc::array<T, 2>& out) {
@@ -64,10 +66,8 @@ bool add_workloads(const char* type) noexcept {
   const char* const names[] = {"logloss", "axpy", "polynomial", "sum_exp", "row_col_tanh"};
   for (int k = 0; k < 5; ++k) {
     const std::string name = std::string(names[k]).append(type);
-    add(name + "_150k", 0,
-        [k](row& into) { compare<T>(into, static_cast<formula>(k), 150, 1000); });
-    add(name + "_16m", 0,
-        [k](row& into) { compare<T>(into, static_cast<formula>(k), 4096, 4096); });
+    add(name + "_150k", [k](row& into) { compare<T>(into, static_cast<formula>(k), 150, 1000); });
+    add(name + "_16m", [k](row& into) { compare<T>(into, static_cast<formula>(k), 4096, 4096); });
   }
   return true;
 }
@@ -78,7 +78,7 @@ bool add_workloads(const char* type) noexcept {
 }  // namespace
 
 // Alone, so that the threads stay awake. Run it with each DOTCAST_THREADS to be compared.
-WORKLOAD(threads, 0) {
+WORKLOAD(threads) {
   for (const dc::index size : {150'000, 1 << 24}) {
     const auto t = uniform(size), w = uniform(size), loss = uniform(size);
     row.calls_per_batch = static_cast<int>(100'000'000 / size);
@@ -87,7 +87,7 @@ WORKLOAD(threads, 0) {
   }
 }
 
-WORKLOAD(ten_elements, 0.1) {
+WORKLOAD(ten_elements) {
   const auto x = uniform(10), y = uniform(10), out = uniform(10);
   row.calls_per_batch = 200'000;
   row.time("dotcast",
@@ -95,7 +95,30 @@ WORKLOAD(ten_elements, 0.1) {
   row.check(out.at(9), 2 * x.at(9) + y.at(9));
 }
 
-WORKLOAD(other_kinds, 0) {
+WORKLOAD(repeated_leaves) {
+  const auto a = uniform(cpu_size), b = uniform(cpu_size), out = uniform(cpu_size);
+  row.calls_per_batch = 3;
+  const auto d = a - b;
+  row.time("dotcast", [&] { dc::assign(out, d * d * d); });
+  row::sample(cpu_size, [&](long i) { row.check(out.at(i), std::pow(a.at(i) - b.at(i), 3)); });
+}
+
+WORKLOAD(gather) {
+  const auto table = uniform(gather_table_size), x = uniform(cpu_size), out = uniform(cpu_size);
+  const dc::array indices = generator().integers<int>(0, gather_table_size, {cpu_size});
+  row.calls_per_batch = 3;
+  row.time("dotcast", [&] { dc::assign(out, exp(dc::gather(table, indices)) * x); });
+  row::sample(cpu_size,
+              [&](long i) { row.check(out.at(i), std::exp(table.at(indices.at(i))) * x.at(i)); });
+}
+
+WORKLOAD(var) {
+  const auto x = uniform(cpu_size);
+  row.calls_per_batch = 3;
+  row.check(timed(row, 0, [&] { return dc::var(x); }), variance_of(x));
+}
+
+WORKLOAD(other_kinds) {
   const auto x = uniform(2048, 2048), out = uniform(2048, 2048);
   row.calls_per_batch = 3;
   row.time("copy", [&] { dc::assign(out, x); });

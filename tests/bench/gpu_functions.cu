@@ -3,7 +3,8 @@
 
 #include "../../examples/black_scholes.hpp"
 #include "common.hpp"
-#include "gpu_peers.hpp"
+#include "gpu_by_hand.hpp"
+#include "gpu_cub.hpp"
 
 using namespace bench;
 
@@ -29,15 +30,23 @@ void compare_logloss(row& into, dc::index count) {
   const T* labels = t.data();
   const T* scores = w.data();
   T* out = loss.data();
-  into.time("by hand", [=] { logloss_by_hand(labels, scores, out, count); });
+  time_peer(into, "by hand", loss, [=] { logloss_by_hand(labels, scores, out, count); });
   check_logloss(into, loss, t, w, 1e-6);
-  into.time("thrust", [=] { logloss_by_thrust(labels, scores, out, count); });
+  time_peer(into, "CUB", loss, cub_logloss(labels, scores, out, count));
   check_logloss(into, loss, t, w, 1e-6);
+}
+
+template <class Function>
+void logloss_in_bfloat16(row& into, const Function& function) {
+  const auto t = uniform<dc::bfloat16>(N);
+  const auto w = uniform<dc::bfloat16>(N);
+  const auto loss = timed(into, 6.0 * N, [&] { return dc::eval(dc::broadcast(function, t, w)); });
+  check_logloss(into, loss, t, w, 0x1p-8);
 }
 
 }  // namespace
 
-WORKLOAD(copy, 0) {
+WORKLOAD(copy) {
   const auto from = uniform(N);
   const auto to = dc::empty<float>({N});
   row.bytes = 8.0 * N;
@@ -45,23 +54,18 @@ WORKLOAD(copy, 0) {
   row.check(to.at(N - 1), from.at(N - 1));
 }
 
-WORKLOAD(logloss_150k, 0) {
+WORKLOAD(logloss_150k) {
   row.calls_per_batch = 2000;
   compare_logloss<float>(row, 150'000);
 }
 
-WORKLOAD(logloss_f32, 1065) { compare_logloss<float>(row, N); }
-WORKLOAD(logloss_f64, 1150) { compare_logloss<double>(row, N / 2); }
+WORKLOAD(logloss_f32) { compare_logloss<float>(row, N); }
+WORKLOAD(logloss_f64) { compare_logloss<double>(row, N / 2); }
 
-WORKLOAD(logloss_bf16, 550) {
-  const auto t = uniform<dc::bfloat16>(N);
-  const auto w = uniform<dc::bfloat16>(N);
-  const auto loss =
-      timed(row, 6.0 * N, [&] { return dc::eval(dc::broadcast(dc::fast(logloss), t, w)); });
-  check_logloss(row, loss, t, w, 0x1p-8);
-}
+WORKLOAD(logloss_bf16) { logloss_in_bfloat16(row, dc::fast(logloss)); }
+WORKLOAD(logloss_bf16_precise) { logloss_in_bfloat16(row, logloss); }
 
-WORKLOAD(logloss_grad, 0) {
+WORKLOAD(logloss_grad) {
   const auto t = uniform(N);
   const auto w = uniform(N);
   const auto [loss, slope] =
@@ -70,7 +74,7 @@ WORKLOAD(logloss_grad, 0) {
   row.check(slope.at(7), dc::sigmoid(w.at(7)) - t.at(7));
 }
 
-WORKLOAD(adam, 630) {
+WORKLOAD(adam) {
   const auto step = [](auto w, auto m, auto v, auto g) {
     m = 0.9 * m + 0.1 * g;
     v = 0.999 * v + 0.001 * g * g;
@@ -85,7 +89,31 @@ WORKLOAD(adam, 630) {
   });
 }
 
-WORKLOAD(complex_sin, 725) {
+WORKLOAD(repeated_leaves) {
+  const auto a = uniform(N), b = uniform(N);
+  const auto d = a - b;
+  const auto cubes = timed(row, 12.0 * N, [&] { return dc::eval(d * d * d); });
+  const auto check = [&](long i) { row.check(cubes.at(i), std::pow(a.at(i) - b.at(i), 3)); };
+  row::sample(N, check);
+  time_peer(row, "CUB", cubes, cub_cubed_difference(a.data(), b.data(), cubes.data(), N));
+  row::sample(N, check);
+}
+
+WORKLOAD(gather) {
+  const auto table = uniform(gather_table_size), x = uniform(N);
+  const dc::array indices = generator().integers<int>(0, gather_table_size, {N});
+  const auto out =
+      timed(row, 12.0 * N, [&] { return dc::eval(exp(dc::gather(table, indices)) * x); });
+  const auto check = [&](long i) {
+    row.check(out.at(i), std::exp(table.at(indices.at(i))) * x.at(i));
+  };
+  row::sample(N, check);
+  time_peer(row, "CUB", out,
+            cub_scaled_gather(table.data(), indices.data(), x.data(), out.data(), N));
+  row::sample(N, check);
+}
+
+WORKLOAD(complex_sin) {
   const dc::array z = dc::make_complex(uniform(N / 2), uniform(N / 2));
   const auto sine = timed(row, 8.0 * N, [&] { return dc::eval(sin(z)); });
   row::sample(N / 2, [&](long i) {
@@ -96,7 +124,7 @@ WORKLOAD(complex_sin, 725) {
   });
 }
 
-WORKLOAD(brownian, 900) {
+WORKLOAD(brownian) {
   const auto both = [](auto x, auto z) { return std::tuple(x, correlated(x, z)); };
   const auto x = generator().normal<float>({N});
   const auto z = generator().normal<float>({N});
@@ -105,7 +133,7 @@ WORKLOAD(brownian, 900) {
               [&](long i) { row.check(std::get<1>(paths).at(i), correlated(x.at(i), z.at(i))); });
 }
 
-WORKLOAD(black_scholes, 0) {
+WORKLOAD(black_scholes) {
   const dc::index count = N / 4;
   const auto between = [&](float low, float high) {
     return dc::eval(low + (high - low) * uniform(count));

@@ -1,5 +1,6 @@
 // Maps over stretched, transposed, narrow and misaligned operands.
 #include "common.hpp"
+#include "gpu_cub.hpp"
 
 using namespace bench;
 using dc::end, dc::range;
@@ -41,27 +42,32 @@ void shifted_difference(row& into) {
   const auto steps = timed(into, 2.0 * sizeof(T) * N,
                            [&] { return dc::eval(x(range(1, end)) - x(range(0, end - 1))); });
   row::sample(N - 1, [&](long i) { into.check(steps.at(i), x.at(i + 1) - x.at(i)); });
+  if constexpr (std::is_same_v<T, float>) {
+    const auto theirs = dc::empty<float>({N});
+    time_peer(into, "CUB", theirs, cub_differences(x.data(), theirs.data(), N));
+    row::sample(N - 1, [&](long i) { into.check(theirs.at(i), steps.at(i)); });
+  }
 }
 
 }  // namespace
 
-WORKLOAD(row_col_tanh, 730) { row_and_column(row, M, M); }
-WORKLOAD(row_col_tanh_odd, 0) { row_and_column(row, odd_rows, odd_columns); }
-WORKLOAD(row_col_tanh_wide, 0) {
+WORKLOAD(row_col_tanh) { row_and_column(row, M, M); }
+WORKLOAD(row_col_tanh_odd) { row_and_column(row, odd_rows, odd_columns); }
+WORKLOAD(row_col_tanh_wide) {
   row_and_column(row, 3, 90'000'000);
   row.bytes += 4 * 90e6;
 }
-WORKLOAD(row_col_tanh_tall, 0) {
+WORKLOAD(row_col_tanh_tall) {
   row_and_column(row, 90'000'000, 3);
   row.bytes += 4 * 90e6;
 }
 
-WORKLOAD(add_transposed, 1100) { add_transposed(row, M, M); }
-WORKLOAD(add_transposed_odd, 0) { add_transposed(row, odd_rows, odd_columns); }
-WORKLOAD(add_transposed_wide, 0) { add_transposed(row, 3, 90'000'000); }
-WORKLOAD(add_transposed_tall, 0) { add_transposed(row, 90'000'000, 3); }
+WORKLOAD(add_transposed) { add_transposed(row, M, M); }
+WORKLOAD(add_transposed_odd) { add_transposed(row, odd_rows, odd_columns); }
+WORKLOAD(add_transposed_wide) { add_transposed(row, 3, 90'000'000); }
+WORKLOAD(add_transposed_tall) { add_transposed(row, 90'000'000, 3); }
 
-WORKLOAD(add_permuted_5, 0) {
+WORKLOAD(add_permuted_5) {
   const auto x = uniform(47, 53, 45, 49, 51), y = uniform(45, 51, 47, 49, 53);
   const auto moved = dc::permute(y, 2, 4, 0, 3, 1);
   const auto sum = timed(row, 12.0 * x.size(), [&] { return dc::eval(x + moved); });
@@ -70,21 +76,21 @@ WORKLOAD(add_permuted_5, 0) {
   });
 }
 
-WORKLOAD(narrow_3, 550) {
+WORKLOAD(narrow_3) {
   const auto x = uniform(N / 4, 3), scale = uniform(1, 3);
   check_matrix(row, timed(row, 6.0 * N, [&] { return dc::eval(x * scale); }),
                [&](long i, long j) { return x.at(i, j) * scale.at(0, j); });
 }
 
-WORKLOAD(shifted_diff, 730) { shifted_difference<float>(row); }
-WORKLOAD(shifted_diff_half, 0) { shifted_difference<dc::half>(row); }
-WORKLOAD(heat, 780) { heat(row, M, M); }
-WORKLOAD(heat_odd, 0) { heat(row, odd_rows, odd_columns); }
-WORKLOAD(heat_wide, 0) {
+WORKLOAD(shifted_diff) { shifted_difference<float>(row); }
+WORKLOAD(shifted_diff_half) { shifted_difference<dc::half>(row); }
+WORKLOAD(heat) { heat(row, M, M); }
+WORKLOAD(heat_odd) { heat(row, odd_rows, odd_columns); }
+WORKLOAD(heat_wide) {
   heat(row, 3, 90'000'000);
   row.bytes = 16 * 90e6;
 }
-WORKLOAD(heat_tall, 0) {
+WORKLOAD(heat_tall) {
   heat(row, 90'000'000, 3);
   row.bytes = 16 * 90e6;
 }

@@ -17,19 +17,19 @@ void compare_sizes(row& into, double per_element, const Compute& compute) {
 
 }  // namespace
 
-WORKLOAD(tenfold_map, 0) {
+WORKLOAD(tenfold_map) {
   compare_sizes(row, 1, [](const auto& x) { return dc::eval(0 * x + x.size())(dc::end - 1); });
 }
 
-WORKLOAD(tenfold_sum, 0) {
+WORKLOAD(tenfold_sum) {
   compare_sizes(row, 0.5, [](const auto& x) { return dc::sum(x, dc::on_device); });
 }
 
-WORKLOAD(tenfold_cumsum, 0) {
+WORKLOAD(tenfold_cumsum) {
   compare_sizes(row, 0.5, [](const auto& x) { return dc::cumsum(x)(dc::end - 1); });
 }
 
-WORKLOAD(tenfold_histogram, 0) {
+WORKLOAD(tenfold_histogram) {
   compare_sizes(row, 0.1,
                 [](const auto& x) { return dc::histogram(x, dc::bins(10, 0, 1)).counts(3); });
 }

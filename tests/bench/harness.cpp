@@ -5,20 +5,23 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
+#include <dotcast/dotcast.hpp>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "dotcast/runtime/cpu/kernels.hpp"
-#include "dotcast/runtime/cpu/threads.hpp"
-#include "dotcast/runtime/device/device.hpp"
-
 namespace bench {
 namespace {
 
+// The report holds these, so that peers.py times in the same way.
+// A GPU that is still at its power limit would slow whoever comes next.
+constexpr int cool_down_ms = DOTCAST_BENCH_ON_GPU ? 200 : 0;
+constexpr int first_warm_ups = 3;
+constexpr int usual_batches = 5;
+
 struct workload {
   std::string name;
-  double target;
   std::function<void(row&)> run;
 };
 
@@ -30,11 +33,10 @@ std::vector<workload>& workloads() {
 nlohmann::ordered_json measure(const workload& job) {
   row result;
   result.name = job.name;
-  result.target = job.target;
   job.run(result);
   const bool is_correct = result.checks > 0 && result.failures == 0;
   nlohmann::ordered_json entry = {{"workload", job.name},
-                                  {"target", job.target},
+                                  {"calls", result.calls_per_batch},
                                   {"bytes", result.bytes},
                                   {"correct", is_correct}};
   std::printf("%-26s", job.name.c_str());
@@ -42,7 +44,6 @@ nlohmann::ordered_json measure(const workload& job) {
     entry["microseconds"][who] = microseconds;
     std::printf("  %s %.5g", who.c_str(), microseconds);
   }
-  if (job.target > 0) std::printf("  (target %g)", job.target);
   if (result.bytes > 0)
     std::printf("  %.2f TB/s", result.bytes / result.times.front().second * 1e-6);
   std::printf("%s\n", is_correct ? "" : "  WRONG");
@@ -56,11 +57,16 @@ int run(std::vector<std::string> names) {
     json_path = names[1];
     names.erase(names.begin(), names.begin() + 2);
   }
-  using namespace dotcast::detail;
-  const dotcast::device where = default_device_for(DOTCAST_BENCH_ON_GPU);
-  nlohmann::ordered_json report = {{"device", where.name()}, {"rows", nlohmann::json::array()}};
-  if (!where.is_gpu())
-    report.update({{"simd", name_of(active_instruction_set())}, {"threads", thread_count()}});
+  const dotcast::device where = DOTCAST_BENCH_ON_GPU ? dotcast::gpu() : dotcast::cpu;
+  nlohmann::ordered_json report = {{"device", where.name()}};
+  if (where.is_gpu()) {
+    report["method"] = {
+        {"cool_down_ms", cool_down_ms}, {"warm_ups", first_warm_ups}, {"batches", usual_batches}};
+  }
+  for (const char* setting : {"DOTCAST_SIMD", "DOTCAST_THREADS"}) {
+    if (const char* value = std::getenv(setting)) report[setting] = value;
+  }
+  report["rows"] = nlohmann::json::array();
   std::printf("Microseconds a call on %s\n", where.name().c_str());
 
   bool are_correct = true;
@@ -80,9 +86,8 @@ int run(std::vector<std::string> names) {
 }  // namespace
 
 void row::time(const std::string& who, const std::function<void()>& call) {
-  // A GPU that is still at its power limit would slow whoever comes next.
-  std::this_thread::sleep_for(std::chrono::milliseconds(DOTCAST_BENCH_ON_GPU ? 200 : 0));
-  race({{who, call}}, 5);
+  std::this_thread::sleep_for(std::chrono::milliseconds(cool_down_ms));
+  race({{who, call}}, usual_batches);
 }
 
 void row::race(const std::vector<entrant>& entrants, int batch_count) {
@@ -90,7 +95,9 @@ void row::race(const std::vector<entrant>& entrants, int batch_count) {
   for (int batch = 0; batch < batch_count; ++batch) {
     for (std::size_t k = 0; k < entrants.size(); ++k) {
       const auto& call = entrants[k].second;
-      const int warm_ups = batch == 0 ? 3 : entrants.size() > 1 ? calls_per_batch / 2 : 0;
+      const int warm_ups = batch == 0            ? first_warm_ups
+                           : entrants.size() > 1 ? calls_per_batch / 2
+                                                 : 0;
       for (int i = 0; i < warm_ups; ++i) call();
       dotcast::synchronize();
       const auto start = std::chrono::steady_clock::now();
@@ -118,8 +125,8 @@ void row::sample(long size, const std::function<void(long)>& look) {
   for (long i = 0; i < 24; ++i) look(i * 2654435761L % size);
 }
 
-bool add(const std::string& name, double target, std::function<void(row&)> run) noexcept {
-  workloads().push_back({name, target, std::move(run)});
+bool add(const std::string& name, std::function<void(row&)> run) noexcept {
+  workloads().push_back({name, std::move(run)});
   return true;
 }
 

@@ -10,7 +10,7 @@ namespace bench {
 /// One row of the results.
 class row {
  public:
-  /// Records the median microseconds a call, over five batches.
+  /// Records the median microseconds a call, over five batches, after a cool-down.
   void time(const std::string& who, const std::function<void()>& call);
 
   using entrant = std::pair<std::string, std::function<void()>>;
@@ -26,8 +26,6 @@ class row {
   static void sample(long size, const std::function<void(long)>& look);
 
   std::string name;
-  /// Microseconds on an H100, or 0 if the target is a ratio.
-  double target = 0;
   /// The least that must move, for the comparison with a device copy.
   double bytes = 0;
   int calls_per_batch = 10;
@@ -36,11 +34,11 @@ class row {
 };
 
 /// Returns a value so that a global's initialiser can call it.
-bool add(const std::string& name, double target, std::function<void(row&)> run) noexcept;
+bool add(const std::string& name, std::function<void(row&)> run) noexcept;
 
 }  // namespace bench
 
-#define WORKLOAD(name, target)                                                           \
-  static void run_##name(bench::row& row);                                               \
-  [[maybe_unused]] static const bool has_##name = bench::add(#name, target, run_##name); \
+#define WORKLOAD(name)                                                           \
+  static void run_##name(bench::row& row);                                       \
+  [[maybe_unused]] static const bool has_##name = bench::add(#name, run_##name); \
   static void run_##name(bench::row& row)

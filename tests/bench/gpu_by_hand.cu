@@ -1,24 +1,8 @@
-#include "gpu_peers.hpp"
-
-#include <thrust/execution_policy.h>
-#include <thrust/transform.h>
-
-#include <stdexcept>
+#include "gpu_by_hand.hpp"
+#include "gpu_plain.hpp"
 
 namespace bench {
 namespace {
-
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
-
-struct logloss {
-  template <class T>
-  __device__ T operator()(T t, T w) const {
-    const T p = 1 / (1 + exp(-w));
-    return -(t * log(p) + (1 - t) * log(1 - p));
-  }
-};
 
 template <class T>
 struct alignas(16) packet {
@@ -33,8 +17,32 @@ __global__ void logloss_kernel(const packet<T>* t, const packet<T>* w, packet<T>
   const packet<T> labels = t[i];
   packet<T> values = w[i];
   for (unsigned k = 0; k < 16 / sizeof(T); ++k)
-    values.items[k] = logloss{}(labels.items[k], values.items[k]);
+    values.items[k] = plain_logloss{}(labels.items[k], values.items[k]);
   loss[i] = values;
+}
+
+struct alignas(16) position {
+  float along[coordinates];
+};
+
+__global__ void nearest_kernel(const float* __restrict__ points, const float* __restrict__ centres,
+                               long* nearest, int point_count, int centre_count) {
+  const int i = blockIdx.x * 256 + threadIdx.x;
+  if (i >= point_count) return;
+  const position own = reinterpret_cast<const position*>(points)[i];
+  float least = INFINITY;
+  int best = 0;
+  for (int c = 0; c < centre_count; ++c) {
+    const position centre = reinterpret_cast<const position*>(centres)[c];
+    float distance = 0;
+    for (int k = 0; k < coordinates; ++k) {
+      const float offset = own.along[k] - centre.along[k];
+      distance += offset * offset;
+    }
+    best = distance < least ? c : best;
+    least = fminf(least, distance);
+  }
+  nearest[i] = best;
 }
 
 }  // namespace
@@ -49,9 +57,11 @@ void logloss_by_hand(const T* t, const T* w, T* loss, long count) {
   check(cudaGetLastError());
 }
 
-template <class T>
-void logloss_by_thrust(const T* t, const T* w, T* loss, long count) {
-  thrust::transform(thrust::cuda::par_nosync, t, t + count, w, loss, logloss{});
+void nearest_by_hand(const float* points, const float* centres, long* nearest, int point_count,
+                     int centre_count) {
+  nearest_kernel<<<(point_count + 255) / 256, 256>>>(points, centres, nearest, point_count,
+                                                     centre_count);
+  check(cudaGetLastError());
 }
 
 void device_copy(const float* from, float* to, long count) {
@@ -61,7 +71,5 @@ void device_copy(const float* from, float* to, long count) {
 
 template void logloss_by_hand(const float*, const float*, float*, long);
 template void logloss_by_hand(const double*, const double*, double*, long);
-template void logloss_by_thrust(const float*, const float*, float*, long);
-template void logloss_by_thrust(const double*, const double*, double*, long);
 
 }  // namespace bench

@@ -1,0 +1,244 @@
+"""The workloads of the gpu_*.cu files, as the array libraries spell them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import torch
+from peer_libraries import LIBRARIES, Library, Program
+
+N, M = 1 << 28, 16384
+GATHER_TABLE_SIZE = 4096
+CORRELATION = -0.45
+
+
+@dataclass
+class Workload:
+    program: Program
+    inputs: Callable[[], list[Any]]
+    # Second spellings that suit one library. Its time is that of the faster one.
+    alternatives: dict[str, Program] = field(default_factory=dict)
+    tolerance: float = 1e-4
+    # The right results for the inputs, where the program run in double would not give them.
+    reference: Callable[..., Any] | None = None
+    # What to compare with the reference, from the results and the inputs.
+    observe: Callable[..., Any] = lambda results, *inputs: results
+
+    def expected(self, inputs: list[Any]) -> Any:
+        if self.reference:
+            return self.reference(*inputs)
+        wide = [x.to(torch.promote_types(x.dtype, torch.float64)) for x in inputs]
+        kept = [x if x.dtype == torch.int32 else y for x, y in zip(inputs, wide, strict=True)]
+        return self.program(LIBRARIES["PyTorch"], *kept)
+
+
+def uniform(*shapes: tuple[int, ...], dtype: Any = torch.float32) -> Callable[[], list[Any]]:
+    return lambda: [torch.rand(shape, dtype=dtype, device="cuda") for shape in shapes]
+
+
+def fused(part: Program) -> Program:
+    return lambda lib, *arrays: lib.fusable(part, *arrays)
+
+
+def logloss(lib: Library, t: Any, w: Any) -> Any:
+    p = 1 / (1 + lib.xp.exp(-w))
+    return -(t * lib.xp.log(p) + (1 - t) * lib.xp.log(1 - p))
+
+
+def cubed_difference(lib: Library, a: Any, b: Any) -> Any:
+    d = a - b
+    return d * d * d
+
+
+def scaled_exp(lib: Library, value: Any, x: Any) -> Any:
+    return lib.xp.exp(value) * x
+
+
+def gather_inputs() -> list[Any]:
+    table, x = uniform((GATHER_TABLE_SIZE,), (N,))()
+    return [table, torch.randint(len(table), (N,), dtype=torch.int32, device=x.device), x]
+
+
+def diffuse(lib: Library, centre: Any, north: Any, south: Any, west: Any, east: Any) -> Any:
+    return centre + 0.1 * (north + south + west + east - 4 * centre)
+
+
+def heat(lib: Library, u: Any) -> Any:
+    return lib.fusable(diffuse, u[1:-1, 1:-1], u[:-2, 1:-1], u[2:, 1:-1], u[1:-1, :-2], u[1:-1, 2:])
+
+
+def adam(lib: Library, w: Any, m: Any, v: Any, g: Any) -> Any:
+    m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
+    return w - 1e-3 * m / (lib.xp.sqrt(v) + 1e-8), m, v
+
+
+def correlated(lib: Library, x: Any, z: Any) -> Any:
+    return CORRELATION * x + math.sqrt(1 - CORRELATION**2) * z
+
+
+def brownian(lib: Library, seed: Any) -> Any:
+    x, z = lib.two_normals(seed, N)
+    return x, lib.fusable(correlated, x, z)
+
+
+def second_moments(paths: Any, seed: Any) -> Any:
+    x, y = (path.double() for path in paths)
+    return torch.stack([(x * x).mean(), (y * y).mean(), (x * y).mean()])
+
+
+def correlated_product(lib: Library, x: Any, z: Any) -> Any:
+    return x * correlated(lib, x, z)
+
+
+def option_terms() -> list[Any]:
+    ranges = [(80, 120), (80, 120), (0.01, 0.05), (0.1, 0.5), (0.5, 2)]
+    return [low + (high - low) * uniform((N // 4,))()[0] for low, high in ranges]
+
+
+def greeks(lib: Library, spot: Any, strike: Any, rate: Any, volatility: Any, years: Any) -> Any:
+    """Price, delta, gamma, vega, theta and rho, from the textbook's formulas."""
+    root = lib.xp.sqrt(years)
+    spread = volatility * root
+    d1 = (lib.xp.log(spot / strike) + rate * years) / spread + spread / 2
+    delta = lib.special.ndtr(d1)
+    owed = strike * lib.xp.exp(-rate * years) * lib.special.ndtr(d1 - spread)
+    density = lib.xp.exp(-d1 * d1 / 2) / math.sqrt(2 * math.pi)
+    vega = spot * density * root
+    theta = -vega * volatility / (2 * years) - rate * owed
+    return spot * delta - owed, delta, density / (spot * spread), vega, theta, years * owed
+
+
+def greeks_by_differentiation(lib: Library, *terms: Any) -> Any:
+    def price(*scalars: Any) -> Any:
+        return greeks(lib, *scalars)[0]
+
+    value, (delta, rho, vega, by_years) = jax.vmap(jax.value_and_grad(price, (0, 2, 3, 4)))(*terms)
+    return value, delta, jax.vmap(jax.grad(jax.grad(price)))(*terms), vega, -by_years, rho
+
+
+def sum_exp(shape: tuple[int, int], axis: int) -> Workload:
+    in_one_kernel = fused(lambda lib, x: lib.xp.sum(lib.xp.exp(x), axis=axis))
+    return Workload(
+        lambda lib, x: lib.xp.exp(x).sum(axis), uniform(shape), {"cupy.fuse": in_one_kernel}
+    )
+
+
+def exp_of_difference(lib: Library, x: Any, shift: Any) -> Any:
+    return lib.xp.exp(x - shift)
+
+
+def softmax_in_steps(lib: Library, x: Any) -> Any:
+    powers = lib.fusable(exp_of_difference, x, x.max(1, keepdims=True))
+    return powers / powers.sum(1, keepdims=True)
+
+
+def squared_difference(lib: Library, a: Any, b: Any) -> Any:
+    return (a - b) ** 2
+
+
+def squared_distance(lib: Library, a: Any, b: Any) -> Any:
+    return lib.xp.sum((a - b) * (a - b), axis=2)
+
+
+def histogram_of_rows(shape: tuple[int, int], bins: int) -> Workload:
+    """No library has one. They scatter ones, or compare with each bin if there are few."""
+
+    def by_scatter(lib: Library, x: Any) -> Any:
+        return lib.count_by_row(lib.labels(x, bins), bins)
+
+    def by_comparing(lib: Library, x: Any) -> Any:
+        labels = lib.labels(x, bins)
+        return lib.xp.stack([(labels == k).sum(1, dtype=lib.xp.int32) for k in range(bins)], 1)
+
+    def reference(x: Any) -> Any:
+        starts = bins * torch.arange(len(x), device=x.device)[:, None]
+        places = ((x * bins).long() + starts).flatten()
+        return places.bincount(minlength=len(x) * bins).reshape(-1, bins)
+
+    alternatives: dict[str, Program] = {"torch.compile": by_comparing, "JAX": by_comparing}
+    return Workload(by_scatter, uniform(shape), alternatives if bins <= 16 else {}, 0, reference)
+
+
+WORKLOADS = {
+    "logloss_150k": Workload(fused(logloss), uniform((150_000,), (150_000,))),
+    "logloss_f32": Workload(fused(logloss), uniform((N,), (N,))),
+    "logloss_f64": Workload(
+        fused(logloss), uniform((N // 2,), (N // 2,), dtype=torch.float64), tolerance=1e-12
+    ),
+    # Unfused, bfloat16 is rounded after each step.
+    "logloss_bf16_precise": Workload(
+        fused(logloss), uniform((N,), (N,), dtype=torch.bfloat16), tolerance=2**-4
+    ),
+    "repeated_leaves": Workload(fused(cubed_difference), uniform((N,), (N,))),
+    "gather": Workload(
+        lambda lib, table, i, x: lib.fusable(scaled_exp, table[i], x), gather_inputs
+    ),
+    "row_col_tanh": Workload(
+        fused(lambda lib, x, row, column: lib.xp.tanh(x * row + column)),
+        uniform((M, M), (1, M), (M, 1)),
+    ),
+    "add_transposed": Workload(lambda lib, x, y: x + y.T, uniform((M, M), (M, M))),
+    "narrow_3": Workload(lambda lib, x, scale: x * scale, uniform((N // 4, 3), (1, 3))),
+    "shifted_diff": Workload(lambda lib, x: x[1:] - x[:-1], uniform((N,))),
+    "heat": Workload(heat, uniform((M, M))),
+    "adam": Workload(fused(adam), uniform(*[(N // 4,)] * 4)),
+    "complex_sin": Workload(
+        lambda lib, z: lib.xp.sin(z), uniform((N // 2,), dtype=torch.complex64)
+    ),
+    "brownian": Workload(
+        brownian,
+        uniform((1,)),
+        tolerance=1e-3,
+        reference=lambda seed: seed.new_tensor([1, 1, CORRELATION]),
+        observe=second_moments,
+    ),
+    "brownian_mean": Workload(
+        lambda lib, seed: lib.fusable(correlated_product, *lib.two_normals(seed, N)).mean(),
+        uniform((1,)),
+        tolerance=1e-3,
+        reference=lambda seed: seed.new_tensor(CORRELATION),
+    ),
+    "black_scholes": Workload(fused(greeks), option_terms, {"JAX": greeks_by_differentiation}),
+    "mean_logloss": Workload(
+        lambda lib, t, w: lib.fusable(logloss, t, w).mean(), uniform((N,), (N,))
+    ),
+    "sum_exp_rows": sum_exp((M, M), 1),
+    "sum_exp_columns": sum_exp((M, M), 0),
+    "sum_exp_short_rows": sum_exp((N // 16, 16), 1),
+    "var_rows": Workload(lambda lib, x: lib.variance(x, 1), uniform((M, M))),
+    "softmax": Workload(
+        lambda lib, x: lib.softmax_of_rows(x),
+        uniform((N // 4096, 4096)),
+        {"cupy.fuse": softmax_in_steps},
+    ),
+    # Ties may go either way, so the chosen centre's distance is what is checked.
+    "nearest_expression": Workload(
+        lambda lib, x, c: lib.fusable(squared_difference, x[:, None], c[None]).sum(2).argmin(1),
+        uniform((1 << 21, 16), (64, 16)),
+        {
+            "cupy.fuse": lambda lib, x, c: lib.fusable(
+                squared_distance, x[:, None], c[None]
+            ).argmin(1)
+        },
+        reference=lambda x, c: torch.cdist(x.double(), c.double()).amin(1),
+        observe=lambda chosen, x, c: (x - c[chosen]).norm(dim=1),
+    ),
+    "cumsum_flat": Workload(lambda lib, x: x.cumsum(0), uniform((N,)), tolerance=1e-3),
+    "cumsum_columns": Workload(lambda lib, x: x.cumsum(0), uniform((512, N // 512))),
+    "histogram_flat_256": Workload(
+        lambda lib, x: lib.histogram(x, 256),
+        uniform((N,)),
+        tolerance=0,
+        reference=lambda x: (x * 256).long().bincount(),
+    ),
+    "histogram_long_10": histogram_of_rows((4096, N // 4096), 10),
+    "histogram_long_256": histogram_of_rows((4096, N // 4096), 256),
+    "histogram_short_10": histogram_of_rows((N // 64, 64), 10),
+    "sum_by": Workload(
+        lambda lib, x, choice: lib.sum_by(lib.labels(choice, 64), x, 64),
+        uniform((N // 16, 16), (N // 16,)),
+        tolerance=1e-3,
+    ),
+}

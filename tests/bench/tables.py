@@ -1,0 +1,135 @@
+"""Rewrites the manual's GPU tables from the results. Usage: tables.py JSON MARKDOWN [--check]"""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+Rows = dict[str, Any]
+
+LIBRARIES = ["PyTorch", "torch.compile", "JAX", "CuPy", "cupy.fuse"]
+BESIDE_LIBRARIES = {
+    "logloss_150k": "150,000 elements, back to back",
+    "logloss_f32": "N",
+    "logloss_f64": "N/2 doubles",
+    "logloss_bf16_precise": "N bfloat16",
+    "repeated_leaves": "`d * d * d`, where `d = a - b`",
+    "gather": "`exp(table[i]) * x`, a table of 4096",
+    "row_col_tanh": "`tanh(x * row + column)`, M × M",
+    "add_transposed": "`x + transpose(y)`, M × M",
+    "narrow_3": "N/4 × 3, times a row",
+    "shifted_diff": "`x[1:] - x[:-1]`",
+    "heat": "five-point stencil, M × M",
+    "adam": "4 in, 3 out, N/4",
+    "complex_sin": "N/2",
+    "brownian": "two correlated normal arrays",
+    "black_scholes": "price and five Greeks, N/4",
+    "mean_logloss": "N",
+    "brownian_mean": "`mean(x * y)` of those normals",
+    "sum_exp_rows": "M × M",
+    "sum_exp_columns": "M × M",
+    "sum_exp_short_rows": "N/16 × 16",
+    "var_rows": "M × M",
+    "softmax": "rows of 4096",
+    "nearest_expression": "`argmin` of `sum`; 2^21 points, 64 centres, 16 coordinates",
+    "cumsum_flat": "N",
+    "cumsum_columns": "down 512 × N/512",
+    "histogram_flat_256": "N, 256 bins",
+    "histogram_long_10": "4096 rows, 10 bins",
+    "histogram_long_256": "4096 rows, 256 bins",
+    "histogram_short_10": "rows of 64, 10 bins",
+    "sum_by": "N/16 × 16 into 64 groups",
+}
+BESIDE_CUDA = {
+    "nearest": "the same search as a loop, by `eachrow`",
+    "sum_exp_rows_odd": "10,007 × 26,821",
+    "sum_exp_rows_wide": "3 × 90 million",
+    "sum_exp_rows_tall": "90 million × 3",
+    "cumsum_rows_odd": "10,007 × 26,821",
+    "cumsum_rows_wide": "3 × 90 million",
+    "cumsum_rows_tall": "90 million × 3",
+    "cumsum_rows_short": "N/16 × 16",
+    "histogram_flat_10": "N, 10 bins",
+    "histogram_16384": "N, 16,384 bins",
+    "histogram_65536": "N, 65,536 bins",
+    "histogram_million": "N, a million bins",
+    "histogram_million_one_bin": "the same, with all values equal",
+}
+ALONE = {
+    "logloss_bf16": "N bfloat16, through `dc::fast`",
+    "logloss_grad": "`value_and_grad<1>(logloss)`",
+    "shifted_diff_half": "misaligned halves",
+    "add_permuted_5": "a permuted array of rank 5",
+    "sum_exp_permuted_5": "two axes of such an array",
+    "var_flat": "N",
+    "histogram_long_one_bin": "4096 rows, all values on one edge",
+    "sum_by_one_label": "all labels equal",
+    **{f"cumsum_columns_{n}": f"down {n} columns" for n in (20, 65, 100, 500, 2001)},
+}
+SHAPES = {"odd": "10,007 × 26,821", "wide": "3 × 90 million", "tall": "90 million × 3"}
+SHAPED = [
+    "row_col_tanh",
+    "add_transposed",
+    "heat",
+    "sum_exp_columns",
+    "cumsum_columns",
+    "histogram",
+]
+
+
+def table(head: list[str], body: list[list[str]]) -> str:
+    lines = [f"| {' | '.join(cells)} |\n" for cells in [head, *body]]
+    return lines[0] + "|---" * len(head) + "|\n" + "".join(lines[1:])
+
+
+def race(rows: Rows, workloads: dict[str, str], entrants: list[str]) -> str:
+    body = []
+    for name, what in workloads.items():
+        times = {who: t for who, t in rows[name]["microseconds"].items() if who in entrants}
+        shown = {who: f"{t:.1f}" if t < 100 else f"{t:.0f}" for who, t in times.items()}
+        best = min(times, key=times.__getitem__)
+        shown = {who: f"**{text}**" if text == shown[best] else text for who, text in shown.items()}
+        body.append([name, what, *(shown.get(who, "") for who in entrants)])
+    return table(["workload", "what", *entrants], body)
+
+
+def share_of_copy(rows: Rows, name: str) -> str:
+    copy, row = rows["copy"], rows[name]
+    bandwidth = copy["bytes"] / copy["microseconds"]["device copy"]
+    return f"{row['bytes'] / row['microseconds']['dotcast'] / bandwidth:.0%}"
+
+
+def tables(rows: Rows) -> dict[str, str]:
+    shaped = [[name, *(share_of_copy(rows, f"{name}_{s}") for s in SHAPES)] for name in SHAPED]
+    alone = [
+        [name, what, f"{rows[name]['microseconds']['dotcast']:.0f}", share_of_copy(rows, name)]
+        for name, what in ALONE.items()
+    ]
+    return {
+        "libraries": race(rows, BESIDE_LIBRARIES, ["dotcast", "CUB", *LIBRARIES]),
+        "cuda": race(rows, BESIDE_CUDA, ["dotcast", "CUB", "by hand"]),
+        "shapes": table(["workload", *SHAPES.values()], shaped),
+        "alone": table(["workload", "what", "dotcast", "share of a copy"], alone),
+    }
+
+
+def main() -> None:
+    results, manual = Path(sys.argv[1]), Path(sys.argv[2])
+    rows = {row["workload"]: row for row in json.loads(results.read_text())["rows"]}
+    if wrong := [name for name, row in rows.items() if not row["correct"]]:
+        sys.exit(f"These rows gave wrong results: {', '.join(wrong)}.")
+    text = before = manual.read_text()
+    for name, lines in tables(rows).items():
+        marker = f"<!-- table: {name} -->\n"
+        text, count = re.subn(rf"{marker}(\|.*\n)*", marker + lines, text)
+        if count != 1:
+            sys.exit(f"{manual} needs one line {marker}")
+    if "--check" not in sys.argv:
+        manual.write_text(text)
+    elif text != before:
+        sys.exit(f"The tables of {manual} differ from {results}. Run this without --check.")
+
+
+if __name__ == "__main__":
+    main()
