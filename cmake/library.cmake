@@ -1,6 +1,5 @@
 # The target dotcast::dotcast: the compiled runtime, the headers, and the flags that they need.
 include(GNUInstallDirs)
-find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(SLEEF REQUIRED)
 find_package(TBB 2021 REQUIRED)
@@ -35,8 +34,7 @@ endfunction()
 dotcast_runtime_settings(dotcast)
 target_compile_options(dotcast PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_include_directories(dotcast INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(dotcast PUBLIC Boost::headers
-                              PRIVATE SLEEF::sleef TBB::tbb $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(dotcast PRIVATE SLEEF::sleef TBB::tbb $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 function(dotcast_add_vector_kernels name bytes)
   add_library(dotcast_${name} OBJECT runtime/cpu/kernels.cpp)

@@ -48,7 +48,7 @@ auto bind_captured(F f, std::index_sequence<I...>) {
   static_assert(
       decltype(body)::counts.arrays == 0,
       "dotcast: a lifted function may capture scalars only. Pass the array as an argument.");
-  return captured_function<F, decltype(body)>{std::move(body)};
+  return captured_function<F, decltype(body)>{{{std::move(body)}}};
 }
 
 template <class... X, class F>
@@ -102,7 +102,7 @@ auto bind(const lifted<Pass, F>& f) {
   if constexpr (std::is_same_v<Pass, no_pass>) {
     return inner;
   } else {
-    return passed_function<Pass, decltype(inner)>{std::move(inner)};
+    return passed_function<Pass, decltype(inner)>{{{std::move(inner)}}};
   }
 }
 

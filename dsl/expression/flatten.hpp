@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <boost/hana/filter.hpp>
 
 #include "dotcast/dsl/codegen/cpu_function.hpp"
 #include "dotcast/dsl/expression/operands.hpp"
@@ -84,28 +83,15 @@ operand operand_of(const array_leaf<Reader, Rank>& leaf) {
   return array;
 }
 
-template <int leaf_counts::* Kind, class Leaves>
-auto leaves_of_kind(const Leaves& leaves) {
-  return hana::filter(
-      leaves, []<class Leaf>(const Leaf*) { return hana::bool_c<(Leaf::counts.*Kind == 1)>; });
-}
-
 /// All that a tree reads: its arrays, and then its tables.
 template <class Tree>
 auto reads_of(const Tree& tree) {
-  const auto leaves = tree.leaves();
-  const auto list = [](const auto*... leaf) {
-    return std::array<operand, sizeof...(leaf)>{operand_of(*leaf)...};
-  };
-  if constexpr (Tree::counts.tables == 0) {
-    return hana::unpack(leaves_of_kind<&leaf_counts::arrays>(leaves), list);
-  } else {
-    auto reads = hana::unpack(hana::concat(leaves_of_kind<&leaf_counts::arrays>(leaves),
-                                           leaves_of_kind<&leaf_counts::tables>(leaves)),
-                              list);
-    for (operand& each : std::span(reads).last(Tree::counts.tables)) each.is_table = true;
-    return reads;
-  }
+  return with_leaves<&leaf_counts::arrays>(tree, [&](const auto&... array) {
+    return with_leaves<&leaf_counts::tables>(tree, [&](const auto&... table) {
+      return std::array<operand, sizeof...(array) + sizeof...(table)>{
+          operand_of(array)..., operand_of(table).as_table()...};
+    });
+  });
 }
 
 template <class Outputs>
@@ -163,15 +149,14 @@ auto flatten_tree(const Tree& tree) {
     // Something that compiles, so that no more errors follow the static_assert.
     return flatten_tree<outputs>(array_leaf<memory_reader<outputs>, 0>{});
   } else {
-    const auto leaves = tree.leaves();
-    const auto scalars = hana::unpack(
-        leaves_of_kind<&leaf_counts::scalars>(leaves),
-        [](const auto*... leaf) { return record<decltype(leaf->scalar)...>{{leaf->scalar}...}; });
-    const auto callees = hana::unpack(
-        leaves_of_kind<&leaf_counts::callees>(leaves),
-        [](const auto*... leaf) { return record<decltype(leaf->callee)...>{{leaf->callee}...}; });
-    return hana::unpack(leaves_of_kind<&leaf_counts::arrays>(leaves), [&](const auto*... leaf) {
-      return join_programs<outputs>(programs{}, tree, scalars, callees, leaf->reader...);
+    const auto scalars = with_leaves<&leaf_counts::scalars>(tree, [](const auto&... leaf) {
+      return record<decltype(leaf.scalar)...>{{leaf.scalar}...};
+    });
+    const auto callees = with_leaves<&leaf_counts::callees>(tree, [](const auto&... leaf) {
+      return record<decltype(leaf.callee)...>{{leaf.callee}...};
+    });
+    return with_leaves<&leaf_counts::arrays>(tree, [&](const auto&... leaf) {
+      return join_programs<outputs>(programs{}, tree, scalars, callees, leaf.reader...);
     });
   }
 }

@@ -55,10 +55,9 @@ struct placeholder : no_leaves {
 
 template <class Owner, class Body>
 struct captured_function {
-  Body body;
+  record<Body> children;
 
   static constexpr leaf_counts counts = Body::counts;
-  auto leaves() const { return body.leaves(); }
 
   template <class... X>
   using result = typename Body::result;
@@ -94,7 +93,6 @@ struct direct_function {
   Callee callee;
 
   static constexpr leaf_counts counts{.callees = 1};
-  auto leaves() const { return hana::make_tuple(this); }
 
   template <class... X>
   using result = traced_t<typename Callee::result>;
@@ -116,10 +114,9 @@ struct direct_function {
 /// A function under dc::grad, dc::stable or dc::fast.
 template <class Pass, class Inner>
 struct passed_function {
-  Inner inner;
+  record<Inner> children;
 
   static constexpr leaf_counts counts = Inner::counts;
-  auto leaves() const { return inner.leaves(); }
 
   template <class... X>
   using result = typename Pass::template result<typename Inner::template result<X...>, X...>;

@@ -20,15 +20,11 @@ struct view_index {
 /// `Index` gives a tuple of the index, and whether that is inside the axis.
 template <int Label, class Index, class Source>
 struct indexed {
-  hana::tuple<Index, Source> children;
+  record<Index, Source> children;
 
   using result = typename Source::result;
   static constexpr leaf_counts counts = Index::counts + Source::counts;
   static constexpr bool has_placeholders = false;
-
-  auto leaves() const {
-    return hana::concat(hana::at_c<0>(children).leaves(), hana::at_c<1>(children).leaves());
-  }
 
   template <class Scope>
   static constexpr result lower(lowering place, Scope scope) {
@@ -40,7 +36,7 @@ struct indexed {
 
   template <class NewIndex, class NewSource>
   static indexed<Label, NewIndex, NewSource> with(NewIndex wanted, NewSource source) {
-    return {{std::move(wanted), std::move(source)}};
+    return {{{std::move(wanted)}, {std::move(source)}}};
   }
 };
 
@@ -52,8 +48,6 @@ struct table_leaf : array_leaf<Reader, Rank> {
   static constexpr leaf_counts counts{.callees = 1, .tables = 1};
   template <class...>
   using result = traced_t<typename Reader::element>;
-
-  auto leaves() const { return hana::make_tuple(this); }
 
   static constexpr result<> trace(lowering place, const traced<index>& start,
                                   const traced<index>& stride) {
@@ -99,7 +93,8 @@ auto at_index(const E& e, int axis, const std::array<index, Taken>& taken, const
   };
   auto source = map_leaves(tree_ref(e), to_table);
   return make_expression(
-      indexed<label, tree_t<Index>, decltype(source)>{{tree_of(wanted), std::move(source)}}, shape);
+      indexed<label, tree_t<Index>, decltype(source)>::with(tree_of(wanted), std::move(source)),
+      shape);
 }
 
 }  // namespace dotcast::detail

@@ -3,21 +3,16 @@
 // Each part of a tree has
 //   result               its traced type
 //   lower(place, scope)  which records it, at compile time
-//   counts, leaves()     how many leaves it has, and pointers to them, from left to right
+//   counts               how many leaves it has
+//   children             a record of the parts below it, unless it is a leaf
 #pragma once
 
-#include <boost/hana/flatten.hpp>
-#include <boost/hana/transform.hpp>
-#include <boost/hana/tuple.hpp>
-#include <boost/hana/unpack.hpp>
 #include <memory>
 
 #include "dotcast/dsl/trace/traced_parts.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {
-
-namespace hana = boost::hana;
 
 struct leaf_counts {
   int arrays = 0, scalars = 0, callees = 0;
@@ -42,7 +37,6 @@ struct lowering {
 
 struct no_leaves {
   static constexpr leaf_counts counts{};
-  static auto leaves() { return hana::make_tuple(); }
 };
 
 /// An array or a generator.
@@ -56,7 +50,6 @@ struct array_leaf {
   using result = traced_t<typename Reader::element>;
   static constexpr leaf_counts counts{.arrays = 1};
   static constexpr bool has_placeholders = false;
-  auto leaves() const { return hana::make_tuple(this); }
 
   template <class Scope>
   static constexpr result lower(lowering place, Scope /*scope*/) {
@@ -76,7 +69,6 @@ struct scalar_leaf {
   using result = traced_t<T>;
   static constexpr leaf_counts counts{.scalars = 1};
   static constexpr bool has_placeholders = false;
-  auto leaves() const { return hana::make_tuple(this); }
 
   template <class Scope>
   static constexpr result lower(lowering place, Scope /*scope*/) {
@@ -113,17 +105,11 @@ using argument_t = typename argument_type<Argument, Siblings...>::type;
 
 template <class Function, class... Arguments>
 struct node {
-  hana::tuple<Function, Arguments...> children;
+  record<Function, Arguments...> children;
 
   using result = typename Function::template result<argument_t<Arguments, Arguments...>...>;
   static constexpr leaf_counts counts = (Function::counts + ... + Arguments::counts);
   static constexpr bool has_placeholders = (Arguments::has_placeholders || ...);
-
-  auto leaves() const {
-    return hana::unpack(children, [](const auto&... child) {
-      return hana::flatten(hana::make_tuple(child.leaves()...));
-    });
-  }
 
   template <class Scope>
   static constexpr result lower(lowering place, Scope scope) {
@@ -132,7 +118,7 @@ struct node {
 
   template <class NewFunction, class... New>
   static node<NewFunction, New...> with(NewFunction function, New... arguments) {
-    return {{std::move(function), std::move(arguments)...}};
+    return {{{std::move(function)}, {std::move(arguments)}...}};
   }
 
  private:
@@ -148,18 +134,51 @@ struct node {
 
 template <class Function, class... Arguments>
 node<Function, Arguments...> make_node(Function function, Arguments... arguments) {
-  return {{std::move(function), std::move(arguments)...}};
+  return {{{std::move(function)}, {std::move(arguments)}...}};
+}
+
+using leaf_kind = int leaf_counts::*;
+
+/// Which of `children` has leaf `Number` of one kind, and its number there.
+template <leaf_kind Kind, int Number, class Indices, class... Children>
+constexpr std::pair<std::size_t, int> place_of_leaf(
+    const fields<Indices, Children...>* /*children*/) {
+  const int counts[] = {Children::counts.*Kind...};
+  std::pair<std::size_t, int> place{0, Number};
+  while (place.second >= counts[place.first]) place.second -= counts[place.first++];
+  return place;
+}
+
+/// Leaf `Number` of one kind, from the left.
+template <leaf_kind Kind, int Number, class Tree>
+const auto& leaf_at(const Tree& tree) {
+  if constexpr (requires { tree.children; }) {
+    constexpr auto place =
+        place_of_leaf<Kind, Number>(static_cast<const decltype(Tree::children)*>(nullptr));
+    return leaf_at<Kind, place.second>(at<place.first>(tree.children));
+  } else {
+    return tree;
+  }
+}
+
+/// Calls `use` with all the leaves of one kind.
+template <leaf_kind Kind, class Tree, class Use>
+auto with_leaves(const Tree& tree, const Use& use) {
+  return [&]<int... Number>(std::integer_sequence<int, Number...>) {
+    return use(leaf_at<Kind, Number>(tree)...);
+  }(std::make_integer_sequence<int, Tree::counts.*Kind>{});
 }
 
 /// The tree with `replace(leaf)` in place of each leaf of one kind.
-template <int leaf_counts::* Kind = &leaf_counts::arrays, class Tree, class Replace>
+template <leaf_kind Kind = &leaf_counts::arrays, class Tree, class Replace>
 auto map_leaves(const Tree& tree, const Replace& replace) {
   if constexpr (Tree::counts.*Kind == 0) {
     return tree;
   } else if constexpr (requires { tree.children; }) {
-    return hana::unpack(tree.children, [&](const auto&... child) {
-      return Tree::with(map_leaves<Kind>(child, replace)...);
-    });
+    return
+        [&]<std::size_t... I, class... T>(const fields<std::index_sequence<I...>, T...>& children) {
+          return Tree::with(map_leaves<Kind>(at<I>(children), replace)...);
+        }(tree.children);
   } else {
     return replace(tree);
   }

@@ -42,6 +42,11 @@ struct operand {
   /// Whether neighbours come cheaper together, as from memory or from one random block.
   bool has_packets = true;
 
+  operand as_table() const {
+    operand table = *this;
+    table.is_table = true;
+    return table;
+  }
   bool is_plain_memory() const { return generate == nullptr; }
   std::byte* data() const { return storage == nullptr ? nullptr : storage->data(); }
 };
