@@ -60,6 +60,14 @@ struct cast_to {
   }
 };
 
+template <class T>
+struct bit_cast_to {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    return dotcast::bit_cast<T>(x);
+  }
+};
+
 }  // namespace detail
 
 DOTCAST_LAZY_UNARY(positive, +)
@@ -95,6 +103,11 @@ template <class T, array_like X>
   requires detail::number<detail::own_t<T>>
 auto cast(X&& x) {
   return detail::broadcast_formula<detail::cast_to<detail::own_t<T>>>(std::forward<X>(x));
+}
+
+template <detail::plain_real T, array_like X>
+auto bit_cast(const X& x) {
+  return detail::broadcast_formula<detail::bit_cast_to<T>>(x);
 }
 
 }  // namespace dotcast

@@ -30,6 +30,12 @@ DOTCAST_MATH_FUNCTIONS(DOTCAST_OVERLOAD)
 #undef DOTCAST_OVERLOAD_own
 #undef DOTCAST_OVERLOAD_std
 
+template <class T, class... X>
+  requires(dotcast::detail::symbolic<X> || ...)
+constexpr auto bit_cast(const X&... x) {
+  return dotcast::bit_cast<T>(x...);
+}
+
 // For operands of one type, the standard's own templates would be chosen, and would branch.
 
 template <class T>

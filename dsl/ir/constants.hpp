@@ -45,6 +45,8 @@ template <class T>
 constexpr constant constant_of(T x) {
   if constexpr (std::is_integral_v<T>) {
     return {dtype_of<T>, static_cast<std::uint64_t>(x)};
+  } else if constexpr (short_float<T>) {
+    return constant_of(static_cast<float>(x));
   } else {
     return floating_constant(dtype_of<T>, static_cast<double>(x));
   }
@@ -110,6 +112,10 @@ constexpr constant fold_as(op code, dtype type, T x, T y) {
 /// The result of an operation on constants, or `not_folded`. A unary operation ignores `y`.
 constexpr constant fold_constants(op code, dtype type, constant x, constant y) {
   if (code == op::convert) return fold_conversion(type, x);
+  if (code == op::round_to_odd) {
+    return constant_of(is_signed_integer(x.type) ? round_to_odd(static_cast<std::int64_t>(x.bits))
+                                                 : round_to_odd(x.bits));
+  }
   if (is_floating(x.type)) return fold_as(code, type, x.real(), y.real());
   if (!is_signed_integer(x.type)) return fold_as(code, type, x.bits, y.bits);
   return fold_as(code, type, static_cast<std::int64_t>(x.bits), static_cast<std::int64_t>(y.bits));

@@ -22,6 +22,8 @@ class tape {
   bool approximates = false;
   /// How many passes the function being traced is under.
   int pass_depth = 0;
+  /// How many of those take a derivative.
+  int derivative_order = 0;
   /// The way through the branches of the function that is being traced.
   path* current_path = nullptr;
 

@@ -7,6 +7,7 @@
 #include "dotcast/dsl/ir/value.hpp"
 #include "dotcast/dsl/trace/path.hpp"
 #include "dotcast/dsl/trace/promotion.hpp"
+#include "dotcast/runtime/math/bits.hpp"
 
 // Formulas are shared by tracers and device code, so nvcc wants tracers callable from both. They
 // only ever run in the compiler. This marks the few functions that pass on to the tape.
@@ -36,6 +37,10 @@ DOTCAST_HOST_DEVICE constexpr value converted(const From& x) {
     return converted<To>(traced<canonical_t<From>>(value::literal(constant_of(x))));
   } else if constexpr (dtype_of<computed_t<From>> == dtype_of<computed_t<To>>) {
     return x.recorded;
+  } else if constexpr (std::is_same_v<stored_t<To>, bfloat16> && integer_number<From> &&
+                       sizeof(stored_t<From>) >= sizeof(float)) {
+    // The nearest float could be a tie, which the store would round the wrong way.
+    return record_op(op::round_to_odd, dtype::f32, &x.recorded);
   } else {
     return record_op(op::convert, dtype_of<computed_t<To>>, &x.recorded);
   }
@@ -86,8 +91,7 @@ class keep_it_in_auto::traced {
   DOTCAST_HOST_DEVICE constexpr explicit traced(const detail::value& from) : recorded(from) {}
 
   // A traced bool converts to bool, and `?:` needs the conversion to go one way only.
-  template <class Literal>
-    requires std::is_arithmetic_v<Literal>
+  template <detail::plain_real Literal>
   DOTCAST_HOST_DEVICE constexpr explicit(is_bool || !detail::keeps_fraction<Literal, traced>)
       traced(Literal x)
       : recorded(from_literal(x)) {}
@@ -148,4 +152,4 @@ DOTCAST_INLINE constexpr Result apply_as(X... x) {
 // Without this, epsilon() of a traced type would quietly be 0.
 template <class T>
 struct std::numeric_limits<dotcast::traced<T>>
-    : std::numeric_limits<dotcast::detail::computed_t<dotcast::traced<T>>> {};
+    : std::numeric_limits<dotcast::detail::stored_t<dotcast::traced<T>>> {};

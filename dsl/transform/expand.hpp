@@ -1,4 +1,4 @@
-// Pass: replaces each composite by its formula.
+// Pass: replaces each composite by its formula, and drops what was declared for dc::grad.
 #pragma once
 
 #include "dotcast/dsl/ir/rewrite.hpp"
@@ -23,7 +23,16 @@ constexpr value_id expand_as(tape& program, const instruction& step) {
   }
 }
 
+constexpr bool has_composites(const tape& program) {
+  for (value_id position = 0; position < program.size(); ++position) {
+    const op code = program[position].code;
+    if (code == op::detach || has(code, op_trait::composite)) return true;
+  }
+  return false;
+}
+
 constexpr void expand_composites(tape& program, value_ids& results) {
+  if (!has_composites(program)) return;
   rewrite(program, results, 0, [&](const instruction& step) {
     switch (step.code) {
 #define DOTCAST_EXPANSION(name, operands, ...)                                           \
@@ -32,6 +41,8 @@ constexpr void expand_composites(tape& program, value_ids& results) {
                                    : expand_as<op::name, operands, double>(program, step);
       DOTCAST_COMPOSITES(DOTCAST_EXPANSION)
 #undef DOTCAST_EXPANSION
+      case op::detach:
+      case op::attach: return step.operands[0];
       default: return program.emit(step);
     }
   });

@@ -87,8 +87,8 @@ auto programs_from(measured<Recording, Sizes>) {
                 "that depends on its data. Write independent choices with dc::where(condition, a, "
                 "b), min or max; write a loop on data in a DOTCAST_FN.");
   static_assert(Sizes.problem != obstacle::no_derivative,
-                "dotcast: dc::grad met nextafter or the order of polygamma, which have no "
-                "derivative. Keep the differentiated argument out of them.");
+                "dotcast: dc::grad met nextafter, bit_cast or the order of polygamma, which have "
+                "no derivative. Keep the differentiated argument out of them.");
   static_assert(Sizes.problem != obstacle::opaque_derivative,
                 "dotcast: dc::grad cannot see inside a direct function. Write it as a generic "
                 "lambda.");

@@ -15,12 +15,27 @@ struct tangent {
   value_id is_live = no_value;
 };
 
+/// A tape without the operands that no slope flows through.
+struct slope_paths {
+  const tape& program;
+
+  constexpr int size() const { return program.size(); }
+
+  constexpr instruction operator[](value_id position) const {
+    instruction step = program[position];
+    if (step.code == op::detach) step.operands[0] = no_value;
+    if (step.code == op::attach) step.operands[2] = no_value;
+    return step;
+  }
+};
+
 template <class Single, class Wide>
 class differentiation {
  public:
   constexpr differentiation(tape& program, const marked_trace& traced, value_id argument)
       : program_(program), tangents_(program.size(), {}) {
-    for (const value_id position : post_order(program, traced.results, traced.first())) {
+    for (const value_id position :
+         post_order(slope_paths{program}, traced.results, traced.first())) {
       const instruction step = program[position];
       program.approximates = is_approximate(step);
       tangents_[position] =
@@ -51,8 +66,16 @@ class differentiation {
     const tangent b = operand(step, 1);
     if (step.code == op::argument && a.slope != no_value)
       program_.problem = obstacle::opaque_derivative;
+    // Bits may become a float again, whose slope would silently be 0.
+    const bool takes_bits = step.code == op::to_bits || step.code == op::half_to_bits;
+    if (takes_bits && a.slope != no_value) program_.problem = obstacle::no_derivative;
     if (!is_floating(step.type)) return {};
     switch (step.code) {
+      case op::detach: return {};
+      case op::ldexp:
+        // The power of two may be out of range by itself.
+        if (a.slope == no_value) return a;
+        return {program_.emit(op::ldexp, step.type, a.slope, step.operands[1]), a.is_live};
       case op::input: return a;
       case op::convert:
       case op::round_to_half:
@@ -93,14 +116,17 @@ class differentiation {
     for (int k = 0; k < 3; ++k) {
       const tangent inner = operand(step, k);
       if (inner.slope == no_value) continue;
-      const value_id partial =
+      const auto [factor, divisor] =
           derivative_rules<T>{program_, read(step.operands[0]), read(step.operands[1]),
                               read(step.operands[2]), read(position)}
               .partial(step.code, k);
-      if (partial == no_value) program_.problem = obstacle::no_derivative;
-      if (partial == no_value || program_.is_constant(partial, 0)) continue;
+      if (factor == no_value) program_.problem = obstacle::no_derivative;
+      if (factor == no_value || program_.is_constant(factor, 0)) continue;
 
-      traced<T> term = read(partial) * read(inner.slope);
+      traced<T> term = divisor == no_value ? read(factor) * read(inner.slope)
+                       : program_[inner.slope].code == op::constant
+                           ? read(factor) * read(inner.slope) / read(divisor)
+                           : read(factor) * (read(inner.slope) / read(divisor));
       if (inner.is_live != no_value)
         term = where(number_at<bool>(program_, inner.is_live), term, 0);
       if (total.slope == no_value) {
@@ -139,7 +165,9 @@ struct grad_pass {
     static_assert(floating_number<value_type>,
                   "dotcast: grad needs a function that returns one real floating number.");
 
+    ++program.derivative_order;
     marked_trace traced(program, f, x...);
+    --program.derivative_order;
     // These depend on F, so that files without dc::grad do not instantiate the rules.
     using derivative = differentiation<std::conditional_t<never<F>, void, float>, double>;
     value_ids results;

@@ -2,6 +2,9 @@
 //
 // Operands are rewritten before their users, so rules build on each other: 1 / (1 + exp(-x))
 // becomes a sigmoid, one minus that another, and its logarithm a softplus.
+//
+// A difference of equal numbers is +0, and so is log(1). So rules for those write 0 - y for -y, and
+// add 0 to a result that could be -0.
 #pragma once
 
 #include <optional>
@@ -57,15 +60,28 @@ struct stable_rule {
     return {};
   }
 
+  /// `of` without a 0 that was added to it, or that it was taken from.
+  constexpr match without_zero(const match& of) const {
+    const match rest = of ? added_to(0, id_of(*of)) : of;
+    return rest ? rest : of;
+  }
+
+  /// x, if `of` is -x, up to the sign of a zero.
+  constexpr match opposite_of(const match& of) const {
+    return without_zero(operand_of(op::negate, without_zero(of)));
+  }
+
   /// 1 - f(x), or its negative, where f comes close to 1.
   constexpr match difference_from_one(value_id sum) const {
-    if (const match x = operand_of(op::negate, added_to(1, sum))) return one_minus(x);
-    const match flipped = one_minus(added_to(-1, sum));
-    return flipped ? match(-*flipped) : flipped;
+    if (const match x = opposite_of(added_to(1, sum))) return one_minus(x);
+    const match near_one = added_to(-1, sum);
+    if (const match x = operand_of(op::exp, near_one)) return expm1(*x) + 0;
+    const match flipped = one_minus(near_one);
+    return flipped ? match(0 - *flipped) : flipped;
   }
 
   constexpr match one_minus(const match& near_one) const {
-    if (const match x = operand_of(op::exp, near_one)) return -expm1(*x);
+    if (const match x = operand_of(op::exp, near_one)) return 0 - expm1(*x);
     if (const match x = operand_of(op::sigmoid, near_one)) return sigmoid(-*x);
     if (const match x = operand_of(op::erf, near_one)) return erfc(*x);
     if (const match x = operand_of(op::cos, near_one)) return 2 * abs2(sin(*x * 0.5F));
@@ -82,12 +98,12 @@ struct stable_rule {
   constexpr match logarithm(value_id argument) const {
     const number y = number_in(argument);
     if (const match x = added_to(1, argument)) {
+      if (const match exponent = operand_of(op::exp, x)) return softplus(*exponent);
       const match special = logarithm_of_one_plus(*x);
-      return special ? special : log1p(*x);
+      return (special ? *special : log1p(*x)) + 0;
     }
-    if (const match x = operand_of(op::sigmoid, y)) return -softplus(-*x);
-    if (const match x = operand_of(op::expm1, operand_of(op::negate, y)))
-      return log_one_minus_exp(*x);
+    if (const match x = operand_of(op::sigmoid, y)) return 0 - softplus(-*x);
+    if (const match x = operand_of(op::expm1, opposite_of(y))) return log_one_minus_exp(*x) + 0;
     return program[argument].code == op::add ? log_sum_exp(argument) : match();
   }
 
@@ -114,21 +130,37 @@ struct stable_rule {
   }
 
   constexpr match length(value_id sum) const {
-    return program[sum].code == op::add ? root_of_squares(sum) : match();
+    value_ids parts;
+    const match root = program[sum].code == op::add ? root_of_squares(sum, parts) : match();
+    if (!root || parts.size() == 2 || program.derivative_order == 0) return root;
+    // An inner hypot has kinks where the whole has none.
+    const number plain = detached(program, *root);
+    number result = plain;
+    for (int order = 0; order < program.derivative_order; ++order) {
+      const number lower = std::exchange(result, plain);
+      for (const value_id part : parts) {
+        result = attached(result, number_in(part), share_of_length(number_in(part), lower));
+      }
+    }
+    return result;
   }
 
-  /// The square root of `sum` up to its sign, if all its terms are squares or 1.
-  constexpr match root_of_squares(value_id sum) const {
+  /// The square root of `sum` up to its sign, if all its terms are squares or 1. Their roots are
+  /// added to `parts`.
+  constexpr match root_of_squares(value_id sum, value_ids& parts) const {
     const instruction step = program[sum];
     const value_id a = step.operands[0];
     const value_id b = step.operands[1];
-    if (program.is_constant(sum, 1)) return number(1);
-    if (step.code == op::multiply && a == b) return number_in(a);
-    if (step.code == op::pow && program.is_constant(b, 2)) return number_in(a);
-    if (step.code != op::add) return {};
-    const match x = root_of_squares(a);
-    const match y = x ? root_of_squares(b) : x;
-    return y ? match(hypot(*x, *y)) : y;
+    if (step.code == op::add) {
+      const match x = root_of_squares(a, parts);
+      const match y = x ? root_of_squares(b, parts) : x;
+      return y ? match(hypot(*x, *y)) : y;
+    }
+    const bool is_square = (step.code == op::multiply && a == b) ||
+                           (step.code == op::pow && program.is_constant(b, 2));
+    if (!is_square && !program.is_constant(sum, 1)) return {};
+    parts.push(is_square ? a : sum);
+    return number_in(is_square ? a : sum);
   }
 };
 

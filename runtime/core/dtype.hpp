@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "dotcast/runtime/core/complex.hpp"
-#include "dotcast/runtime/core/half.hpp"
+#include "dotcast/runtime/core/half_limits.hpp"
 #include "dotcast/runtime/core/tuple.hpp"
 
 namespace dotcast::detail {

@@ -28,6 +28,14 @@
   ROW(convert,             1, plain) \
   ROW(round_to_half,       1, plain) \
   ROW(round_to_bfloat16,   1, plain) \
+  ROW(round_to_odd,        4, plain)                       /* an integer, on its way to 16 bits */ \
+  ROW(to_bits,             0, plain) \
+  ROW(from_bits,           0, plain) \
+  ROW(half_to_bits,        1, plain) \
+  ROW(half_from_bits,      1, plain) \
+  ROW(popcount,            2, integers_only) \
+  ROW(detach,              0, plain)                       /* under grad: a value without its slope */ \
+  ROW(attach,              0, plain)                       /* a value, a variable and the partial by it */ \
   ROW(add,                 1, plain) \
   ROW(subtract,            1, plain) \
   ROW(multiply,            1, plain) \

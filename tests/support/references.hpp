@@ -16,6 +16,10 @@
   F(pow) F(hypot) F(atan2) F(fmod) F(remainder) F(copysign) F(fmin) F(fmax) F(fdim) \
   F(logaddexp) F(xlogy) F(mod)
 
+/// The standard library has these for std::complex<long double>.
+#define COMPLEX_FUNCTIONS(F) \
+  F(exp) F(log) F(sqrt) F(sin) F(cos) F(tan) F(sinh) F(cosh) F(tanh) F(asin) F(acos) F(atan) F(asinh) F(acosh) F(atanh)
+
 #define FROM_CMATH_1(name) inline real name(real x) { return std::name(x); }
 #define FROM_CMATH_2(name) inline real name(real x, real y) { return std::name(x, y); }
 

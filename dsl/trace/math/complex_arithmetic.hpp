@@ -2,7 +2,7 @@
 // instructions of its own.
 #pragma once
 
-#include "dotcast/dsl/trace/math/formulas.hpp"
+#include "dotcast/dsl/trace/math/powers.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -158,6 +158,22 @@ DOTCAST_INLINE constexpr T safe_scale(const T& size) {
   return where(size > large<T>, T(0.25F), where(size < 1 / large<T>, T(large<T>), T(1)));
 }
 
+/// 1 / z, for derivatives. It is far shorter than a quotient, and has no special values but 0.
+template <class T>
+DOTCAST_HOST_DEVICE constexpr complex<T> short_reciprocal(const complex<T>& z) {
+  const auto formula = [&] {
+    const T size = abs(z);
+    return complex<T>(where(isinf(size), 0, z.real() / size / size),
+                      where(isinf(size), 0, -z.imag() / size / size));
+  };
+  return with_partials(formula, by(relative_change(z), [](const auto& r) { return -r; }));
+}
+
+template <class T>
+DOTCAST_HOST_DEVICE constexpr complex<T> relative_change(const complex<T>& z) {
+  return with_partials([&] { return z; }, by(z, [&](const auto&) { return short_reciprocal(z); }));
+}
+
 /// Smith's method, on rescaled operands.
 template <class T>
 DOTCAST_INLINE constexpr complex<T> quotient(const complex<T>& numerator,
@@ -186,8 +202,12 @@ template <class X, class Y>
 DOTCAST_INLINE constexpr auto operator/(X x, Y y) {
   using T = detail::part_type<X, Y>;
   if constexpr (detail::is_complex<Y>) {
-    return detail::quotient(complex<T>(T(real(x)), T(imag(x))),
-                            complex<T>(T(y.real()), T(y.imag())));
+    const complex<T> above(T(real(x)), T(imag(x)));
+    const complex<T> below(T(y.real()), T(y.imag()));
+    return detail::with_partials(
+        [&] { return detail::quotient(above, below); },
+        detail::by(above, [&](const auto&) { return detail::short_reciprocal(below); }),
+        detail::by(detail::relative_change(below), [](const auto& r) { return -r; }));
   } else {
     return make_complex(x.real() / y, x.imag() / y);
   }
@@ -220,7 +240,8 @@ DOTCAST_COMPLEX_UPDATE(/)
 template <class T>
 DOTCAST_INLINE constexpr complex<T> sign(const complex<T>& z) {
   const complex<T> scaled = z * detail::safe_scale(detail::larger_part(z));
-  return where(z == 0, z, scaled / abs(scaled));
+  const complex<T> unit = scaled / abs(scaled);
+  return detail::with_slope_of(where(z == 0, 0, unit), where(z == 0, z, unit));
 }
 
 }  // namespace dotcast

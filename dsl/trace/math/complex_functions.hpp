@@ -1,29 +1,10 @@
-// Elementary functions of a complex number, with C's branch cuts. The inverse functions and tanh
-// follow Kahan's "Branch Cuts for Complex Elementary Functions".
+// Elementary functions of a complex number: each is a formula and its derivative.
 #pragma once
 
-#include <numbers>
-
-#include "dotcast/dsl/trace/math/complex_arithmetic.hpp"
+#include "dotcast/dsl/trace/math/complex_formulas.hpp"
 
 namespace dotcast {
 namespace detail {
-
-template <class T>
-inline constexpr computed_t<T> ln2_of = std::numbers::ln2_v<computed_t<T>>;
-template <class T>
-inline constexpr computed_t<T> half_pi_of = std::numbers::pi_v<computed_t<T>> / 2;
-/// Above this, exp may overflow although its product with a sine does not.
-template <class T>
-inline constexpr int exp_limit = std::is_same_v<computed_t<T>, float> ? 88 : 709;
-
-/// A product in which zero wins over infinity and NaN.
-template <class T>
-DOTCAST_INLINE constexpr T times(const T& x, const T& y) {
-  const T product = x * y;
-  return where(both(isnan(product), one_of(x == 0, y == 0)), copysign(0, x) * copysign(1, y),
-               product);
-}
 
 /// Reflects in the line y = x, which turns sinh into sin, asin into asinh, and so on.
 template <class T>
@@ -31,109 +12,63 @@ DOTCAST_INLINE constexpr complex<T> swapped(const complex<T>& z) {
   return {z.imag(), z.real()};
 }
 
-template <class T>
-DOTCAST_INLINE constexpr T log_abs(const complex<T>& z) {
-  const T scale = safe_scale(larger_part(z));
-  const T log_scale =
-      where(scale < 1, T(-2 * ln2_of<T>),
-            where(scale > 1, T((sizeof(computed_t<T>) == 4 ? 48 : 400) * ln2_of<T>), 0));
-  return log(abs(z * scale)) - log_scale;
+// The derivatives below have rules too, because their factors' slopes would cancel near 0.
+
+/// 1 / cosh(z)^2, where `tangent` is tanh(z).
+template <class Z>
+DOTCAST_HOST_DEVICE constexpr Z tanh_slope(const Z& z, const Z& tangent) {
+  const auto formula = [&] {
+    const Z secant = short_reciprocal(cosh(z));
+    return secant * secant;
+  };
+  return with_partials(formula, by(z, [&](const auto& r) { return -2 * tangent * r; }));
 }
 
-/// cosh(z) if `Even`, else sinh(z).
-template <bool Even, class T>
-DOTCAST_INLINE constexpr complex<T> hyperbolic(const complex<T>& z) {
-  // For large x, cosh(x) is 2 cosh(x / 2)^2, and the second factor comes last.
-  const auto is_large = abs(z.real()) > exp_limit<T>;
-  const T x = where(is_large, z.real() / 2, z.real());
-  const T even = cosh(x);
-  const T odd = sinh(x);
-  const T rest = where(is_large, 2 * even, 1);
-  const T real = times(Even ? even : odd, cos(z.imag())) * rest;
-  const T imag = times(times(Even ? odd : even, sin(z.imag())), rest);
-  return {where(both(isinf(x), isnan(real)), even, real), imag};
+/// 1 / sqrt(1 - z^2), on the side of the cut that the sign of a zero names.
+template <class Z>
+DOTCAST_HOST_DEVICE constexpr Z asin_slope(const Z& z) {
+  return with_partials([&] { return short_reciprocal(sqrt(1 - z) * sqrt(1 + z)); },
+                       by(z, [&](const auto& r) { return z * r * r * r; }));
+}
+
+template <class Z>
+DOTCAST_HOST_DEVICE constexpr Z acosh_slope(const Z& z) {
+  const Z slope = asin_slope(z);
+  return copysign(1, z.imag()) * Z(slope.imag(), -slope.real());
+}
+
+/// 1 / (1 - z^2)
+template <class Z>
+DOTCAST_HOST_DEVICE constexpr Z atanh_slope(const Z& z) {
+  return with_partials([&] { return short_reciprocal(1 - z) * short_reciprocal(1 + z); },
+                       by(z, [&](const auto& r) { return 2 * (z * r) * r; }));
 }
 
 }  // namespace detail
 
-template <class T>
-DOTCAST_INLINE constexpr complex<T> exp(const complex<T>& z) {
-  using namespace detail;
-  const auto is_large = z.real() > exp_limit<T>;
-  const T size = exp(where(is_large, z.real() / 2, z.real()));
-  const T rest = where(is_large, size, 1);
-  const auto has_no_angle = both(isinf(z.real()), !isfinite(z.imag()));
-  return {where(has_no_angle, size, size * cos(z.imag()) * rest),
-          where(z.imag() == 0, z.imag(),
-                where(z.real() == -infinity<float>, times(size, sin(z.imag())),
-                      size * sin(z.imag()) * rest))};
-}
-
-template <class T>
-DOTCAST_INLINE constexpr complex<T> log(const complex<T>& z) {
-  using namespace detail;
-  const T larger = larger_part(z);
-  const T smaller = min(abs(z.real()), abs(z.imag()));
-  const T near_one = log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2;
-  return {where(both(larger > 0.5F, larger < 2), near_one, log_abs(z)), arg(z)};
-}
-
-template <class T>
-DOTCAST_INLINE constexpr complex<T> sqrt(const complex<T>& z) {
-  using namespace detail;
-  const T scale = safe_scale(larger_part(z));
-  const T larger = sqrt((abs(z.real()) * scale + abs(z * scale)) / 2) / sqrt(scale);
-  const T smaller = where(larger == 0, 0, abs(z.imag()) / (2 * larger));
-  const auto is_right = !(z.real() < 0);
-  const complex<T> root(where(is_right, larger, smaller),
-                        copysign(where(is_right, smaller, larger), z.imag()));
-  return where(isinf(z.imag()), complex<T>(abs(z.imag()), z.imag()), root);
-}
-
-template <class X, class Y>
-  requires detail::complex_pair<X, Y>
-DOTCAST_INLINE constexpr auto pow(X base, Y exponent) {
-  using namespace detail;
-  using T = part_type<X, Y>;
-  const complex<T> z(T(real(base)), T(imag(base)));
-  const complex<T> general = where(both(z == 0, real(exponent) > 0), 0, exp(exponent * log(z)));
-  if constexpr (integer_number<Y>) {
-    const complex<T> power = small_power(z, exponent);
-    const auto is_negative = both(exponent != 0, !(exponent > 0));
-    return where(is_small_power(exponent), where(is_negative, 1 / power, power), general);
-  } else {
-    return where(exponent == 0, 1, general);
+// `r` is the result.
+#define DOTCAST_ANALYTIC(name, derivative)                                                     \
+  template <class T>                                                                           \
+  DOTCAST_INLINE constexpr complex<T> name(const complex<T>& z) {                              \
+    using namespace detail;                                                                    \
+    if constexpr (traced_real<T>) {                                                            \
+      return with_partials([&] { return formula(op_tag<op::name>{}, z); },                     \
+                           by(z, [&]([[maybe_unused]] const auto& r) { return derivative; })); \
+    } else {                                                                                   \
+      return formula(op_tag<op::name>{}, z);                                                   \
+    }                                                                                          \
   }
-}
-
-template <class T>
-DOTCAST_INLINE constexpr complex<T> sinh(const complex<T>& z) {
-  return detail::hyperbolic<false>(z);
-}
-
-template <class T>
-DOTCAST_INLINE constexpr complex<T> cosh(const complex<T>& z) {
-  return detail::hyperbolic<true>(z);
-}
-
-template <class T>
-DOTCAST_INLINE constexpr complex<T> tanh(const complex<T>& z) {
-  using namespace detail;
-  const T x = z.real();
-  const T tangent = tan(z.imag());
-  const T secant_squared = 1 + tangent * tangent;
-  const T sine = sinh(x);
-  const T divisor = 1 + secant_squared * sine * sine;
-  const complex<T> near(secant_squared * sqrt(1 + sine * sine) * sine / divisor, tangent / divisor);
-  const T fading = exp(-abs(x));
-  const T angle = 4 * tangent / secant_squared;
-  const complex<T> far(copysign(1, x),
-                       where(isinf(x), times(fading, angle), fading * angle * fading));
-  const complex<T> result =
-      where(both(abs(x) > (sizeof(computed_t<T>) == 4 ? 10 : 20), one_of(isinf(x), !isnan(angle))),
-            far, near);
-  return {where(x == 0, x, result.real()), where(z.imag() == 0, z.imag(), result.imag())};
-}
+DOTCAST_ANALYTIC(exp, r)
+DOTCAST_ANALYTIC(log, short_reciprocal(z))
+DOTCAST_ANALYTIC(sqrt, short_reciprocal(2 * r))
+DOTCAST_ANALYTIC(sinh, cosh(z))
+DOTCAST_ANALYTIC(cosh, sinh(z))
+DOTCAST_ANALYTIC(tanh, tanh_slope(z, r))
+DOTCAST_ANALYTIC(asin, asin_slope(z))
+DOTCAST_ANALYTIC(acos, -asin_slope(z))
+DOTCAST_ANALYTIC(acosh, acosh_slope(z))
+DOTCAST_ANALYTIC(atanh, atanh_slope(z))
+#undef DOTCAST_ANALYTIC
 
 template <class T>
 DOTCAST_INLINE constexpr complex<T> sin(const complex<T>& z) {
@@ -150,71 +85,69 @@ DOTCAST_INLINE constexpr complex<T> tan(const complex<T>& z) {
   return detail::swapped(tanh(detail::swapped(z)));
 }
 
-namespace detail {
-
-template <class T>
-struct arcs {
-  T real_of_asin, real_of_acos, imag_of_asin;
-};
-
-template <class T>
-DOTCAST_INLINE constexpr arcs<T> arcs_of(const complex<T>& z) {
-  const complex<T> a = sqrt(1 - z);
-  const complex<T> b = sqrt(1 + z);
-  const T x = z.real();
-  const T y = z.imag();
-  const auto is_far = larger_part(z) > large<T>;
-  const T cosine = where(is_far, abs(y), a.real() * b.real() - a.imag() * b.imag());
-  const T angle = where(is_far, atan2(abs(y), x), 2 * atan2(a.real(), b.real()));
-  const T near = asinh(a.real() * b.imag() - a.imag() * b.real());
-  return {where(x == 0, x, atan2(x, cosine)), where(x == 0, T(half_pi_of<T>), angle),
-          copysign(where(is_far, log_abs(z) + ln2_of<T>, near), y)};
-}
-
-}  // namespace detail
-
-template <class T>
-DOTCAST_INLINE constexpr complex<T> asin(const complex<T>& z) {
-  const detail::arcs<T> arcs = detail::arcs_of(z);
-  return {arcs.real_of_asin, arcs.imag_of_asin};
-}
-
-template <class T>
-DOTCAST_INLINE constexpr complex<T> acos(const complex<T>& z) {
-  const detail::arcs<T> arcs = detail::arcs_of(z);
-  return {arcs.real_of_acos, -arcs.imag_of_asin};
-}
-
 template <class T>
 DOTCAST_INLINE constexpr complex<T> asinh(const complex<T>& z) {
   return detail::swapped(asin(detail::swapped(z)));
 }
 
 template <class T>
-DOTCAST_INLINE constexpr complex<T> acosh(const complex<T>& z) {
-  const detail::arcs<T> arcs = detail::arcs_of(z);
-  return {abs(arcs.imag_of_asin), copysign(arcs.real_of_acos, z.imag())};
-}
-
-template <class T>
-DOTCAST_INLINE constexpr complex<T> atanh(const complex<T>& z) {
-  using namespace detail;
-  const T x = abs(z.real());
-  const T y = z.imag();
-  const T beside_pole = (ln2_of<T> - log(abs(y))) / 2;
-  const T near = where(both(x == 1, abs(y) < 1 / large<T>), beside_pole,
-                       log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4);
-  const T half_size = abs(z / 2);
-  const T far = where(isinf(z), 0, x / 4 / half_size / half_size);
-  const auto is_far = larger_part(z) > large<T>;
-  const T angle = where(both(is_far, one_of(isinf(y), !isnan(z))), copysign(half_pi_of<T>, y),
-                        atan2(2 * y, (1 - x) * (1 + x) - y * y) / 2);
-  return {copysign(where(x == 0, 0, where(is_far, far, near)), z.real()), angle};
-}
-
-template <class T>
 DOTCAST_INLINE constexpr complex<T> atan(const complex<T>& z) {
   return detail::swapped(atanh(detail::swapped(z)));
+}
+
+namespace detail {
+
+template <class Z, class W>
+DOTCAST_INLINE constexpr Z power_by_logarithm(const Z& z, const W& exponent) {
+  return where(both(z == 0, real(exponent) > 0), 0, exp(exponent * log(z)));
+}
+
+/// Whole quarter turns are taken out of z and counted as integers, so that the power of a number
+/// on an axis is on the right axis for any n.
+template <class Z, class N>
+DOTCAST_INLINE constexpr Z large_power(const Z& z, N n) {
+  const auto is_steep = abs(z.real()) < abs(z.imag());
+  const Z flat = where(is_steep, Z(z.imag(), -z.real()), z);
+  const auto is_left = flat.real() < 0;
+  const Z power = power_by_logarithm(Z(where(is_left, -flat, flat)), n);
+  const auto turns = (where(is_steep, 1, 0) + where(is_left, 2, 0)) * cast<int>(n & 3);
+  const Z turned = where((turns & 1) != 0, Z(-power.imag(), power.real()), power);
+  return where((turns & 2) != 0, -turned, turned);
+}
+
+template <class T, class W>
+DOTCAST_HOST_DEVICE constexpr complex<T> general_power(const complex<T>& z, const W& exponent) {
+  using Z = complex<T>;
+  const Z w(T(real(exponent)), T(imag(exponent)));
+  return with_partials([&] { return Z(where(exponent == 0, 1, power_by_logarithm(z, exponent))); },
+                       by(z, [&](const auto&) { return power_term_by_base(Z(1), z, w, 0); }),
+                       by(w, [&](const auto&) { return power_term(Z(1), z, w, 1); }));
+}
+
+}  // namespace detail
+
+/// Its own derivatives call this overload, so its type cannot be deduced.
+template <class T>
+DOTCAST_INLINE constexpr complex<T> pow(const complex<T>& base, const complex<T>& exponent) {
+  return detail::general_power(base, exponent);
+}
+
+template <class X, class Y>
+  requires detail::complex_pair<X, Y>
+DOTCAST_INLINE constexpr auto pow(X base, Y exponent) {
+  using namespace detail;
+  using T = part_type<X, Y>;
+  using Z = complex<T>;
+  const Z z(T(real(base)), T(imag(base)));
+  if constexpr (integer_number<Y>) {
+    const Z power = multiplied_power(z, exponent);
+    const auto is_negative = both(exponent != 0, !(exponent > 0));
+    return where(is_small_power(exponent),
+                 where(is_negative, inverted_power(power, z, exponent), power),
+                 large_power(z, exponent));
+  } else {
+    return general_power(z, exponent);
+  }
 }
 
 }  // namespace dotcast

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "dotcast/dsl/trace/math/own_derivatives.hpp"
 #include "dotcast/dsl/trace/math/primitives.hpp"
 #include "dotcast/runtime/device/fault.hpp"
 
@@ -103,10 +104,27 @@ DOTCAST_INLINE constexpr auto fdim(X x, Y y) {
   return where(T(x) <= T(y), 0, T(x) - T(y));
 }
 
+namespace detail {
+
+/// The derivative of a vector's length by one of its parts, and 0 at the origin.
+template <class T>
+DOTCAST_INLINE constexpr T share_of_length(const T& part, const T& length) {
+  return where(length == 0, 0, part / length);
+}
+
+}  // namespace detail
+
 template <detail::real_number X, detail::real_number Y, detail::real_number Z>
 DOTCAST_INLINE constexpr auto hypot(X x, Y y, Z z) {
-  using T = detail::floating_t<X, Y, Z>;
-  return hypot(hypot(T(x), T(y)), T(z));
+  using namespace detail;
+  using T = floating_t<X, Y, Z>;
+  const T parts[] = {T(x), T(y), T(z)};
+  const auto by_part = [](const T& part) {
+    return by(part, [&part](const auto& r) { return share_of_length(part, r); });
+  };
+  // The inner hypot has a kink all along the z axis.
+  return with_partials([&] { return hypot(hypot(parts[0], parts[1]), parts[2]); },
+                       by_part(parts[0]), by_part(parts[1]), by_part(parts[2]));
 }
 
 namespace detail {
@@ -139,7 +157,7 @@ DOTCAST_INLINE constexpr auto mod(X x, Y y) {
   const T rest = truncated_remainder(T(x), T(y));
   const T floored = where(have_opposite_signs(rest, T(y)), apply_as<op::add, T>(rest, y), rest);
   if constexpr (floating_number<T>) {
-    return where(floored == 0, dotcast::copysign(0, T(y)), floored);
+    return with_slope_of(floored, where(floored == 0, dotcast::copysign(0, T(y)), floored));
   } else {
     return floored;
   }
@@ -159,47 +177,6 @@ DOTCAST_INLINE constexpr auto fld(X x, Y y) {
     const T rest = truncated_remainder(T(x), T(y));
     return apply_as<op::subtract, T>(apply_as<op::divide, T>(x, y),
                                      where(have_opposite_signs(rest, T(y)), T(1), T(0)));
-  }
-}
-
-namespace detail {
-
-inline constexpr int largest_multiplied_power = 8;
-
-/// x^|n| for |n| up to 8. With a literal n, only the products that count remain.
-template <class T, class N>
-DOTCAST_INLINE constexpr T small_power(const T& x, N n) {
-  const auto count = dotcast::abs(n);
-  const T square = x * x;
-  const T fourth = square * square;
-  const T one(1);
-  T power = where((count & 1) != 0, x, one);
-  power = where((count & 2) != 0, where((count & 1) != 0, power * square, square), power);
-  power = where((count & 4) != 0, where((count & 3) != 0, power * fourth, fourth), power);
-  return where(count == 8, fourth * fourth, power);
-}
-
-template <class N>
-DOTCAST_INLINE constexpr auto is_small_power(N n) {
-  if constexpr (std::is_signed_v<stored_t<N>>) {
-    return both(n >= -largest_multiplied_power, n <= largest_multiplied_power);
-  } else {
-    return n <= unsigned{largest_multiplied_power};
-  }
-}
-
-}  // namespace detail
-
-/// A small integer power is computed by multiplying.
-template <detail::real_number X, detail::integer_number N>
-DOTCAST_INLINE constexpr auto pow(X x, N n) {
-  using namespace detail;
-  using T = floating_t<X, N>;
-  const T power = small_power(T(x), n);
-  if constexpr (traced_real<T>) {
-    return where(is_small_power(n), where(n >= 1, power, 1 / power), pow(T(x), T(n)));
-  } else {
-    return !is_small_power(n) ? dotcast::pow(T(x), T(n)) : n >= 1 ? power : 1 / power;
   }
 }
 
@@ -250,7 +227,8 @@ DOTCAST_INLINE constexpr auto frexp(X x) {
 template <detail::real_number X>
 DOTCAST_INLINE constexpr auto modf(X x) {
   const auto whole = dotcast::trunc(x);
-  return tuple(dotcast::copysign(where(isinf(x), 0, x - whole), x), whole);
+  const auto fraction = where(isinf(x), 0, x - whole);
+  return tuple(detail::with_slope_of(fraction, dotcast::copysign(fraction, x)), whole);
 }
 
 template <detail::real_number X>

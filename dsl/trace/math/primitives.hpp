@@ -65,7 +65,9 @@ DOTCAST_INLINE constexpr X saturate(X x) {
 template <class T, class X>
 DOTCAST_HOST_DEVICE constexpr auto store_as(X x) {
   if constexpr (short_float<T>) {
-    using wide = traced<std::conditional_t<std::is_same_v<computed_t<X>, float>, float, double>>;
+    // A double cannot hold every 64-bit integer.
+    constexpr bool is_kept = std::is_same_v<computed_t<X>, float> || sizeof(computed_t<X>) == 8;
+    using wide = traced<std::conditional_t<is_kept, canonical_t<computed_t<X>>, double>>;
     constexpr op code = std::is_same_v<T, half> ? op::round_to_half : op::round_to_bfloat16;
     return apply_as<code, wide, traced<T>>(x);
   } else {
@@ -83,7 +85,7 @@ DOTCAST_INLINE constexpr auto cast(X x) {
   using target = std::remove_cvref_t<T>;
   using To = stored_t<target>;
   if constexpr (traced_real<target> && !traced_real<X>) {
-    return target(converted<target>(cast<computed_t<target>>(x)));
+    return target(converted<target>(cast<To>(x)));
   } else if constexpr (number_facts<target>::is_weak) {
     return target(converted<target>(x));
   } else {

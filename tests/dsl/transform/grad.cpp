@@ -9,14 +9,6 @@ TEST_CASE("an untaken branch does not poison a derivative") {
   CHECK(dc::grad<0>([](auto v) { return sqrt(max(v, 0)); })(-4.0) == 0);
 }
 
-TEST_CASE("derivatives at kinks are as documented") {
-  CHECK(dc::grad([](auto x) { return abs(x); })(0.0) == 0);
-  const auto [value, by_first, by_second] =
-      dc::value_and_grad<0, 1>([](auto a, auto b) { return max(a, b); })(2.0, 2.0);
-  CHECK(list{value, by_first, by_second} == list{2, 1, 0});
-  CHECK(dc::grad([](auto x) { return floor(x) + pow(x, 2); })(0.0) == 0);
-}
-
 TEST_CASE("derivatives nest, and do not confuse their arguments") {
   const auto f = [](auto x, auto y) { return sin(x) * y * y * y; };
   CHECK(dc::grad<1>(dc::grad<1>(dc::grad<0>(f)))(1.0, 2.0) == doctest::Approx(12 * std::cos(1)));

@@ -1,4 +1,4 @@
-#include "support/test.hpp"
+#include "support/differences.hpp"
 
 namespace {
 
@@ -60,6 +60,27 @@ TEST_CASE("each rule of stable, in each order of its operands") {
   check_stable([](auto x) { return 1 - cos(x); }, tiny, 0x1p-61L);
   check_stable([](auto x) { return cos(x) - 1; }, tiny, -0x1p-61L);
   check_stable([](auto x) { return 1 - erf(x); }, 6, std::erfc(6.0L));
+}
+
+TEST_CASE("no rule of stable changes the sign of a zero or an infinity") {
+  const auto all = [](auto x) {
+    using dc::sigmoid;
+    return std::tuple(1 / (1 - exp(x)), exp(x) - 1, log(1 + x), log(1 - x), log(1 + exp(x)),
+                      log(1 - exp(x)), log1p(-exp(x)), log(-expm1(x)), log(-(exp(x) - 1)),
+                      log(sigmoid(x)), log(1 - sigmoid(x)), log1p(-sigmoid(x)), 1 - sigmoid(x),
+                      sigmoid(x) - 1, -2 / (1 + exp(x)), 1 - cos(x), cos(x) - 1, 1 - erf(x),
+                      erf(x) - 1, log(exp(x) + exp(2 * x)), sqrt(x * x + x * x));
+  };
+  const std::vector<float> x{0.0F, -0.0F, inf, -inf};
+  const auto actual = columns(dc::stable(all)(dc::from(x)));
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const list written = std::apply([](auto... each) { return list{each...}; }, all(double{x[i]}));
+    for (std::size_t k = 0; k < written.size(); ++k) {
+      INFO("formula ", k, " at ", x[i], " gives ", actual[k][i], ", not ", written[k]);
+      CHECK(is_close(actual[k][i], written[k], 1e-6));
+      CHECK((std::isnan(written[k]) || std::signbit(actual[k][i]) == std::signbit(written[k])));
+    }
+  }
 }
 
 TEST_CASE("stable leaves what lies outside its function alone") {

@@ -1,5 +1,6 @@
 #include <complex>
 
+#include "support/references.hpp"
 #include "support/ulp.hpp"
 
 namespace complex_tests {
@@ -70,10 +71,6 @@ void check_parts(dc::complex<float> actual, double real, double imag) {
 
 using namespace complex_tests;
 
-// clang-format off
-#define COMPLEX_FUNCTIONS(F) \
-  F(exp) F(log) F(sqrt) F(sin) F(cos) F(tan) F(sinh) F(cosh) F(tanh) F(asin) F(acos) F(atan) F(asinh) F(acosh) F(atanh)
-// clang-format on
 #define REFERENCE(name) [](const wide& w) { return std::name(w); }
 #define CHECK_TRACED(name) check_complex<float>(#name, dc::name(a), z, REFERENCE(name));
 #define CHECK_DIRECT(name) \
