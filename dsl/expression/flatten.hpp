@@ -133,18 +133,34 @@ auto join_programs(std::pair<Prelude, Body> /*programs*/, const Tree& tree, cons
   using code = fused<function, Readers...>;
   flattened<code, Tree::counts.arrays + Tree::counts.tables> flat{
       {{parameters, callees}, {{readers}...}}, reads_of(tree)};
-  if constexpr (code::has_repeats) {
-    for (int i = 0; i < code::input_count; ++i)
-      flat.code.first_uses[i] = static_cast<std::uint8_t>(first_use(flat.reads, i));
+  if constexpr (code::may_have_repeats) {
+    for (int i = 0; i < code::input_count; ++i) {
+      flat.code.repeats.first_uses[i] = static_cast<std::uint8_t>(first_use(flat.reads, i));
+      flat.code.repeats.are_any |= flat.code.repeats.first_uses[i] != i;
+    }
   }
   return flat;
+}
+
+template <class Tree, class Outputs>
+auto programs_for() {
+  static_assert(!is_too_large(Tree::counts),
+                "dotcast: this expression is too large to compile. A kernel has at most 96 arrays "
+                "and 2048 operations, and each use of a lazy value repeats all of it. "
+                "Store a value that is used again in a dc::array, or write the steps in one "
+                "generic lambda without captures.");
+  if constexpr (is_too_large(Tree::counts)) {
+    return failed_compilation{};
+  } else {
+    return programs_of<recording<Tree, Outputs>>();
+  }
 }
 
 /// The tree as one function, whose results are converted to `Outputs`.
 template <class Outputs = void, class Tree>
 auto flatten_tree(const Tree& tree) {
   using outputs = std::conditional_t<std::is_void_v<Outputs>, outputs_t<Tree>, Outputs>;
-  using programs = decltype(programs_of<recording<Tree, outputs>>());
+  using programs = decltype(programs_for<Tree, outputs>());
   if constexpr (std::is_same_v<programs, failed_compilation>) {
     // Something that compiles, so that no more errors follow the static_assert.
     return flatten_tree<outputs>(array_leaf<memory_reader<outputs>, 0>{});

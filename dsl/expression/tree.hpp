@@ -18,10 +18,12 @@ struct leaf_counts {
   int arrays = 0, scalars = 0, callees = 0;
   /// The callees that are tables.
   int tables = 0;
+  /// The functions above the leaves.
+  int nodes = 0;
 
   constexpr leaf_counts operator+(leaf_counts more) const {
     return {arrays + more.arrays, scalars + more.scalars, callees + more.callees,
-            tables + more.tables};
+            tables + more.tables, nodes + more.nodes};
   }
 };
 
@@ -108,7 +110,8 @@ struct node {
   record<Function, Arguments...> children;
 
   using result = typename Function::template result<argument_t<Arguments, Arguments...>...>;
-  static constexpr leaf_counts counts = (Function::counts + ... + Arguments::counts);
+  static constexpr leaf_counts counts =
+      (Function::counts + ... + Arguments::counts) + leaf_counts{.nodes = 1};
   static constexpr bool has_placeholders = (Arguments::has_placeholders || ...);
 
   template <class Scope>
@@ -132,9 +135,31 @@ struct node {
   }
 };
 
+/// Each use of a value copies its tree, so reuse grows one exponentially. Beyond this, a compiler
+/// would take minutes and gigabytes.
+inline constexpr int max_nodes = 2048;
+
+constexpr bool is_too_large(leaf_counts counts) {
+  return counts.nodes > max_nodes || counts.arrays >= max_operands;
+}
+
+/// Takes the place of such a tree, and of each above it. A verb refuses it, so the compiler's
+/// message holds none of the tree's long name.
+template <class Traced>
+struct too_large {
+  using result = Traced;
+  static constexpr leaf_counts counts{.nodes = max_nodes + 1};
+  static constexpr bool has_placeholders = false;
+};
+
 template <class Function, class... Arguments>
-node<Function, Arguments...> make_node(Function function, Arguments... arguments) {
-  return {{{std::move(function)}, {std::move(arguments)}...}};
+auto make_node([[maybe_unused]] Function function, [[maybe_unused]] Arguments... arguments) {
+  using made = node<Function, Arguments...>;
+  if constexpr (is_too_large(made::counts)) {
+    return too_large<typename made::result>{};
+  } else {
+    return made{{{std::move(function)}, {std::move(arguments)}...}};
+  }
 }
 
 using leaf_kind = int leaf_counts::*;

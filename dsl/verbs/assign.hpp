@@ -59,6 +59,15 @@ void assign(const detail::tied<Arrays...>& destinations, const E& e) {
              destinations.arrays);
 }
 
+/// One value for each destination, from one kernel.
+template <class... Arrays, detail::broadcastable First, detail::broadcastable Second,
+          detail::broadcastable... Rest>
+void assign(const detail::tied<Arrays...>& destinations, const First& first, const Second& second,
+            const Rest&... rest) {
+  dotcast::assign(destinations,
+                  detail::broadcast_formula<detail::make_tuple_of>(first, second, rest...));
+}
+
 #define DOTCAST_UPDATE(symbol)                                                               \
   template <class T, int Rank, detail::numeric_operand E>                                    \
   const array<T, Rank>& operator symbol##=(const array<T, Rank>& destination, const E & e) { \

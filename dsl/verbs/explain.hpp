@@ -47,7 +47,7 @@ explanation explain(const Operation& operation, const Identity& identity, const 
   const auto& elements = combined_elements<scalar_t<Identity>, Operation>(e);
   const auto reducer = make_reducer<decltype(elements)>("explain", operation, identity);
   const char* obstacle = obstacle_to_merging(reducer);
-  return explain_into<tuple<decltype(reducer.neutral)>>(
+  return explain_into<typename outputs_of<decltype(reducer.neutral)>::type>(
       elements, e.shape(), {},
       obstacle == nullptr ? "in parallel" : std::string("in order, because ") + obstacle);
 }

@@ -8,7 +8,31 @@
 #include "dotcast/runtime/engines/scan.hpp"
 
 namespace dotcast::detail {
+
+/// A result as users get it: a tuple as a std::tuple, as from dc::eval.
+template <class T>
+T as_returned(const T& result) {
+  return result;
+}
+
+template <class... T>
+std::tuple<T...> as_returned(const tuple<T...>& results) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return std::tuple<T...>(at<I>(results)...);
+  }(std::index_sequence_for<T...>{});
+}
+
 inline namespace DOTCAST_BUILD {
+
+template <class... T, int Rank>
+auto split_members(const array<tuple<T...>, Rank>& results) {
+  return evaluate_as<this_build, tuple<T...>>(results, default_device);
+}
+
+template <class T, int Rank>
+array<T, Rank> split_members(const array<T, Rank>& results) {
+  return results;
+}
 
 /// An expression, flattened for a fold that takes its elements as `Input`.
 template <class Input, class E>
@@ -59,13 +83,13 @@ auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axe
   if constexpr (std::is_same_v<Axes, to_host>) {
     result value{};
     run_to_host(job_into({}, nullptr), input.where(), &value);
-    return value;
+    return as_returned(value);
   } else {
     auto results = allocate_array<result>(
         name, folded_shape<Axes::template result_rank<E::rank>>(e.shape(), axes), input.where());
     run(job_into(row_major(folded_shape<E::rank>(e.shape(), axes)), access::storage(results).get()),
         input.where());
-    return results;
+    return split_members(results);
   }
 }
 
@@ -77,7 +101,7 @@ auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis)
   run(make_scan_job(input.code(), input.source(Reducer::has_effects), reducer, axes,
                     operand_of(results)),
       input.where());
-  return results;
+  return split_members(results);
 }
 
 /// The totals, as one vector in the order that `bin_table` describes.

@@ -8,6 +8,7 @@
 #include "dotcast/dsl/verbs/reducers/extrema.hpp"
 #include "dotcast/dsl/verbs/reducers/logsumexp.hpp"
 #include "dotcast/dsl/verbs/reducers/product.hpp"
+#include "dotcast/dsl/verbs/reducers/siblings.hpp"
 #include "dotcast/dsl/verbs/reducers/totals.hpp"
 #include "dotcast/dsl/verbs/reducers/variance.hpp"
 
@@ -18,9 +19,28 @@ template <class E>
 using computed_value_t = computed_t<value_t<E>>;
 
 /// Integers count as doubles.
+template <class T>
+using as_floating_t = std::conditional_t<integer_number<T>, double, computed_t<T>>;
+
 template <class E>
-using floating_value_t =
-    std::conditional_t<integer_number<value_t<E>>, double, computed_value_t<E>>;
+using floating_value_t = as_floating_t<value_t<E>>;
+
+/// What an element is, or each member of a tuple.
+template <class... T>
+struct members_are {
+  static constexpr bool numbers = (number<T> && ...);
+  static constexpr bool real = (real_number<T> && ...);
+  static constexpr bool integers = (integer_number<T> && ...);
+};
+template <class... T>
+struct members_are<tuple<T...>> : members_are<T...> {};
+
+template <class E>
+concept of_numbers = array_like<E> && members_are<value_t<E>>::numbers;
+template <class E>
+concept of_reals = array_like<E> && members_are<value_t<E>>::real;
+template <class E>
+concept of_integers = array_like<E> && members_are<value_t<E>>::integers;
 
 struct lost_degrees {
   index count = 1;
@@ -31,40 +51,54 @@ struct lost_degrees {
 /// Has var and stddev divide by n - count, not n - 1.
 constexpr detail::lost_degrees ddof(index count) { return {count}; }
 
-inline namespace DOTCAST_BUILD {
-
-#define DOTCAST_REDUCTION(name, elements, ...)                              \
-  template <detail::elements E, detail::axis_choice Axes = detail::to_host> \
-  auto name(const E& e, const Axes& axes = {}) {                            \
-    using namespace detail;                                                 \
-    return reduce_with(#name, __VA_ARGS__{}, e, axes);                      \
+// The last column is the reducer of an element, or of a tuple's member, of type T.
+#define DOTCAST_REDUCTION(name, elements, ...)                                                    \
+  namespace detail {                                                                              \
+  template <class T>                                                                              \
+  using name##_of = __VA_ARGS__;                                                                  \
+  }                                                                                               \
+  inline namespace DOTCAST_BUILD {                                                                \
+  template <detail::elements E, detail::axis_choice Axes = detail::to_host>                       \
+  auto name(const E& e, const Axes& axes = {}) {                                                  \
+    using namespace detail;                                                                       \
+    return reduce_with(#name, reducer_for<name##_of>(std::type_identity<value_t<E>>{}), e, axes); \
+  }                                                                                               \
   }
-DOTCAST_REDUCTION(sum, numeric_array, sum_reducer<computed_value_t<E>>)
-DOTCAST_REDUCTION(prod, numeric_array, product_reducer<computed_value_t<E>>)
-DOTCAST_REDUCTION(mean, numeric_array, mean_reducer<value_t<E>, floating_value_t<E>>)
-DOTCAST_REDUCTION(minimum, real_array, extremum_reducer<op::min, value_t<E>>)
-DOTCAST_REDUCTION(maximum, real_array, extremum_reducer<op::max, value_t<E>>)
-DOTCAST_REDUCTION(argmin, real_array, position_reducer<op::min, value_t<E>>)
-DOTCAST_REDUCTION(argmax, real_array, position_reducer<op::max, value_t<E>>)
-DOTCAST_REDUCTION(logsumexp, real_array, logsumexp_reducer<floating_value_t<E>>)
-DOTCAST_REDUCTION(count, integer_array, sum_reducer<bool>)
-DOTCAST_REDUCTION(any_of, integer_array, extremum_reducer<op::max, bool, false>)
-DOTCAST_REDUCTION(all_of, integer_array, extremum_reducer<op::min, bool, false>)
+DOTCAST_REDUCTION(sum, of_numbers, sum_reducer<computed_t<T>>)
+DOTCAST_REDUCTION(prod, of_numbers, product_reducer<computed_t<T>>)
+DOTCAST_REDUCTION(mean, of_numbers, mean_reducer<T, as_floating_t<T>>)
+DOTCAST_REDUCTION(minimum, of_reals, extremum_reducer<op::min, T>)
+DOTCAST_REDUCTION(maximum, of_reals, extremum_reducer<op::max, T>)
+DOTCAST_REDUCTION(argmin, of_reals, position_reducer<op::min, T>)
+DOTCAST_REDUCTION(argmax, of_reals, position_reducer<op::max, T>)
+DOTCAST_REDUCTION(logsumexp, of_reals, logsumexp_reducer<as_floating_t<T>>)
+DOTCAST_REDUCTION(count, of_integers, sum_reducer<bool>)
+DOTCAST_REDUCTION(any_of, of_integers, extremum_reducer<op::max, bool, false>)
+DOTCAST_REDUCTION(all_of, of_integers, extremum_reducer<op::min, bool, false>)
 #undef DOTCAST_REDUCTION
 
-#define DOTCAST_SPREAD(name, takes_root)                                               \
-  template <detail::real_array E, detail::axis_choice Axes = detail::to_host>          \
-  auto name(const E& e, const Axes& axes = {}, detail::lost_degrees lost = {}) {       \
-    using reducer = detail::variance_reducer<detail::floating_value_t<E>, takes_root>; \
-    return detail::reduce_with(#name, reducer{{}, lost.count}, e, axes);               \
-  }                                                                                    \
-  template <detail::real_array E, detail::axis_choice Axes = detail::to_host>          \
-  auto name(const E& e, detail::lost_degrees lost, const Axes& axes = {}) {            \
-    return name(e, axes, lost);                                                        \
+#define DOTCAST_SPREAD(name, takes_root)                                                       \
+  namespace detail {                                                                           \
+  template <class T>                                                                           \
+  using name##_of = variance_reducer<as_floating_t<T>, takes_root>;                            \
+  }                                                                                            \
+  inline namespace DOTCAST_BUILD {                                                             \
+  template <detail::of_reals E, detail::axis_choice Axes = detail::to_host>                    \
+  auto name(const E& e, const Axes& axes = {}, detail::lost_degrees lost = {}) {               \
+    using namespace detail;                                                                    \
+    return reduce_with(                                                                        \
+        #name, reducer_for<name##_of>(std::type_identity<value_t<E>>{}, lost.count), e, axes); \
+  }                                                                                            \
+  template <detail::of_reals E, detail::axis_choice Axes = detail::to_host>                    \
+  auto name(const E& e, detail::lost_degrees lost, const Axes& axes = {}) {                    \
+    return name(e, axes, lost);                                                                \
+  }                                                                                            \
   }
 DOTCAST_SPREAD(var, false)
 DOTCAST_SPREAD(stddev, true)
 #undef DOTCAST_SPREAD
+
+inline namespace DOTCAST_BUILD {
 
 /// `operation` is a function of any kind. It need not commute. If it is direct, it must be
 /// associative; any other runs in order if it plainly is not.

@@ -43,7 +43,7 @@ struct folder_of {
     for (; next + N <= from.length; next += N) {
       const index first = from.values.at(line, next);
       const index position = from.positions.at(line, next);
-      if (from.values.per_value == 1) {
+      if (std::tuple_size_v<Outputs> == 1 && from.values.per_value == 1) {
         const auto* run = reinterpret_cast<const pack<value, N>*>(
             static_cast<const value*>(from.planes[0]) + first);
         total = reducer.fold(total, *run, position, from.positions.per_value);
@@ -95,17 +95,33 @@ struct folder_of {
     fold_across<1>(reducer, totals, from, fold_across<16>(reducer, totals, from, 0, each), each);
   }
 
+  static void fold_line(const Reducer& reducer, state& kept, const panel& from, int line) {
+    if constexpr (requires { reducer.siblings; }) {
+      fold_siblings(reducer.siblings, kept, from, line);
+    } else {
+      state total = kept;
+      const int done = fold_long_runs(reducer, total, from, line);
+      fold_runs<1>(reducer, total, from, line, fold_runs<16>(reducer, total, from, line, done));
+      kept = total;
+    }
+  }
+
+  /// Each folds a plane of its own, as quickly as it would alone.
+  template <std::size_t... I, class... Siblings>
+  static void fold_siblings(const fields<std::index_sequence<I...>, Siblings...>& siblings,
+                            state& kept, panel from, int line) {
+    ((folder_of<tuple<typename Siblings::input>, Siblings>::fold_line(at<I>(siblings), at<I>(kept),
+                                                                      from, line),
+      ++from.planes),
+     ...);
+  }
+
   static void reduce(const void* reducer, void* states, const panel& from, void* /*target*/) {
     if (from.values.per_value > 1 && !Reducer::prefers_runs) {
       return fold_across(self(reducer), states, from, [](const auto&...) {});
     }
     for (int line = 0; line < from.lines; ++line) {
-      state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
-      state total = kept;
-      const int done = fold_long_runs(self(reducer), total, from, line);
-      fold_runs<1>(self(reducer), total, from, line,
-                   fold_runs<16>(self(reducer), total, from, line, done));
-      kept = total;
+      fold_line(self(reducer), static_cast<state*>(states)[from.states.at(line, 0)], from, line);
     }
   }
 

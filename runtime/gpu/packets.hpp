@@ -115,11 +115,11 @@ DOTCAST_KERNEL_PART bool copy_repeat(Loaded& loaded, const fused<Function, Reade
     const auto copy = [&](const auto& earlier, std::size_t input) {
       if constexpr (std::is_same_v<std::remove_cvref_t<decltype(earlier)>,
                                    field_t<Later, Loaded>>) {
-        if (input != Later && code.first_uses[Later] == input) at<Later>(loaded) = earlier;
+        if (input != Later && code.repeats.first_uses[Later] == input) at<Later>(loaded) = earlier;
       }
     };
     (copy(at<I>(loaded), I), ...);
-    return code.first_uses[Later] != Later;
+    return code.repeats.first_uses[Later] != Later;
   } else {
     return false;
   }
@@ -131,7 +131,10 @@ DOTCAST_KERNEL_PART auto compute_fragment(const fused<Function, Readers...>& cod
                                           [[maybe_unused]] std::index_sequence<I...> inputs) {
   // All loads come first, so that they are in flight together.
   [[maybe_unused]] record<pack<pack<typename Readers::element, Width>, Count>...> loaded;
-  if (here.is_whole()) {
+  if (here.is_whole() && !code.repeats_an_input()) {
+    (load_alone<true>(at<I>(loaded), at<I>(code.readers), here.cursors[I], here.sizes), ...);
+  } else if (here.is_whole()) {
+    // Apart from the case above, since a branch between two draws keeps them from overlapping.
     ((copy_repeat<I>(loaded, code, inputs)
           ? void()
           : load_alone<true>(at<I>(loaded), at<I>(code.readers), here.cursors[I], here.sizes)),

@@ -74,15 +74,21 @@ template <class Reader, class... All>
 inline constexpr bool may_repeat =
     std::equality_comparable<Reader> && (std::is_same_v<Reader, All> + ...) > 1;
 
+template <int Inputs>
+struct repeated_inputs {
+  bool are_any;
+  /// For each input, the first that has the same elements.
+  pack<std::uint8_t, Inputs> first_uses;
+};
+
 /// `Function` maps a record of the readers' elements to its `outputs`, a tuple.
 template <class Function, class... Readers>
 struct fused {
   Function function;
   record<Readers...> readers;
-  static constexpr bool has_repeats = (may_repeat<Readers, Readers...> || ...);
-  /// For each input, the first that has the same elements.
-  [[no_unique_address]] std::conditional_t<has_repeats, pack<std::uint8_t, sizeof...(Readers) + 1>,
-                                           record<>> first_uses{};
+  static constexpr bool may_have_repeats = (may_repeat<Readers, Readers...> || ...);
+  [[no_unique_address]] std::conditional_t<may_have_repeats, repeated_inputs<sizeof...(Readers)>,
+                                           record<>> repeats{};
 
   using outputs = typename Function::outputs;
   static constexpr int input_count = sizeof...(Readers);
@@ -94,6 +100,11 @@ struct fused {
       program_profile{cost, Function::length, input_count, (reads_memory<Readers> || ...)}.moving(
           {(Readers::has_packets ? sizeof(typename Readers::element) : 0)...});
   static constexpr int resident_blocks = resident_blocks_for(profile);
+
+  DOTCAST_INLINE bool repeats_an_input() const {
+    if constexpr (may_have_repeats) return repeats.are_any;
+    return false;
+  }
 };
 
 /// A function's only result, or the tuple of several.

@@ -28,7 +28,7 @@ struct custom_reducer {
   bool is_sequential = false;
 
   DOTCAST_INLINE state identity() const { return neutral; }
-  DOTCAST_INLINE state merge(const T& a, const T& b) const { return at<0>(operation({{a}, {b}})); }
+  DOTCAST_INLINE state merge(const T& a, const T& b) const { return unwrap(operation({{a}, {b}})); }
   DOTCAST_INLINE result finish(const T& total, index) const { return total; }
 
   template <int N>
@@ -48,7 +48,8 @@ auto on_pair(const Operation& operation) {
 
 template <class T, class Operation>
 auto function_of(const Operation& operation) {
-  return flatten_tree<tuple<T>>(access::tree(on_pair<T>(operation))).code.function;
+  return flatten_tree<typename outputs_of<T>::type>(access::tree(on_pair<T>(operation)))
+      .code.function;
 }
 
 /// Whether a program's result is always one of its inputs, unrounded.
@@ -112,6 +113,11 @@ T identity_as(const char* name, const Identity& given, const Merge& merge) {
     throw domain_error(std::string("dotcast::") + name + ": the identity " +
                        std::to_string(+given) + " does not fit " + name_of(dtype_of<T>) +
                        ", which the operation gives. Widen the elements with dc::cast.");
+  } else if constexpr (is_tuple<T>) {
+    static_assert(std::is_same_v<T, Identity>,
+                  "dotcast: the identity of tuples must have exactly their type, as in "
+                  "dc::tuple(0.F, dc::index{0}).");
+    return given;
   } else {
     return static_cast<T>(given);
   }
