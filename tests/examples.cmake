@@ -29,6 +29,10 @@ if(DOTCAST_CUDA)
   dotcast_check_example(interop "sum: 68" interop)
   set_tests_properties(example_interop PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
 endif()
+if(DLPACK_INCLUDE_DIR AND Python3_FOUND)
+  dotcast_add_test(numpy_round_trip PYTHONPATH=${PROJECT_SOURCE_DIR}/examples ${Python3_EXECUTABLE}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/interop/numpy_round_trip.py $<TARGET_FILE:pytorch>)
+endif()
 if(MPI_FOUND)
   dotcast_check_exit(brownian_mpi 0 "correlation: -0.4[45][0-9]+, from 3 ranks" ${MPIEXEC_EXECUTABLE} -n 3
                      $<TARGET_FILE:brownian_mpi> 50 20000)

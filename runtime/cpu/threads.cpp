@@ -3,7 +3,7 @@
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-#include <pthread.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
 #include <charconv>
@@ -12,16 +12,12 @@
 #include <cstring>
 
 #include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/device/device.hpp"
 
 namespace dotcast::detail {
 namespace {
 
 constexpr std::chrono::microseconds worth_sharing{200};
-
-/// A forked child has none of its parent's workers, and perhaps a lock that one of them held.
-bool is_forked = false;
-[[maybe_unused]] const int watches_forks =
-    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
 
 tbb::task_arena& arena() {
   static auto* const workers = new tbb::task_arena(thread_count());
@@ -47,15 +43,20 @@ int thread_count() {
 }
 
 void for_each_task(index count, const std::function<void(index, index)>& run) {
-  if (count <= 2 || is_forked || thread_count() == 1) return run(0, count);
+  // A forked child may have a lock that one of its parent's workers held.
+  if (count <= 2 || is_forked_child() || thread_count() == 1) return run(0, count);
   // The first task's time tells what the rest will cost, even for a function that cannot be read.
   const auto start = std::chrono::steady_clock::now();
   run(0, 1);
   const auto each = std::chrono::steady_clock::now() - start;
   if (each < worth_sharing / static_cast<double>(count - 1)) return run(1, count);
+  // Without this, workers would round and flush as the arena's first caller did.
+  tbb::task_group_context as_caller(tbb::task_group_context::isolated);
+  as_caller.capture_fp_settings();
   arena().execute([&] {
-    tbb::parallel_for(tbb::blocked_range<index>(1, count),
-                      [&](const auto& tasks) { run(tasks.begin(), tasks.end()); });
+    tbb::parallel_for(
+        tbb::blocked_range<index>(1, count),
+        [&](const auto& tasks) { run(tasks.begin(), tasks.end()); }, as_caller);
   });
 }
 

@@ -73,22 +73,20 @@ std::shared_ptr<buffer> borrow(device where, const void* data, shape_view shape,
 }
 
 std::byte* acquire(buffer& memory) {
-  if (memory.where().is_gpu()) driver::use(memory);
+  if (memory.where().is_gpu()) driver::take_pointer(memory);
   return memory.data();
 }
 
 void upload(buffer& to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  if (to.where().is_gpu()) return driver::upload(to.where(), acquire(to), from, bytes);
+  if (to.where().is_gpu()) return driver::upload(to, from, bytes);
   std::memcpy(to.data(), from, bytes);
 }
 
 void download(const char* operation, void* to, buffer& from, std::ptrdiff_t offset,
               std::size_t bytes) {
   if (bytes == 0) return;
-  if (from.where().is_gpu()) {
-    return driver::download(operation, from.where(), to, acquire(from) + offset, bytes);
-  }
+  if (from.where().is_gpu()) return driver::download(operation, to, from, offset, bytes);
   std::memcpy(to, from.data() + offset, bytes);
 }
 

@@ -9,10 +9,9 @@
 
 #include "dotcast/runtime/core/shape.hpp"
 #include "dotcast/runtime/device/device.hpp"
+#include "dotcast/runtime/device/history.hpp"
 
 namespace dotcast::detail {
-
-struct stream_state;
 
 class buffer : public std::enable_shared_from_this<buffer> {
  public:
@@ -34,9 +33,9 @@ class buffer : public std::enable_shared_from_this<buffer> {
   // No locked increment: racing writers need only leave a value that is new.
   void note_write() { version_.store(version() + 1, std::memory_order_relaxed); }
 
-  /// The stream that used the memory last, or null for the default one. The driver keeps this.
-  std::shared_ptr<stream_state> last_stream;
-  /// False for memory that was allocated while a CUDA graph was being captured.
+  /// The driver keeps this.
+  history past;
+  /// False for memory that was allocated during a graph's capture, or on a GPU without pools.
   bool is_pooled = true;
 
  private:
@@ -65,7 +64,7 @@ std::shared_ptr<buffer> borrow(device where, const void* data, shape_view shape,
                                std::size_t element_size, std::size_t alignment,
                                std::shared_ptr<const void> owner);
 
-/// The buffer's memory, made safe to use on the current stream.
+/// The buffer's memory, made safe to read and write on the current stream.
 std::byte* acquire(buffer& memory);
 
 /// Copies from the host to the start of a buffer.

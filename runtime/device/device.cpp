@@ -1,7 +1,10 @@
 #include "dotcast/runtime/device/device.hpp"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <charconv>
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -34,12 +37,28 @@ std::ostream& operator<<(std::ostream& out, device where) {
 
 void synchronize() { detail::driver::wait_for_all(); }
 
+void release_memory() { detail::driver::release_spare_memory(); }
+
 counter_values counters() { return detail::thread_counters(); }
 
 namespace detail {
 namespace {
 
 std::atomic<int> preferred_gpu = -1;
+
+bool is_forked = false;
+[[maybe_unused]] const int watches_forks =
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+
+device first_gpu_or_cpu() {
+  const driver::census& found = driver::find_gpus();
+  if (found.count > 0) return gpu();
+  if (found.has_unfit_driver) {
+    std::fprintf(stderr, "dotcast: running on the CPU: %s. DOTCAST_DEVICE=cpu hides this note.\n",
+                 found.why_none.c_str());
+  }
+  return cpu;
+}
 
 }  // namespace
 
@@ -50,7 +69,7 @@ counter_values& thread_counters() {
 
 device choose_device(const char* setting, bool has_kernels) {
   const std::string_view name = setting == nullptr ? "" : setting;
-  if (name.empty()) return has_kernels && gpu_count() > 0 ? gpu() : cpu;
+  if (name.empty()) return has_kernels ? first_gpu_or_cpu() : cpu;
   if (name == "cpu") return cpu;
   if (name == "gpu") return gpu();
   if (name.starts_with("gpu:")) {
@@ -67,20 +86,22 @@ device default_device_for(bool has_kernels) {
   if (has_kernels) {
     static const device with_kernels = choose_device(std::getenv("DOTCAST_DEVICE"), true);
     const int preferred = preferred_gpu.load(std::memory_order_relaxed);
-    return with_kernels.is_gpu() && preferred >= 0 ? gpu(preferred) : with_kernels;
+    return with_kernels.is_gpu() && preferred >= 0 ? gpu(preferred % gpu_count()) : with_kernels;
   }
   static const device without_kernels = choose_device(std::getenv("DOTCAST_DEVICE"), false);
   return without_kernels;
 }
 
-void prefer_gpu(int ordinal) {
+void prefer_gpu(int number) {
   const char* setting = std::getenv("DOTCAST_DEVICE");
-  if (setting == nullptr || !std::string_view(setting).starts_with("gpu:")) preferred_gpu = ordinal;
+  if (setting == nullptr || !std::string_view(setting).starts_with("gpu:")) preferred_gpu = number;
 }
 
-void finish_work(device where) noexcept {
-  if (where.is_gpu()) driver::wait_quietly(where);
+void release_when_idle(device where, std::shared_ptr<const void> kept) noexcept {
+  if (where.is_gpu()) driver::release_when_idle(where, std::move(kept));
 }
+
+bool is_forked_child() { return is_forked; }
 
 void check_runnable(const char* operation, device where, bool has_kernels) {
   if (!where.is_gpu() || has_kernels) return;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <memory>
 #include <string>
 
 #include "dotcast/runtime/core/compiler.hpp"
@@ -41,6 +42,9 @@ std::ostream& operator<<(std::ostream& out, device where);
 /// Waits for the work on every GPU in use, and throws any error that a kernel found.
 void synchronize();
 
+/// Waits for every GPU in use, and gives the memory that no array holds back to CUDA.
+void release_memory();
+
 struct counter_values {
   /// GPU launches and CPU loops.
   std::int64_t kernels = 0;
@@ -60,11 +64,15 @@ device choose_device(const char* setting, bool has_kernels);
 
 device default_device_for(bool has_kernels);
 
-/// Makes this the default GPU, unless DOTCAST_DEVICE names another.
-void prefer_gpu(int ordinal);
+/// Makes this the default GPU, modulo their number, unless DOTCAST_DEVICE names another.
+void prefer_gpu(int number);
 
-/// Waits for a GPU and reports nothing, for memory that another library may still be using.
-void finish_work(device where) noexcept;
+/// Lets go of `kept` once other libraries' work on `where` is done. This makes no CUDA call, since
+/// any thread may be capturing a graph.
+void release_when_idle(device where, std::shared_ptr<const void> kept) noexcept;
+
+/// A forked child has neither its parent's threads nor its CUDA state.
+bool is_forked_child();
 
 /// Refuses a GPU in a file that was built without kernels.
 void check_runnable(const char* operation, device where, bool has_kernels);

@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <memory>
+#include <span>
 #include <string>
 
 #include "dotcast/runtime/device/buffer.hpp"
@@ -15,6 +17,8 @@ namespace dotcast::detail::driver {
 struct census {
   int count;
   std::string why_none;
+  /// A driver is installed, but CUDA cannot use it.
+  bool has_unfit_driver = false;
 };
 
 const census& find_gpus();
@@ -32,12 +36,46 @@ void release(buffer& memory, std::size_t bytes) noexcept;
 void adopt(buffer& memory);
 /// Lets go of borrowed memory once the work on it is done.
 void release_owner(buffer& memory, std::shared_ptr<const void>&& owner) noexcept;
-/// Makes the current stream wait for the last one that used `memory`.
-void use(buffer& memory);
+/// Lets go of `kept` once all that the GPU has been given is done, at a later call of dotcast.
+void release_when_idle(device where, std::shared_ptr<const void> kept) noexcept;
+/// Gives the memory that is kept for reuse back to CUDA.
+void release_spare_memory();
+
+/// The buffers of one operation.
+struct work {
+  device where;
+  std::span<buffer* const> reads, writes;
+};
+
+/// Makes the current stream wait for conflicting work on others. Gives the channel for kernels that
+/// have effects.
+channel_ref begin_work(const work& planned, bool has_effects);
+/// Once all is queued, makes later work wait for it, whatever other threads did meanwhile.
+void end_work(const work& queued) noexcept;
+/// Like both, for whatever the user will queue with the buffer's address.
+void take_pointer(buffer& memory);
+
+/// Lives while an operation is being queued.
+class ordered_work {
+ public:
+  explicit ordered_work(const work& planned, bool has_effects = false)
+      : work_(planned), to_host_(begin_work(planned, has_effects)) {}
+  ~ordered_work() { end_work(work_); }
+
+  ordered_work(const ordered_work&) = delete;
+  ordered_work& operator=(const ordered_work&) = delete;
+
+  channel_ref to_host() const { return to_host_; }
+
+ private:
+  work work_;
+  channel_ref to_host_;
+};
 
 void clear(device where, void* data, std::size_t bytes);
-void upload(device where, void* to, const void* from, std::size_t bytes);
-void download(const char* operation, device where, void* to, const void* from, std::size_t bytes);
+void upload(buffer& to, const void* from, std::size_t bytes);
+void download(const char* operation, void* to, buffer& from, std::ptrdiff_t offset,
+              std::size_t bytes);
 
 struct shared_memory_use {
   std::size_t bytes = 0;
@@ -57,13 +95,11 @@ struct kernel_facts {
 
 kernel_facts describe(device where, kernel_finder kernel);
 
-channel* thread_channel(device where);
 /// Host memory of this thread that a kernel can write a result to.
 void* result_area(const char* operation, device where, std::size_t bytes);
 
 /// Both print what kernels printed, and throw the first fault that they found.
 void wait(const char* operation, device where);
 void wait_for_all();
-void wait_quietly(device where) noexcept;
 
 }  // namespace dotcast::detail::driver

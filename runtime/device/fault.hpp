@@ -1,10 +1,11 @@
-// Errors found while an element is computed. The CPU throws at once. A kernel leaves the first one
-// in its channel, and the next wait throws it.
+// Errors found while an element is computed. The CPU throws at once. An operation on a GPU leaves
+// its first one in the channel, and a later wait throws it.
 #pragma once
 
 #include <cstddef>
 
 #include "dotcast/runtime/core/index.hpp"
+#include "dotcast/runtime/device/kernel.hpp"
 
 namespace dotcast::detail {
 
@@ -30,17 +31,27 @@ struct fault {
 
 [[noreturn]] void throw_fault(const fault& found);
 
+struct posted_fault {
+  fault found;
+  /// 0 until the rest is written.
+  unsigned long long ticket;
+};
+
+/// A ticket's remainder names its slot. A fault whose slot holds an unreported one is dropped.
+inline constexpr int fault_slots = 1024;
+
 /// Host memory that kernels write to, so that a wait can look at it without a copy.
 struct mailbox {
-  fault first_fault;
+  int has_faults;
   int has_printed;
+  posted_fault faults[fault_slots];
 };
 
 inline constexpr std::size_t print_capacity = std::size_t{4} << 20;
 
 /// GPU memory; there is one for each host thread.
 struct channel {
-  int is_claimed;
+  int is_claimed[fault_slots];
   unsigned long long bytes_asked;
   unsigned long long bytes_kept;
   unsigned long long lines_dropped;
@@ -52,6 +63,7 @@ struct channel {
 #ifdef __CUDACC__
 struct kernel_context {
   channel* to_host;
+  unsigned long long ticket;
   /// False where other threads wait for this one.
   bool may_exit;
 };
@@ -62,20 +74,22 @@ DOTCAST_KERNEL_PART kernel_context& current_context() {
   return context;
 }
 
-DOTCAST_KERNEL_PART void open_channel(channel* to_host, bool may_exit) {
-  if (threadIdx.x == 0) current_context() = {to_host, may_exit};
+DOTCAST_KERNEL_PART void open_channel(channel_ref to_host, bool may_exit) {
+  if (threadIdx.x == 0) current_context() = {to_host.shared, to_host.ticket, may_exit};
   __syncthreads();
 }
 
 inline __device__ __noinline__ void post_fault(fault_kind kind, index first, index second,
                                                index extent, index element) {
   const kernel_context context = current_context();
-  volatile int& is_claimed = context.to_host->is_claimed;
-  if (is_claimed == 0 && atomicExch(&context.to_host->is_claimed, 1) == 0) {
-    fault& posted = context.to_host->to_host->first_fault;
-    posted = {fault_kind::none, first, second, extent, element};
+  const auto slot = context.ticket % fault_slots;
+  int* const is_claimed = context.to_host->is_claimed + slot;
+  if (*static_cast<volatile int*>(is_claimed) == 0 && atomicExch(is_claimed, 1) == 0) {
+    mailbox& mail = *context.to_host->to_host;
+    mail.faults[slot].found = {kind, first, second, extent, element};
     __threadfence_system();
-    posted.kind = kind;
+    mail.faults[slot].ticket = context.ticket;
+    mail.has_faults = 1;
   }
   // A loop that searches past the end would otherwise never stop.
   if (context.may_exit) asm volatile("exit;");

@@ -10,6 +10,13 @@ namespace dotcast::detail {
 
 struct channel;
 
+/// Where an operation's kernels print and post faults. Null unless they can.
+struct channel_ref {
+  channel* shared;
+  /// Counts the thread's operations from 1, so that a fault can be traced to its results.
+  unsigned long long ticket;
+};
+
 /// In a signature, these stand for objects whose types only the user's file knows.
 struct code_ref {
   const void* address;

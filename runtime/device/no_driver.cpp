@@ -20,7 +20,10 @@ const census& find_gpus() {
 
 device home_of(const void*, device) { return cpu; }
 void wait_for_all() {}
-void wait_quietly(device) noexcept {}
+void release_spare_memory() {}
+void end_work(const work&) noexcept {}
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+void release_when_idle(device, std::shared_ptr<const void>) noexcept {}
 void release(buffer&, std::size_t) noexcept {}
 void release_owner(buffer&, std::shared_ptr<const void>&&) noexcept {}
 
@@ -29,16 +32,16 @@ int processor_count(device) { refuse(); }
 int shared_memory_of(device) { refuse(); }
 std::byte* allocate(buffer&, std::size_t) { refuse(); }
 void adopt(buffer&) { refuse(); }
-void use(buffer&) { refuse(); }
+channel_ref begin_work(const work&, bool) { refuse(); }
+void take_pointer(buffer&) { refuse(); }
 void clear(device, void*, std::size_t) { refuse(); }
-void upload(device, void*, const void*, std::size_t) { refuse(); }
-void download(const char*, device, void*, const void*, std::size_t) { refuse(); }
+void upload(buffer&, const void*, std::size_t) { refuse(); }
+void download(const char*, void*, buffer&, std::ptrdiff_t, std::size_t) { refuse(); }
 void launch(const char*, device, kernel_finder, index, std::initializer_list<const void*>,
             shared_memory_use) {
   refuse();
 }
 kernel_facts describe(device, kernel_finder) { refuse(); }
-channel* thread_channel(device) { refuse(); }
 void* result_area(const char*, device, std::size_t) { refuse(); }
 void wait(const char*, device) { refuse(); }
 

@@ -1,26 +1,25 @@
 // Lets a thread put dotcast's GPU work on a stream of its own.
 #pragma once
 
-#include <memory>
-
 struct CUstream_st;
 
 namespace dotcast {
 namespace detail {
-struct stream_state;
+struct scope_entry;
 }
 
-/// While one lives, this thread's work on the stream's GPU goes to `stream`. Scopes nest.
+/// While one lives, this thread's work on the stream's GPU goes to that stream. Of several, the
+/// newest holds; they may end in any order.
 class stream_scope {
  public:
-  explicit stream_scope(CUstream_st* stream);
+  explicit stream_scope(CUstream_st* handle);
   ~stream_scope();
 
   stream_scope(const stream_scope&) = delete;
   stream_scope& operator=(const stream_scope&) = delete;
 
  private:
-  std::shared_ptr<detail::stream_state> state_;
+  detail::scope_entry* entry_ = nullptr;
 };
 
 }  // namespace dotcast

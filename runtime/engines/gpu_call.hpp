@@ -1,6 +1,9 @@
 // One operation on a GPU, which may take several launches.
 #pragma once
 
+#include <array>
+#include <vector>
+
 #include "dotcast/runtime/device/driver.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 
@@ -11,21 +14,39 @@ struct launch_shape {
   driver::shared_memory_use shared{};
 };
 
+/// The memory of those operands that have some on a GPU. A few take no allocation.
+class gpu_buffers {
+ public:
+  explicit gpu_buffers(std::span<const operand> arrays) {
+    if (arrays.size() > few_.size()) many_.resize(arrays.size());
+    buffer** const found = many_.empty() ? few_.data() : many_.data();
+    for (const operand& array : arrays) {
+      if (array.storage != nullptr && array.storage->where().is_gpu())
+        found[count_++] = array.storage;
+    }
+  }
+
+  std::span<buffer* const> get() const {
+    return {many_.empty() ? few_.data() : many_.data(), count_};
+  }
+
+ private:
+  std::array<buffer*, 8> few_{};
+  std::vector<buffer*> many_;
+  std::size_t count_ = 0;
+};
+
 class gpu_call {
  public:
   /// Orders the arrays on the current stream.
   gpu_call(const producer& source, std::span<const operand> outputs, device where)
-      : name_(source.name), where_(where) {
-    for (const auto arrays : {source.reads, outputs}) {
-      for (const operand& array : arrays) {
-        if (array.storage != nullptr) acquire(*array.storage);
-      }
-    }
-    if (source.has_effects) to_host_ = driver::thread_channel(where);
-  }
+      : name_(source.name),
+        where_(where),
+        reads_(source.reads),
+        writes_(outputs),
+        ordered_({where, reads_.get(), writes_.get()}, source.has_effects) {}
 
-  /// Null unless the kernels can fault or print.
-  channel* to_host() const { return to_host_; }
+  channel_ref to_host() const { return ordered_.to_host(); }
 
   /// Memory that lasts for this operation.
   void* scratch(index bytes) {
@@ -43,7 +64,8 @@ class gpu_call {
  private:
   const char* name_;
   device where_;
-  channel* to_host_ = nullptr;
+  gpu_buffers reads_, writes_;
+  driver::ordered_work ordered_;
   std::shared_ptr<buffer> scratch_;
 };
 

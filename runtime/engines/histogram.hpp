@@ -19,7 +19,7 @@ struct histogram_job {
   packet_shape packets;
   /// For tables that shared memory holds, and for larger ones.
   kernel<void(code_ref, reducer_ref, block_layout, thread_map lines, accessor_list,
-              thread_map along, accessor_list, channel*, bin_table, int shared_bins)>
+              thread_map along, accessor_list, channel_ref, bin_table, int shared_bins)>
       few_bins, many_bins;
 };
 

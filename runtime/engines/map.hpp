@@ -15,9 +15,9 @@ struct map_job {
   std::span<const operand> outputs;
 
   packet_shape contiguous_packets;
-  kernel<void(code_ref, std::span<const anchor>, index size, channel*)> contiguous;
+  kernel<void(code_ref, std::span<const anchor>, index size, channel_ref)> contiguous;
   packet_shape strided_packets;
-  kernel<void(code_ref, thread_map, accessor_list, channel*)> strided;
+  kernel<void(code_ref, thread_map, accessor_list, channel_ref)> strided;
 
   bool has_kernels() const { return contiguous.find != nullptr; }
 };

@@ -16,11 +16,11 @@ struct reduce_job {
 
   packet_shape packets;
   kernel<void(code_ref, reducer_ref, block_layout, thread_map lines, accessor_list,
-              thread_map along, accessor_list, channel*, void* partials)>
+              thread_map along, accessor_list, channel_ref, void* partials)>
       reduce;
   /// Merges the states of lines that were split among blocks.
-  kernel<void(reducer_ref, block_layout, index line_count, int part_bits, channel*, void* partials,
-              void* results)>
+  kernel<void(reducer_ref, block_layout, index line_count, int part_bits, channel_ref,
+              void* partials, void* results)>
       merge;
   packet_shape line_packets{};
   line_kernel short_lines{};

@@ -20,13 +20,17 @@ void run_on_gpu(const scan_job& job, device where) {
     return call.launch(job.whole_lines, {lines.blocks()}, code, reducer, lines.map, lines.accessors,
                        call.to_host(), nests.along.size());
   }
-  const index bytes =
+  const index state_bytes =
       state_count * descriptors_for(job.folder.state_size) * index{sizeof(tile_descriptor)};
-  void* const tile_states = call.scratch(bytes);
-  driver::clear(where, tile_states, static_cast<std::size_t>(bytes));
+  constexpr index cache_line = 128;  // The counter has its own, which no block polls.
+  auto* const scratch = static_cast<std::byte*>(call.scratch(cache_line + state_bytes));
+  driver::clear(where, scratch, static_cast<std::size_t>(cache_line + state_bytes));
+  auto* const tiles_taken =
+      threads.tiles_along > 1 ? reinterpret_cast<unsigned*>(scratch) : nullptr;
   call.launch(job.tiles,
               {index{threads.tiles_across} * threads.tiles_along, {.percent = shared_percent}},
-              code, reducer, threads, along.map, along.accessors, call.to_host(), tile_states);
+              code, reducer, threads, along.map, along.accessors, call.to_host(),
+              scratch + cache_line, tiles_taken);
 }
 
 }  // namespace

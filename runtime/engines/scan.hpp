@@ -17,8 +17,8 @@ struct scan_job {
   packet_shape packets;
   /// The items that a thread of a tile scans in a row.
   int run;
-  kernel<void(code_ref, reducer_ref, scan_tiling, thread_map, accessor_list, channel*,
-              void* tile_states)>
+  kernel<void(code_ref, reducer_ref, scan_tiling, thread_map, accessor_list, channel_ref,
+              void* tile_states, unsigned* tiles_taken)>
       tiles;
   packet_shape line_packets{};
   line_kernel whole_lines{};

@@ -106,7 +106,7 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
                     const __grid_constant__ thread_map lines,
                     const __grid_constant__ fold_accessors<Fused> line_accessors,
                     const __grid_constant__ thread_map along,
-                    const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
+                    const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
                     const __grid_constant__ bin_table table, int bins) {
   if constexpr (Fused::has_effects || Binner::has_effects) open_channel(to_host, false);
   using shared = typename Binner::shared;

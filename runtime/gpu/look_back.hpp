@@ -61,11 +61,21 @@ struct tile_state {
   }
 };
 
+/// The block's next tile. CUDA may start blocks in any order, so a block's own number would let the
+/// running ones wait for one that finds no room. `tiles_taken` is null if no tile waits.
+DOTCAST_KERNEL_PART unsigned take_tile(unsigned* tiles_taken) {
+  __shared__ unsigned taken;
+  if (tiles_taken == nullptr) return blockIdx.x;
+  if (threadIdx.x == 0) taken = atomicAdd(tiles_taken, 1);
+  __syncthreads();
+  return taken;
+}
+
 /// Posts `own`, the total of tile `number` of one line, and gives the total of the tiles before it.
 ///
 /// Tiles form groups, and those form groups again, for some levels; the last tile of a group posts
-/// the group's total. The largest groups hand on a running total. Blocks start in order, so those
-/// that this one waits for are running.
+/// the group's total. The largest groups hand on a running total. Tiles are taken in order, so
+/// those that this one waits for are running.
 ///
 /// A thread for each member of a group calls this, and the first gets the result. `states` is the
 /// line's first tile state, or null for lanes that only fill the warp.

@@ -27,7 +27,7 @@ template <int Width, int Count, int Operands, class Code>
 __global__ void __launch_bounds__(block_threads)
     contiguous_map(const __grid_constant__ Code code,
                    const __grid_constant__ pack<anchor, Operands> anchors, index size,
-                   channel* to_host) {
+                   channel_ref to_host) {
   using full = std::remove_cvref_t<decltype(in_full(code))>;
   if constexpr (full::has_effects) open_channel(to_host, true);
   constexpr int jump = block_threads * Width;
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(block_threads)
 template <int Width, int Count, int Operands, int ResidentBlocks, class Code>
 __global__ void __launch_bounds__(block_threads, ResidentBlocks)
     strided_map(const __grid_constant__ Code code, const __grid_constant__ thread_map map,
-                const __grid_constant__ accessors_for<Operands> accessors, channel* to_host) {
+                const __grid_constant__ accessors_for<Operands> accessors, channel_ref to_host) {
   using full = std::remove_cvref_t<decltype(in_full(code))>;
   if constexpr (full::has_effects) open_channel(to_host, true);
   const index number = index{blockIdx.x} * block_threads + threadIdx.x;

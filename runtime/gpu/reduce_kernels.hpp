@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
                  const __grid_constant__ thread_map lines,
                  const __grid_constant__ fold_accessors<Fused> line_accessors,
                  const __grid_constant__ thread_map along,
-                 const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
+                 const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
                  typename Reducer::state* partials) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, false);
   constexpr int target = Fused::input_count;
@@ -71,7 +71,7 @@ template <int Width, int Count, class Fused, class Reducer>
 __global__ void __launch_bounds__(block_threads)
     reduce_short_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                        const __grid_constant__ thread_map lines,
-                       const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
+                       const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
                        index length) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
   auto here =
@@ -87,7 +87,7 @@ template <class Reducer>
 __global__ void __launch_bounds__(block_threads)
     merge_splits(const __grid_constant__ Reducer reducer,
                  const __grid_constant__ block_layout threads, index line_count, int part_bits,
-                 channel* to_host, const typename Reducer::state* __restrict__ partials,
+                 channel_ref to_host, const typename Reducer::state* __restrict__ partials,
                  typename Reducer::result* results) {
   if constexpr (Reducer::has_effects) open_channel(to_host, false);
   const index thread = index{blockIdx.x} * block_threads + threadIdx.x;

@@ -12,7 +12,7 @@ template <int Width, int Count, class Fused, class Reducer>
 __global__ void __launch_bounds__(block_threads)
     scan_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                const __grid_constant__ thread_map lines,
-               const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
+               const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
                index length) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
   constexpr int target = Fused::input_count;
@@ -73,15 +73,22 @@ DOTCAST_KERNEL_PART unsigned place_of(index item) {
   return number + number / Run * (padded_run(Run) - Run);
 }
 
+/// Five are quickest, but Turing holds only 1,024 threads.
+#if __CUDA_ARCH__ == 750
+inline constexpr int resident_tiles = 4;
+#else
+inline constexpr int resident_tiles = 5;
+#endif
+
 /// For any lines. A tile passes through shared memory: it is filled and emptied in the order that
 /// suits global memory, and scanned in a run of `Run` items a thread, which takes the least
 /// merging.
 template <int Width, int Count, int Run, class Fused, class Reducer>
-__global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 : 1)
+__global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? resident_tiles : 1)
     scan_tiles(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                const __grid_constant__ scan_tiling threads, const __grid_constant__ thread_map map,
-               const __grid_constant__ fold_accessors<Fused> accessors, channel* to_host,
-               void* tile_states) {
+               const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
+               void* tile_states, unsigned* tiles_taken) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, false);
   union item {
     typename Fused::outputs value;
@@ -93,8 +100,9 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 
   constexpr int target = Fused::input_count;
   constexpr int rounds = Run / (Width * Count);
   const int thread = static_cast<int>(threadIdx.x);
-  const unsigned tile = blockIdx.x / threads.tiles_across;
-  const index first_line = index{blockIdx.x - tile * threads.tiles_across} * threads.lines.divisor;
+  const unsigned taken = take_tile(tiles_taken);
+  const unsigned tile = taken / threads.tiles_across;
+  const index first_line = index{taken - tile * threads.tiles_across} * threads.lines.divisor;
   const int lines = threads.lines_from(first_line);
   const int parts = threads.parts.divisor;
 
@@ -138,7 +146,8 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? 5 
       marks.starts != 0};
   const auto before =
       total_before(run_merger<Reducer>{reducer}, threads, total, tile, first_line, tile_states);
-  scan_run<Run>(reducer, before.total, own, marks, [&](item& at, const auto& so_far) {
+  using running_state = typename Reducer::state;  // With auto, nvcc 12 compiles both branches.
+  scan_run<Run>(reducer, before.total, own, marks, [&](item& at, const running_state& so_far) {
     if constexpr (emitter<Reducer>) {
       reducer.emit(so_far, unwrap(at.value), accessors[target].data);
     } else {

@@ -72,7 +72,7 @@ struct block_layout {
 
 /// Gives each thread whole lines, side by side.
 using line_kernel =
-    kernel<void(code_ref, reducer_ref, thread_map lines, accessor_list, channel*, index length)>;
+    kernel<void(code_ref, reducer_ref, thread_map lines, accessor_list, channel_ref, index length)>;
 
 /// The shared memory that `load_together` needs for a warp.
 DOTCAST_INLINE constexpr int exchange_bytes(int elements) {

@@ -3,27 +3,13 @@
 
 #include <cuda_runtime_api.h>
 
-#include <functional>
-#include <memory>
-#include <mutex>
+#include <exception>
 
 #include "dotcast/runtime/device/driver.hpp"
 
-namespace dotcast::detail {
+struct CUctx_st;
 
-/// The stream of one stream_scope. It outlives the scope in the arrays that were last used on it.
-struct stream_state {
-  cudaStream_t handle = nullptr;
-  int ordinal = 0;
-  /// Recorded when the scope ends, after which the user may destroy the stream.
-  cudaEvent_t finished = nullptr;
-  bool is_open = true;
-  std::shared_ptr<stream_state>* outer = nullptr;
-
-  ~stream_state();
-};
-
-namespace driver {
+namespace dotcast::detail::driver {
 
 inline constexpr int max_gpus = 64;
 
@@ -41,7 +27,8 @@ void ignoring_errors(Action action) noexcept {
   }
 }
 
-/// Makes a GPU current, and then restores the user's.
+/// Makes a GPU current, and then restores the user's. Most of CUDA's calls need one of these, or
+/// they would create a context on GPU 0. Throws if the GPU has been reset.
 class using_gpu {
  public:
   explicit using_gpu(int ordinal);
@@ -52,9 +39,14 @@ class using_gpu {
   using_gpu& operator=(const using_gpu&) = delete;
 
  private:
-  int previous_ = 0;
-  int current_;
+  CUctx_st* previous_ = nullptr;
+  bool has_switched_ = false;
 };
+
+/// Whether dotcast has ever made this GPU current.
+bool is_used(int ordinal);
+
+device device_of(cudaStream_t stream);
 
 /// Allows calls such as cudaMalloc while some stream is being captured.
 class outside_capture {
@@ -69,20 +61,4 @@ class outside_capture {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-cudaStream_t current_stream(device where);
-bool is_capturing(device where);
-void refuse_during_capture(const char* operation, device where);
-
-/// Makes the current stream wait for the last user of `memory`, outside a capture.
-void follow_last_stream(buffer& memory);
-
-/// Puts off what cannot be done during a capture, or on CUDA's own threads.
-void defer(std::function<void()> action);
-void run_deferred();
-
-/// The GPUs that have been given work.
-void note_used(device where);
-bool is_used(int ordinal);
-
-}  // namespace driver
-}  // namespace dotcast::detail
+}  // namespace dotcast::detail::driver

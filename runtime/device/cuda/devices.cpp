@@ -2,17 +2,14 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
-#include <atomic>
 #include <limits>
 
 #include "dotcast/runtime/core/message.hpp"
-#include "dotcast/runtime/device/cuda/calls.hpp"
+#include "dotcast/runtime/device/cuda/streams.hpp"
 
 namespace dotcast::detail {
 namespace driver {
 namespace {
-
-std::atomic<std::uint64_t> used_gpus = 0;
 
 const char* advice(cudaError_t status) {
   switch (status) {
@@ -45,6 +42,26 @@ cudaError_t enqueue(const void* kernel, dim3 blocks, void** arguments, shared_me
   return cudaLaunchKernelExC(&settings, kernel, arguments);
 }
 
+std::string version_name(int version) { return text(version / 1000, ".", version % 1000 / 10); }
+
+census take_census() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return {std::min(count, max_gpus), "CUDA finds none"};
+  int supported = 0;  // Stays so where no driver is installed.
+  cudaDriverGetVersion(&supported);
+  cudaGetLastError();
+  if (status == cudaErrorInsufficientDriver && supported > 0) {
+    return {0,
+            text("the NVIDIA driver is for CUDA ", version_name(supported),
+                 ", but this program was built with CUDA ", version_name(CUDART_VERSION),
+                 ", so update the driver"),
+            true};
+  }
+  return {0, text("CUDA finds none (", cudaGetErrorString(status), ")"),
+          supported > 0 && status != cudaErrorNoDevice && status != cudaErrorStubLibrary};
+}
+
 }  // namespace
 
 void check(cudaError_t status, const char* operation, const char* call) {
@@ -53,32 +70,9 @@ void check(cudaError_t status, const char* operation, const char* call) {
   fail<device_error>(operation, call, " failed: ", cudaGetErrorString(status), ".", advice(status));
 }
 
-using_gpu::using_gpu(int ordinal) : current_(ordinal) {
-  DOTCAST_CUDA_CALL("device", cudaGetDevice, &previous_);
-  if (previous_ != current_) DOTCAST_CUDA_CALL("device", cudaSetDevice, current_);
-}
-
-using_gpu::~using_gpu() {
-  if (previous_ != current_) cudaSetDevice(previous_);
-}
-
-void note_used(device where) {
-  if (!is_used(where.ordinal())) used_gpus |= std::uint64_t{1} << where.ordinal();
-}
-
-bool is_used(int ordinal) {
-  return (used_gpus.load(std::memory_order_relaxed) >> ordinal & 1U) != 0;
-}
-
 const census& find_gpus() {
   // Never destroyed, so that arrays with static lifetime can still ask.
-  static const census* const found = [] {
-    int count = 0;
-    const cudaError_t status = cudaGetDeviceCount(&count);
-    cudaGetLastError();
-    return new census{status == cudaSuccess ? std::min(count, max_gpus) : 0,
-                      text("CUDA finds none (", cudaGetErrorString(status), ")")};
-  }();
+  static const census* const found = new census(take_census());
   return *found;
 }
 
@@ -94,21 +88,12 @@ int shared_memory_of(device where) {
   return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, where) - static_shared_bytes;
 }
 
-device home_of(const void* pointer, device expected) {
-  if (find_gpus().count == 0) return cpu;
-  cudaPointerAttributes found{};
-  DOTCAST_CUDA_CALL("wrap", cudaPointerGetAttributes, &found, pointer);
-  if (found.type == cudaMemoryTypeManaged) return expected;
-  return found.type == cudaMemoryTypeDevice ? gpu(found.device) : cpu;
-}
-
 void launch(const char* operation, device where, kernel_finder kernel, index blocks,
             std::initializer_list<const void*> arguments, shared_memory_use shared) {
   if (blocks > std::numeric_limits<std::int32_t>::max()) {
     fail<shape_error>(operation, "the result needs ", blocks, " blocks; a GPU launches 2^31 - 1.");
   }
   const using_gpu selected(where);
-  note_used(where);
   const void* handle = kernel();
   if (shared.bytes > ordinary_shared_bytes) {
     // Always the most, so that threads that launch one kernel cannot lower each other's limit.

@@ -1,20 +1,25 @@
-// GPU memory, from CUDA's stream-ordered pool, and copies to and from it.
+// GPU memory, from CUDA's stream-ordered pool where there is one, and copies to and from it.
 #include <array>
 #include <limits>
 #include <utility>
 
 #include "dotcast/runtime/core/message.hpp"
-#include "dotcast/runtime/device/cuda/calls.hpp"
+#include "dotcast/runtime/device/cuda/ordering.hpp"
 
 namespace dotcast::detail::driver {
 namespace {
 
 /// A pool of dotcast's own, so that keeping freed memory changes nothing for the user's pool.
+/// Null where the GPU has no pools, as some virtual ones do not.
 cudaMemPool_t pool_of(device where) {
   static std::array<std::once_flag, max_gpus> created;
   static std::array<cudaMemPool_t, max_gpus> pools;
   const auto ordinal = static_cast<std::size_t>(where.ordinal());
   std::call_once(created[ordinal], [&] {
+    int has_pools = 0;
+    DOTCAST_CUDA_CALL("allocate", cudaDeviceGetAttribute, &has_pools,
+                      cudaDevAttrMemoryPoolsSupported, where.ordinal());
+    if (has_pools == 0) return;
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location = {cudaMemLocationTypeDevice, where.ordinal()};
@@ -26,26 +31,32 @@ cudaMemPool_t pool_of(device where) {
   return pools[ordinal];
 }
 
+struct block {
+  void* data = nullptr;
+  std::size_t bytes = 0;
+  device where;
+  bool is_pooled = false;
+};
+
 /// A few small blocks that were freed on a default stream. A pool's allocation and free take half
 /// as long as a launch, which would show in a loop over small arrays.
 class recent_blocks {
  public:
-  struct block {
-    void* data = nullptr;
-    std::size_t bytes = 0;
-    device where;
-  };
-
   static bool suits(std::size_t bytes, device where) {
     return bytes <= (std::size_t{8} << 20) && current_stream(where) == cudaStreamLegacy;
   }
 
-  void* take(std::size_t bytes, device where) {
+  block take(std::size_t bytes, device where) {
     const std::lock_guard lock(guard_);
     for (block& kept : blocks_) {
-      if (kept.bytes == bytes && kept.where == where) return std::exchange(kept, {}).data;
+      if (kept.bytes == bytes && kept.where == where) return std::exchange(kept, {});
     }
-    return nullptr;
+    return {};
+  }
+
+  std::array<block, 8> take_all() {
+    const std::lock_guard lock(guard_);
+    return std::exchange(blocks_, {});
   }
 
   /// Gives the block that had to make room, if any.
@@ -68,16 +79,34 @@ recent_blocks& recent() {
   return *blocks;
 }
 
-cudaError_t allocate_from_pool(void** data, std::size_t bytes, device where) {
-  run_deferred();
-  cudaStream_t stream = current_stream(where);
-  const cudaError_t status = cudaMallocFromPoolAsync(data, bytes, pool_of(where), stream);
-  if (status != cudaErrorMemoryAllocation) return status;
-  cudaGetLastError();
-  // Memory that other streams are about to free may be enough.
-  DOTCAST_CUDA_CALL("allocate", cudaDeviceSynchronize);
-  DOTCAST_CUDA_CALL("allocate", cudaMemPoolTrimTo, pool_of(where), 0);
-  return cudaMallocFromPoolAsync(data, bytes, pool_of(where), stream);
+void free_on(cudaStream_t stream, const block& freed) {
+  if (freed.data == nullptr) return;
+  const using_gpu selected(freed.where);
+  if (freed.is_pooled) return DOTCAST_CUDA_CALL("free", cudaFreeAsync, freed.data, stream);
+  const outside_capture allowed;
+  DOTCAST_CUDA_CALL("free", cudaFree, freed.data);
+}
+
+void wait_for_gpu(device where) {
+  const using_gpu selected(where);
+  DOTCAST_CUDA_CALL("free", cudaDeviceSynchronize);
+}
+
+/// This includes memory that other streams are about to free.
+void release_spare_memory_of(device where) {
+  const using_gpu selected(where);
+  for (const block& kept : recent().take_all()) free_on(cudaStreamLegacy, kept);
+  wait_for_gpu(where);
+  if (cudaMemPool_t pool = pool_of(where)) DOTCAST_CUDA_CALL("free", cudaMemPoolTrimTo, pool, 0);
+}
+
+cudaError_t try_allocate(block& wanted) {
+  if (wanted.is_pooled) {
+    return cudaMallocFromPoolAsync(&wanted.data, wanted.bytes, pool_of(wanted.where),
+                                   current_stream(wanted.where));
+  }
+  const outside_capture allowed;
+  return cudaMalloc(&wanted.data, wanted.bytes);
 }
 
 [[noreturn]] void refuse_allocation(std::size_t bytes, device where) {
@@ -89,74 +118,73 @@ cudaError_t allocate_from_pool(void** data, std::size_t bytes, device where) {
                      " of ", total, " are free.");
 }
 
-void free_now(void* data, bool is_pooled, device where) {
+block new_block(std::size_t bytes, device where) {
   const using_gpu selected(where);
-  if (is_pooled) return DOTCAST_CUDA_CALL("free", cudaFreeAsync, data, current_stream(where));
-  DOTCAST_CUDA_CALL("free", cudaFree, data);
+  const bool is_captured = is_capturing(where);
+  if (!is_captured) run_deferred();
+  // Pool memory would belong to one replay of the graph, and the array must outlast that.
+  block wanted{nullptr, bytes, where, !is_captured && pool_of(where) != nullptr};
+  cudaError_t status = try_allocate(wanted);
+  if (status == cudaErrorMemoryAllocation && !is_captured) {
+    cudaGetLastError();
+    release_spare_memory_of(where);
+    status = try_allocate(wanted);
+  }
+  if (status == cudaErrorMemoryAllocation) refuse_allocation(bytes, where);
+  check(status, "allocate", wanted.is_pooled ? "cudaMallocFromPoolAsync" : "cudaMalloc");
+  return wanted;
 }
 
 }  // namespace
 
 std::byte* allocate(buffer& owner, std::size_t bytes) {
   const device where = owner.where();
-  if (recent_blocks::suits(bytes, where)) {
-    if (void* data = recent().take(bytes, where)) return static_cast<std::byte*>(data);
+  block found = recent_blocks::suits(bytes, where) ? recent().take(bytes, where) : block{};
+  if (found.data == nullptr) {
+    found = new_block(bytes, where);
+    adopt(owner);
   }
-  const using_gpu selected(where);
-  note_used(where);
-  void* data = nullptr;
-  cudaError_t status = cudaSuccess;
-  // Pool memory would belong to one replay of the graph, and the array must outlast that.
-  owner.is_pooled = !is_capturing(where);
-  if (owner.is_pooled) {
-    status = allocate_from_pool(&data, bytes, where);
-  } else {
-    const outside_capture allowed;
-    status = cudaMalloc(&data, bytes);
-  }
-  if (status == cudaErrorMemoryAllocation) refuse_allocation(bytes, where);
-  check(status, "allocate", "cudaMallocFromPoolAsync");
-  adopt(owner);
-  return static_cast<std::byte*>(data);
+  owner.is_pooled = found.is_pooled;
+  return static_cast<std::byte*>(found.data);
 }
 
 void release(buffer& memory, std::size_t bytes) noexcept {
   ignoring_errors([&] {
-    if (is_capturing(memory.where())) {
-      return defer([data = memory.data(), is_pooled = memory.is_pooled, where = memory.where()] {
-        wait_quietly(where);
-        free_now(data, is_pooled, where);
+    const device where = memory.where();
+    const block freed{memory.data(), bytes, where, memory.is_pooled};
+    if (!follow_all_work(memory)) {
+      return defer([freed] {
+        wait_for_gpu(freed.where);
+        free_on(current_stream(freed.where), freed);
       });
     }
-    follow_last_stream(memory);
-    if (!memory.is_pooled || !recent_blocks::suits(bytes, memory.where())) {
-      return free_now(memory.data(), memory.is_pooled, memory.where());
-    }
-    const recent_blocks::block old = recent().keep({memory.data(), bytes, memory.where()});
-    if (old.data == nullptr) return;
-    const using_gpu selected(old.where);
-    DOTCAST_CUDA_CALL("free", cudaFreeAsync, old.data, cudaStreamLegacy);
+    if (!recent_blocks::suits(bytes, where)) return free_on(current_stream(where), freed);
+    free_on(cudaStreamLegacy, recent().keep(freed));
   });
 }
 
 void release_owner(buffer& memory, std::shared_ptr<const void>&& owner) noexcept {
   ignoring_errors([&] {
     const device where = memory.where();
-    if (is_capturing(where)) {
-      return defer([where, kept = std::move(owner)] { wait_quietly(where); });
-    }
+    if (!follow_all_work(memory)) return driver::release_when_idle(where, std::move(owner));
     // The owner may free or reuse the memory at once, without regard to streams.
-    follow_last_stream(memory);
     const using_gpu selected(where);
+    const outside_capture allowed;
     DOTCAST_CUDA_CALL("free", cudaStreamSynchronize, current_stream(where));
   });
 }
 
-void wait_quietly(device where) noexcept {
-  ignoring_errors([&] {
-    const using_gpu selected(where);
-    DOTCAST_CUDA_CALL("free", cudaDeviceSynchronize);
-  });
+void release_when_idle(device where, std::shared_ptr<const void> kept) noexcept {
+  ignoring_errors([&] { defer([where, kept = std::move(kept)] { wait_for_gpu(where); }); });
+}
+
+void release_spare_memory() {
+  for (int ordinal = 0; ordinal < max_gpus; ++ordinal) {
+    if (!is_used(ordinal)) continue;
+    refuse_during_capture("release_memory", gpu(ordinal));
+    run_deferred();
+    release_spare_memory_of(gpu(ordinal));
+  }
 }
 
 void clear(device where, void* data, std::size_t bytes) {
@@ -164,11 +192,15 @@ void clear(device where, void* data, std::size_t bytes) {
   DOTCAST_CUDA_CALL("clear", cudaMemsetAsync, data, 0, bytes, current_stream(where));
 }
 
-void upload(device where, void* to, const void* from, std::size_t bytes) {
+void upload(buffer& to, const void* from, std::size_t bytes) {
+  const device where = to.where();
   refuse_during_capture("copy to the GPU", where);
   const using_gpu selected(where);
+  const std::array target{&to};
+  const ordered_work ordered({where, {}, target});
   cudaStream_t stream = current_stream(where);
-  DOTCAST_CUDA_CALL("copy", cudaMemcpyAsync, to, from, bytes, cudaMemcpyHostToDevice, stream);
+  DOTCAST_CUDA_CALL("copy", cudaMemcpyAsync, to.data(), from, bytes, cudaMemcpyHostToDevice,
+                    stream);
   // CUDA has staged ordinary memory by now, but it reads pinned memory later.
   cudaPointerAttributes source{};
   DOTCAST_CUDA_CALL("copy", cudaPointerGetAttributes, &source, from);
@@ -177,11 +209,15 @@ void upload(device where, void* to, const void* from, std::size_t bytes) {
   }
 }
 
-void download(const char* operation, device where, void* to, const void* from, std::size_t bytes) {
+void download(const char* operation, void* to, buffer& from, std::ptrdiff_t offset,
+              std::size_t bytes) {
+  const device where = from.where();
   refuse_during_capture(operation, where);
   const using_gpu selected(where);
-  DOTCAST_CUDA_CALL(operation, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDeviceToHost,
-                    current_stream(where));
+  const std::array source{&from};
+  const ordered_work ordered({where, source, {}});
+  DOTCAST_CUDA_CALL(operation, cudaMemcpyAsync, to, from.data() + offset, bytes,
+                    cudaMemcpyDeviceToHost, current_stream(where));
   wait(operation, where);
 }
 

@@ -1,51 +1,87 @@
-// Stream scopes, the order of work between streams, and graph capture.
+#include "dotcast/runtime/device/cuda/streams.hpp"
+
+#include <algorithm>
 #include <atomic>
 #include <utility>
-#include <vector>
 
 #include "dotcast/runtime/core/message.hpp"
-#include "dotcast/runtime/device/cuda/calls.hpp"
+#include "dotcast/runtime/device/cuda/ordering.hpp"
 #include "dotcast/runtime/device/stream.hpp"
 
 namespace dotcast {
 namespace detail {
 
+/// Belongs to the thread that opened it, since scopes may end in any order and in any thread.
+struct scope_entry {
+  driver::stream_ref stream;
+  scope_entry* outer = nullptr;
+  std::atomic<bool> is_open = true;
+};
+
 stream_state::~stream_state() {
-  if (finished != nullptr) cudaEventDestroy(finished);
+  if (finished == nullptr) return;
+  driver::ignoring_errors([&] {
+    const driver::using_gpu selected(where);
+    cudaEventDestroy(finished);
+  });
 }
 
 namespace driver {
 namespace {
 
-thread_local std::shared_ptr<stream_state>* innermost_scope = nullptr;
-
-/// Until there is a scope, all work is on the default stream and needs no ordering.
-std::atomic<bool> has_had_scope = false;
+thread_local scope_entry* innermost_scope = nullptr;
+std::atomic<bool> has_opened_scope = false;
 
 struct shared_state {
-  /// Guards every buffer's last_stream and every stream's is_open.
-  std::mutex ordering;
+  const stream_ref default_stream;
+  std::mutex histories;
+  std::vector<std::weak_ptr<stream_state>> streams;
   std::mutex deferring;
   std::vector<std::function<void()>> deferred;
   std::atomic<bool> has_deferred = false;
 };
 
 shared_state& shared() {
-  static auto* const state = new shared_state;
+  static auto* const state = new shared_state{};
   return *state;
 }
 
-/// Null for the default stream.
-const std::shared_ptr<stream_state>* scope_for(device where) {
-  const std::shared_ptr<stream_state>* scope = innermost_scope;
-  while (scope != nullptr && (*scope)->ordinal != where.ordinal()) scope = (*scope)->outer;
-  return scope;
+void forget_ended_scopes() {
+  for (scope_entry** next = &innermost_scope; *next != nullptr;) {
+    if ((*next)->is_open) {
+      next = &(*next)->outer;
+    } else {
+      delete std::exchange(*next, (*next)->outer);
+    }
+  }
 }
 
-bool is_being_captured(cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  DOTCAST_CUDA_CALL("stream_scope", cudaStreamIsCapturing, stream, &status);
-  return status != cudaStreamCaptureStatusNone;
+/// The default stream waits for every thread's own, so it stands in for those of other threads.
+cudaStream_t handle_of(const stream_ref& stream) {
+  if (stream == nullptr) return cudaStreamLegacy;
+  const bool is_foreign =
+      stream->handle == cudaStreamPerThread && stream->owner != std::this_thread::get_id();
+  return is_foreign ? cudaStreamLegacy : stream->handle;
+}
+
+bool is_being_captured(device where, const stream_ref& stream) {
+  const using_gpu selected(where);
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  const cudaError_t status = cudaStreamIsCapturing(handle_of(stream), &capture);
+  if (status == cudaErrorStreamCaptureImplicit) {
+    cudaGetLastError();
+    return true;
+  }
+  check(status, "stream_scope", "cudaStreamIsCapturing");
+  return capture != cudaStreamCaptureStatusNone;
+}
+
+bool is_any_scope_capturing() {
+  const std::lock_guard lock(history_guard());
+  return std::ranges::any_of(shared().streams, [](const std::weak_ptr<stream_state>& each) {
+    const stream_ref stream = each.lock();
+    return stream != nullptr && stream->open_scopes > 0 && is_being_captured(stream->where, stream);
+  });
 }
 
 cudaEvent_t make_event() {
@@ -54,39 +90,63 @@ cudaEvent_t make_event() {
   return event;
 }
 
-void follow(cudaStream_t later, cudaStream_t earlier) {
-  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event(make_event(),
-                                                                       cudaEventDestroy);
-  DOTCAST_CUDA_CALL("stream_scope", cudaEventRecord, event.get(), earlier);
-  DOTCAST_CUDA_CALL("stream_scope", cudaStreamWaitEvent, later, event.get(), 0);
+/// libcuda can deadlock if a thread ends with work in its cudaStreamPerThread, as 580 does.
+void finish_own_stream_at_exit(device where) {
+  struct own_streams {
+    std::vector<device> gpus;
+
+    ~own_streams() {
+      for (const device each : gpus) {
+        ignoring_errors([&] {
+          const using_gpu selected(each);
+          const outside_capture allowed;
+          DOTCAST_CUDA_CALL("stream_scope", cudaStreamSynchronize, cudaStreamPerThread);
+        });
+      }
+    }
+  };
+  thread_local own_streams used;
+  if (std::ranges::count(used.gpus, where) == 0) used.gpus.push_back(where);
 }
 
-/// A graph may be replayed after the arrays that it was captured from have gone.
-void keep_alive_in_graph(buffer& memory, cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  cudaGraph_t graph = nullptr;
-  DOTCAST_CUDA_CALL("capture", cudaStreamGetCaptureInfo, stream, &status, nullptr, &graph);
-  auto kept = std::make_unique<std::shared_ptr<buffer>>(memory.shared_from_this());
-  const cudaHostFn_t let_go = [](void* pointer) {
-    defer([pointer] { delete static_cast<std::shared_ptr<buffer>*>(pointer); });
-  };
-  cudaUserObject_t object = nullptr;
-  DOTCAST_CUDA_CALL("capture", cudaUserObjectCreate, &object, kept.release(), let_go, 1,
-                    cudaUserObjectNoDestructorSync);
-  DOTCAST_CUDA_CALL("capture", cudaGraphRetainUserObject, graph, object, 1,
-                    cudaGraphUserObjectMove);
+stream_ref state_of(cudaStream_t handle, device where) {
+  const auto owner = handle == cudaStreamPerThread ? std::this_thread::get_id() : std::thread::id();
+  std::erase_if(shared().streams, [](const auto& each) { return each.expired(); });
+  for (const auto& each : shared().streams) {
+    stream_ref known = each.lock();
+    if (known && known->handle == handle && known->where == where && known->owner == owner)
+      return known;
+  }
+  auto made = std::make_shared<stream_state>();
+  made->handle = handle;
+  made->where = where;
+  made->owner = owner;
+  made->finished = make_event();
+  shared().streams.push_back(made);
+  return made;
 }
 
 }  // namespace
 
+std::mutex& history_guard() { return shared().histories; }
+
+bool has_had_scope() { return has_opened_scope; }
+
+const stream_ref& scoped_stream(device where) {
+  for (const scope_entry* scope = innermost_scope; scope != nullptr; scope = scope->outer) {
+    if (scope->is_open && scope->stream->where == where) return scope->stream;
+  }
+  return shared().default_stream;
+}
+
 cudaStream_t current_stream(device where) {
-  const auto* scope = scope_for(where);
-  return scope == nullptr ? cudaStreamLegacy : (*scope)->handle;
+  return innermost_scope == nullptr ? cudaStreamLegacy : handle_of(scoped_stream(where));
 }
 
 bool is_capturing(device where) {
-  const auto* scope = scope_for(where);
-  return scope != nullptr && is_being_captured((*scope)->handle);
+  if (innermost_scope == nullptr) return false;
+  const stream_ref& stream = scoped_stream(where);
+  return stream != nullptr && is_being_captured(where, stream);
 }
 
 void refuse_during_capture(const char* operation, device where) {
@@ -96,34 +156,25 @@ void refuse_during_capture(const char* operation, device where) {
                      "captured. Move it out of the capture; to reduce, pass dc::on_device.");
 }
 
-void adopt(buffer& memory) {
-  if (const auto* scope = scope_for(memory.where())) memory.last_stream = *scope;
-}
-
-void follow_last_stream(buffer& memory) {
-  if (!has_had_scope.load(std::memory_order_relaxed)) return;
-  const auto* scope = scope_for(memory.where());
-  const std::lock_guard lock(shared().ordering);
-  const stream_state* last = memory.last_stream.get();
-  if (last == (scope == nullptr ? nullptr : scope->get())) return;
-
-  const using_gpu selected(memory.where());
-  cudaStream_t now = current_stream(memory.where());
-  if (last == nullptr) {
-    follow(now, cudaStreamLegacy);
-  } else if (!last->is_open) {
-    DOTCAST_CUDA_CALL("stream_scope", cudaStreamWaitEvent, now, last->finished, 0);
-  } else if (!is_being_captured(last->handle)) {
-    follow(now, last->handle);
+bool follow(device where, const stream_ref& later, const stream_ref& earlier) {
+  const using_gpu selected(where);
+  if (earlier != nullptr && earlier->open_scopes == 0) {
+    DOTCAST_CUDA_CALL("stream_scope", cudaStreamWaitEvent, handle_of(later), earlier->finished, 0);
+    return true;
   }
-  memory.last_stream = scope == nullptr ? nullptr : *scope;
+  if (is_being_captured(where, earlier)) return false;
+  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event(make_event(),
+                                                                       cudaEventDestroy);
+  DOTCAST_CUDA_CALL("stream_scope", cudaEventRecord, event.get(), handle_of(earlier));
+  DOTCAST_CUDA_CALL("stream_scope", cudaStreamWaitEvent, handle_of(later), event.get(), 0);
+  return true;
 }
 
-void use(buffer& memory) {
-  if (!is_capturing(memory.where())) return follow_last_stream(memory);
-  keep_alive_in_graph(memory, current_stream(memory.where()));
-  const std::lock_guard lock(shared().ordering);
-  adopt(memory);
+bool is_spent(const stream_ref& stream) {
+  if (stream == nullptr || stream->open_scopes > 0) return false;
+  const using_gpu selected(stream->where);
+  const outside_capture allowed;
+  return cudaEventQuery(stream->finished) == cudaSuccess;
 }
 
 void defer(std::function<void()> action) {
@@ -133,48 +184,53 @@ void defer(std::function<void()> action) {
 }
 
 void run_deferred() {
-  if (!shared().has_deferred.load(std::memory_order_relaxed)) return;
+  // Some actions wait for the whole GPU, which would spoil any thread's capture.
+  if (!shared().has_deferred.load(std::memory_order_relaxed) || is_any_scope_capturing()) return;
   std::vector<std::function<void()>> actions;
   {
     const std::lock_guard lock(shared().deferring);
     actions.swap(shared().deferred);
     shared().has_deferred = false;
   }
-  for (const auto& action : actions) action();
+  for (const auto& action : actions) ignoring_errors(std::cref(action));
 }
 
 }  // namespace driver
 }  // namespace detail
 
-stream_scope::stream_scope(CUstream_st* stream) : state_(std::make_shared<detail::stream_state>()) {
+stream_scope::stream_scope(CUstream_st* handle) {
   using namespace detail::driver;
-  state_->handle = stream;
   gpu();  // Throws the clear error where there is none.
-  const bool is_captured = is_being_captured(stream);
-  if (is_captured) {
-    DOTCAST_CUDA_CALL("stream_scope", cudaGetDevice, &state_->ordinal);
-  } else {
-    DOTCAST_CUDA_CALL("stream_scope", cudaStreamGetDevice, stream, &state_->ordinal);
-  }
-  const using_gpu selected(state_->ordinal);
-  state_->finished = make_event();
+  const device where = device_of(handle);
+  const using_gpu selected(where);
+  if (handle == cudaStreamPerThread) finish_own_stream_at_exit(where);
+  const std::lock_guard lock(history_guard());
+  has_opened_scope = true;
+  const stream_ref stream = state_of(handle, where);
   // A capture cannot wait for other streams, so one that starts in this scope is ordered now.
-  const device where = gpu(state_->ordinal);
-  if (!is_captured && !is_capturing(where)) follow(stream, current_stream(where));
-  has_had_scope = true;
-  state_->outer = std::exchange(innermost_scope, &state_);
+  if (!is_being_captured(where, stream)) {
+    // The handle may have been that of a stream which was destroyed with work in it.
+    DOTCAST_CUDA_CALL("stream_scope", cudaStreamWaitEvent, handle, stream->finished, 0);
+    follow(where, stream, scoped_stream(where));
+    prepare_replays(stream);
+  }
+  entry_ = new detail::scope_entry{stream, innermost_scope};
+  innermost_scope = entry_;
+  ++stream->open_scopes;
 }
 
 stream_scope::~stream_scope() {
   using namespace detail::driver;
-  innermost_scope = state_->outer;
-  const std::lock_guard lock(shared().ordering);
-  state_->is_open = false;
+  const std::lock_guard lock(history_guard());
+  const stream_ref& stream = entry_->stream;
+  --stream->open_scopes;
   ignoring_errors([&] {
-    if (is_being_captured(state_->handle)) return;
-    const using_gpu selected(state_->ordinal);
-    DOTCAST_CUDA_CALL("stream_scope", cudaEventRecord, state_->finished, state_->handle);
+    const using_gpu selected(stream->where);
+    if (is_being_captured(stream->where, stream)) return;
+    DOTCAST_CUDA_CALL("stream_scope", cudaEventRecord, stream->finished, handle_of(stream));
   });
+  entry_->is_open = false;
+  forget_ended_scopes();
 }
 
 }  // namespace dotcast

@@ -1,6 +1,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cfenv>
+
 #include "dotcast/runtime/cpu/threads.hpp"
 #include "support/test.hpp"
 
@@ -51,4 +53,14 @@ TEST_CASE("an element's value depends on neither its place nor its neighbours") 
     CHECK(values(f(x(dc::range(start, dc::end)))) == list(whole.begin() + start, whole.end()));
   }
   CHECK(values(dc::reverse(dc::eval(f(dc::reverse(x))))) == whole);
+}
+
+TEST_CASE("every thread rounds as the caller does at the time of the call") {
+  const dc::array<float, 1> ones = dc::eval(dc::ones<float>({8'000'000})).to(dc::cpu);
+  for (const int mode : {FE_UPWARD, FE_TONEAREST, FE_UPWARD}) {
+    std::fesetround(mode);
+    const dc::array nudged = ones + 1e-20F;
+    std::fesetround(FE_TONEAREST);
+    CHECK(dc::sum(nudged > 1) == (mode == FE_UPWARD ? ones.size() : 0));
+  }
 }
