@@ -16,11 +16,14 @@ template <array_like E>
 auto gather(communicator& world, const E& shard, index axis = 0) {
   detail::shape_t<E::rank> order{};
   std::iota(order.begin(), order.end(), 0);
-  const auto joined = detail::exchange::joined(world, [&] {
-    std::swap(order[0],
-              order[static_cast<std::size_t>(detail::resolve_axis("gather", axis, E::rank))]);
-    return permute(dotcast::eval(shard), order);
-  });
+  const auto joined = detail::exchange::joined(
+      world,
+      [&] {
+        std::swap(order[0],
+                  order[static_cast<std::size_t>(detail::resolve_axis("gather", axis, E::rank))]);
+        return permute(dotcast::eval(shard), order);
+      },
+      axis);
   return permute(joined, order);
 }
 

@@ -18,8 +18,7 @@ class communicator {
  public:
   /// Starts MPI unless it is running, and makes this rank's GPU the default device.
   explicit communicator(MPI_Comm ranks = MPI_COMM_WORLD) : ranks_(ranks) {
-    const int local_rank = ranks_.local_rank();
-    if (gpu_count() > 0) detail::prefer_gpu(local_rank % gpu_count());
+    detail::prefer_gpu(detail::local_rank(ranks));
   }
 
   int rank() const { return ranks_.rank(); }

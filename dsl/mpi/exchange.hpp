@@ -1,14 +1,29 @@
 // Brings the partial results of all ranks together.
 #pragma once
 
+#include <string_view>
+#include <typeinfo>
+
 #include "dotcast/dsl/mpi/communicator.hpp"
 
 namespace dotcast::detail {
 
+/// A number for a type, on which all ranks agree.
+template <class T>
+index type_signature() {
+  constexpr element_type type = element_type_of<T>;
+  if constexpr (type.real == dtype::object) {
+    return static_cast<index>(std::hash<std::string_view>()(typeid(T).name()));
+  } else {
+    return 2 * static_cast<index>(type.real) + (type.is_complex ? 1 : 0);
+  }
+}
+
 struct exchange {
-  /// The arrays that `make` gives on all ranks, joined along their first axis, on the CPU.
+  /// The arrays that `make` gives on all ranks, joined along their first axis, on the CPU. That
+  /// is the user's axis `named_axis`.
   template <class Make>
-  static auto joined(mpi::communicator& world, const Make& make) {
+  static auto joined(mpi::communicator& world, const Make& make, index named_axis = 0) {
     const auto own = world.together([&] {
       const auto made = make();
       using element = value_t<decltype(made)>;
@@ -17,25 +32,28 @@ struct exchange {
     using element = value_t<decltype(own)>;
     // The message has one size whatever the type and rank, so that even a mismatch is only an
     // error.
-    std::array<index, max_rank + 2> description{own.rank, sizeof(element)};
-    std::ranges::copy(own.shape(), description.begin() + 2);
+    constexpr std::size_t length = 4;
+    std::array<index, length + max_rank> description{own.rank, sizeof(element),
+                                                     type_signature<element>(), named_axis};
+    std::ranges::copy(own.shape(), description.begin() + length);
     const auto descriptions = world.ranks_.from_all(description);
 
     auto shape = own.shape();
     shape[0] = 0;
     auto whole = world.together([&] {
       for (auto other : descriptions) {
-        shape[0] += std::exchange(other[2], description[2]);
+        shape[0] += std::exchange(other[length], description[length]);
         if (other == description) continue;
         throw shape_error(
-            "dotcast::mpi: the ranks' arrays differ in type, or in an axis that is not joined.");
+            "dotcast::mpi: the ranks' arrays differ in type, in the axis to join, or in the length "
+            "of another.");
       }
       return allocate_array<element>("gather", shape, cpu);
     });
     const index slice_size = size_of(shape_view(shape).subspan(1));
     element* next = whole.data();
     for (int sender = 0; sender < world.size(); ++sender) {
-      const index count = descriptions[static_cast<std::size_t>(sender)][2] * slice_size;
+      const index count = descriptions[static_cast<std::size_t>(sender)][length] * slice_size;
       if (sender == world.rank()) std::copy_n(own.data(), count, next);
       world.ranks_.send_to_all(sender, next, count * static_cast<index>(sizeof(element)));
       next += count;

@@ -5,7 +5,6 @@
 
 namespace {
 
-/// MPI cannot start twice, so this one lasts for all tests.
 dc::mpi::communicator& world() {
   static dc::mpi::communicator ranks;
   return ranks;
@@ -44,6 +43,16 @@ TEST_CASE("an error on one rank is thrown on all, and the next call works") {
     CHECK_ERROR(shape_error, "differ",
                 dc::mpi::gather(world(), dc::empty<double>({1, world().rank()})));
   }
+}
+
+TEST_CASE("ranks that disagree on the type or the axis get an error, not garbage") {
+  if (world().size() == 1) return;
+  const auto gather_as = [](auto zero) {
+    dc::mpi::gather(world(), dc::empty<decltype(zero)>({2}));
+  };
+  CHECK_ERROR(shape_error, "differ in type", world().rank() == 0 ? gather_as(0.0F) : gather_as(0));
+  CHECK_ERROR(shape_error, "the axis to join",
+              dc::mpi::gather(world(), dc::empty<float>({2, 2}), world().rank() % 2));
 }
 
 TEST_CASE("a rank that leaves does not hang the others") {
