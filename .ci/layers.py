@@ -24,7 +24,9 @@ def complaints_about(file: Path) -> list[str]:
     own = level_of(path)
     if own is None:
         return [f"{path} lies in none of the layers."]
-    included = re.findall(r'^#\s*include ["<](?:dotcast/([^">]+)|([^">]+)")', file.read_text(), re.MULTILINE)
+    included = re.findall(
+        r'^#\s*include ["<](?:dotcast/([^">]+)|([^">]+)")', file.read_text(), re.MULTILINE
+    )
     levels = {full or relative: level_of(full) for full, relative in included}
     return [
         f"{path} includes {header}, which is not in its own layer or an earlier one."

@@ -1,18 +1,28 @@
 # Finds nvcc, and decides whether the GPU back end is built.
+set(dotcast_oldest_cuda 12.8)
 if(NOT DEFINED DOTCAST_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
 endif()
-if(CMAKE_CUDA_COMPILER)
-  set(dotcast_has_nvcc ON)
-else()
-  set(dotcast_has_nvcc OFF)
+
+# An old nvcc may not even get through enable_language, so it is asked directly.
+set(dotcast_has_nvcc OFF)
+if(CMAKE_CUDA_COMPILER AND (DOTCAST_CUDA OR NOT DEFINED DOTCAST_CUDA))
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE dotcast_nvcc_banner)
+  if(dotcast_nvcc_banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS dotcast_oldest_cuda)
+    set(dotcast_reason "${CMAKE_CUDA_COMPILER} is nvcc ${CMAKE_MATCH_1}, and kernels need ${dotcast_oldest_cuda} or later.")
+    if(DOTCAST_CUDA)
+      message(FATAL_ERROR "dotcast: ${dotcast_reason} Name a newer one in CMAKE_CUDA_COMPILER, or set DOTCAST_CUDA=OFF.")
+    endif()
+    message(NOTICE "dotcast: building for the CPU only. ${dotcast_reason}")
+  else()
+    set(dotcast_has_nvcc ON)
+  endif()
 endif()
 option(DOTCAST_CUDA "Build the GPU back end" ${dotcast_has_nvcc})
 
-# Unless the user names architectures, nvcc's default holds. It includes PTX, which the driver
-# compiles for any newer GPU, so a build on a machine without one still runs.
 if(DOTCAST_CUDA)
+  include(${CMAKE_CURRENT_LIST_DIR}/architecture.cmake)
   enable_language(CUDA)
-  find_package(CUDAToolkit 13 REQUIRED)
+  find_package(CUDAToolkit ${dotcast_oldest_cuda} REQUIRED)
 endif()

@@ -13,7 +13,7 @@ configure_package_config_file(cmake/dotcastConfig.cmake.in dotcastConfig.cmake
                               INSTALL_DESTINATION ${dotcast_package_dir})
 write_basic_package_version_file(dotcastConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/dotcastConfig.cmake ${PROJECT_BINARY_DIR}/dotcastConfigVersion.cmake
-              cmake/FindSLEEF.cmake DESTINATION ${dotcast_package_dir})
+              cmake/FindSLEEF.cmake cmake/architecture.cmake DESTINATION ${dotcast_package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

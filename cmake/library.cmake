@@ -70,4 +70,6 @@ target_compile_options(dotcast INTERFACE
 
 if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12's CMake does not know that nvcc has C++20.
   target_compile_options(dotcast PUBLIC $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>>)
+else()
+  target_compile_features(dotcast PUBLIC $<BUILD_INTERFACE:cuda_std_20>)
 endif()

@@ -1,6 +1,10 @@
 // dotcast: write a scalar function once, and broadcast it over arrays as one fused kernel.
 #pragma once
 
+// <complex.h> defines I, which is the name of many a template parameter here.
+#pragma push_macro("I")
+#undef I
+
 #include "dotcast/dsl/array/array.hpp"
 #include "dotcast/dsl/array/making.hpp"
 #include "dotcast/dsl/array/wrap.hpp"
@@ -19,3 +23,5 @@
 #include "dotcast/runtime/core/error.hpp"
 #include "dotcast/runtime/device/print.hpp"
 #include "dotcast/runtime/device/stream.hpp"
+
+#pragma pop_macro("I")

@@ -58,7 +58,8 @@ struct recording<Tree, tuple<T...>> {
     const auto result = Tree::lower({&program, {}}, no_scope{});
     if constexpr (is_tuple<typename Tree::result>) {
       return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return ids_of(program, stored<T>(at<I>(result))...);
+        // nvcc 12 would not expand T in step with I.
+        return ids_of(program, stored<std::tuple_element_t<I, std::tuple<T...>>>(at<I>(result))...);
       }(std::index_sequence_for<T...>{});
     } else {
       return ids_of(program, stored<T>(result)...);

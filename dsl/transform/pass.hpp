@@ -22,9 +22,7 @@ class marked_trace {
               .position;
       if (inputs_[i] < first_) first_ = inputs_[i];
     }
-    results = [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return ids_of(program, f(from_ids<X>(program, inputs_.begin() + parts_before<I, X...>)...));
-    }(std::index_sequence_for<X...>{});
+    results = call_on_marks<X...>(f, std::index_sequence_for<X...>{});
     --program.pass_depth;
   }
 
@@ -44,6 +42,12 @@ class marked_trace {
   }
 
  private:
+  // Not a lambda, in which nvcc 12 would not expand X in step with I.
+  template <class... X, class F, std::size_t... I>
+  constexpr value_ids call_on_marks(const F& f, std::index_sequence<I...> /*numbers*/) {
+    return ids_of(program_, f(from_ids<X>(program_, inputs_.begin() + parts_before<I, X...>)...));
+  }
+
   tape& program_;
   int depth_;
   value_id first_;

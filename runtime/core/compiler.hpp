@@ -2,6 +2,12 @@
 #pragma once
 
 #ifdef __CUDACC__
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1208
+#error "dotcast: kernels need nvcc 12.8 or later. Build this file as C++, for the CPU."
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 750
+#error "dotcast: kernels need Turing or later. Set CMAKE_CUDA_ARCHITECTURES to 75 or more."
+#endif
+
 // Left as warnings, these let a call to a host-only function compile into an empty kernel.
 #pragma nv_diag_error 20011, 20013, 20014, 20015
 
@@ -11,7 +17,12 @@
 #define DOTCAST_KERNEL_PART __device__ __forceinline__
 #define DOTCAST_BUILD cuda_build
 #else
+#if defined(__clang__) && defined(DOTCAST_VECTOR_BYTES)
+// The runtime's kernels may leave nothing out of line, and clang flattens only one level of calls.
+#define DOTCAST_HOST_DEVICE __attribute__((always_inline))
+#else
 #define DOTCAST_HOST_DEVICE
+#endif
 #define DOTCAST_INLINE inline __attribute__((always_inline))
 #define DOTCAST_KERNEL_PART inline
 #define DOTCAST_BUILD cpu_build

@@ -1,0 +1,23 @@
+// Instantiates each kind of kernel once, so that other toolkits and cards are quick to check.
+#include <dotcast/dotcast.hpp>
+
+namespace dc = dotcast;
+
+DOTCAST_FN(reported, (dc::span<float> row, int at)) {
+  dc::print("{}", at);
+  return row[at];
+}
+
+bool all_agree() {
+  const dc::array x = dc::rng(1).uniform<float>({100, 1000});
+  const auto [grown, whole] = dc::eval(
+      dc::broadcast([](auto v) { return std::tuple(v > 0 ? exp(v) : v, dc::cast<int>(v)); }, x));
+  const dc::array slopes = dc::grad([](auto a, auto b) { return a * b; })(x, 5.0F);
+  const dc::array firsts = dc::broadcast(reported, dc::eachrow(x(dc::range(0, 1), dc::all)), 0);
+  return firsts.at(0) == x.at(0, 0) && slopes.at(0, 0) == 5 && whole.at(0, 0) == 0 &&
+         grown.at(0, 0) >= 0 &&
+         std::fabs(dc::cumsum(x, 1).at(0, 999) - dc::sum(x, dc::drop(1)).at(0)) < 0.01F &&
+         dc::histogram(x, dc::bins(1, 0, 1)).counts.at(0) == x.size();
+}
+
+int main() { return all_agree() ? 0 : 1; }
