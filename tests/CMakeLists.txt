@@ -8,6 +8,10 @@ include(suites.cmake)
 
 file(GLOB lifter CONFIGURE_DEPENDS dsl/trace/*.cpp dsl/transform/*.cpp)
 file(GLOB host_only CONFIGURE_DEPENDS dsl/codegen/*.cpp runtime/plan/*.cpp runtime/device/settings.cpp)
+# It runs on the host alone, and nvcc and clang would each take minutes over it.
+set(complex_derivatives ${CMAKE_CURRENT_SOURCE_DIR}/dsl/transform/complex_derivatives.cpp)
+list(REMOVE_ITEM lifter ${complex_derivatives})
+list(APPEND host_only ${complex_derivatives})
 file(GLOB_RECURSE gpu_only CONFIGURE_DEPENDS runtime/*.cu)
 file(GLOB_RECURSE both_devices CONFIGURE_DEPENDS dsl/*.cpp runtime/*.cpp)
 list(REMOVE_ITEM both_devices ${lifter} ${host_only})

@@ -12,7 +12,7 @@ struct derivatives {
 
 /// The part of the result, and which variable comes first, are chosen at run time, so that one
 /// program gives all the derivatives.
-template <bool OnDevice = false, class F>
+template <class F>
 derivatives on_grid(F /*f*/) {
   const auto part = [](auto first, auto second, auto is_swapped, auto is_imaginary) {
     const auto w =
@@ -24,8 +24,8 @@ derivatives on_grid(F /*f*/) {
   const list no(points.x.size(), 0);
   const list yes(points.x.size(), 1);
   const auto of_part = [&](const list& is_imaginary) {
-    const auto by_x = columns_at<OnDevice>(all, points.x, points.y, no, is_imaginary);
-    const auto by_y = columns_at<OnDevice>(all, points.y, points.x, yes, is_imaginary);
+    const auto by_x = host_columns(all, points.x, points.y, no, is_imaginary);
+    const auto by_y = host_columns(all, points.y, points.x, yes, is_imaginary);
     return derivative_columns{by_x[0], by_x[1], by_x[2], by_y[0], by_y[2], by_y[1]};
   };
   return {of_part(no), of_part(yes)};
@@ -69,7 +69,7 @@ TEST_CASE("derivatives of the elementary complex functions, also on their branch
     COMPLEX_FUNCTIONS(CHECK_NAMED)}
 
 TEST_CASE("derivatives of complex arithmetic and powers") {
-  check_analytic("a quotient", on_grid<true>([](auto z) { return z * z / (z + 5); }),
+  check_analytic("a quotient", on_grid([](auto z) { return z * z / (z + 5); }),
                  [](wide z) { return z * z / (z + 5.0L); });
   check_analytic("integer powers", on_grid([](auto z) { return pow(z, -3) + pow(z, 9); }),
                  [](wide z) { return std::pow(z, -3) + std::pow(z, 9); });

@@ -50,6 +50,15 @@ TEST_CASE("so is that of a quotient, a logarithm and an angle") {
               [](auto) { return 0x1p50L; });
 }
 
+TEST_CASE("complex functions have their slopes on the real axis") {
+  check_slope([](auto t) { return imag(exp(make_complex(1, t))); }, {0, 1},
+              [](auto t) { return std::exp(1.0L) * std::cos(t); });
+  check_slope([](auto t) { return imag(1 / make_complex(2, t)); }, {0, 1},
+              [](auto t) { return (t * t - 4) / ((4 + t * t) * (4 + t * t)); });
+  check_slope([](auto t) { return imag(atanh(make_complex(0, t))); }, {0, 1},
+              [](auto t) { return 1 / (1 + t * t); });
+}
+
 TEST_CASE("second derivatives do not cancel near 0") {
   const auto second = [](auto f) { return dc::grad(dc::grad(f))(1e-10F) / 1e-10; };
   check_close({second([](auto x) { return tanh(x); }), second([](auto x) { return sigmoid(x); }),
