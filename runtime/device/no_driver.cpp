@@ -49,6 +49,6 @@ void wait(const char*, device) { refuse(); }
 }  // namespace detail
 
 stream_scope::stream_scope(CUstream_st*) { detail::driver::refuse(); }
-stream_scope::~stream_scope() = default;
+stream_scope::~stream_scope() { static_cast<void>(entry_); }
 
 }  // namespace dotcast

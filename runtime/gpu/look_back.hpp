@@ -61,14 +61,21 @@ struct tile_state {
   }
 };
 
-/// The block's next tile. CUDA may start blocks in any order, so a block's own number would let the
+struct tile_place {
+  unsigned along, across;
+};
+
+/// The block's tile. CUDA may start blocks in any order, so a block's own number would let the
 /// running ones wait for one that finds no room. `tiles_taken` is null if no tile waits.
-DOTCAST_KERNEL_PART unsigned take_tile(unsigned* tiles_taken) {
-  __shared__ unsigned taken;
-  if (tiles_taken == nullptr) return blockIdx.x;
-  if (threadIdx.x == 0) taken = atomicAdd(tiles_taken, 1);
+DOTCAST_KERNEL_PART tile_place take_tile(const scan_tiling& threads, unsigned* tiles_taken) {
+  __shared__ tile_place place;
+  if (threadIdx.x == 0) {
+    const unsigned taken = tiles_taken != nullptr ? atomicAdd(tiles_taken, 1) : blockIdx.x;
+    place.along = taken / threads.tiles_across;
+    place.across = taken - place.along * threads.tiles_across;
+  }
   __syncthreads();
-  return taken;
+  return place;
 }
 
 /// Posts `own`, the total of tile `number` of one line, and gives the total of the tiles before it.

@@ -100,9 +100,9 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? re
   constexpr int target = Fused::input_count;
   constexpr int rounds = Run / (Width * Count);
   const int thread = static_cast<int>(threadIdx.x);
-  const unsigned taken = take_tile(tiles_taken);
-  const unsigned tile = taken / threads.tiles_across;
-  const index first_line = index{taken - tile * threads.tiles_across} * threads.lines.divisor;
+  const tile_place place = take_tile(threads, tiles_taken);
+  const unsigned tile = place.along;
+  const index first_line = index{place.across} * threads.lines.divisor;
   const int lines = threads.lines_from(first_line);
   const int parts = threads.parts.divisor;
 
