@@ -71,7 +71,8 @@ TEST_CASE("several results come from one kernel, even if they swap places") {
 TEST_CASE("a stencil of views agrees with a naive loop") {
   using dc::end, dc::range;
   // On a GPU: rows side by side in a block, stacked in a thread, and also prefetched.
-  for (const std::pair<int, int>& shape : {std::pair{9, 2502}, {150, 258}, {700, 5003}}) {
+  for (const std::pair<int, int>& shape :
+       {std::pair{9, 2502}, std::pair{150, 258}, std::pair{700, 5003}}) {
     CAPTURE(shape.first);
     const auto [rows, columns] = shape;
     const std::vector<float> memory = dice(4).numbers<float>(dc::index{rows} * columns);
