@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RUNTIME = ["core", "math", "device", "plan", "cpu", "gpu", "engines", "io", "mpi"]
-DSL = ["ir", "trace", "transform", "codegen", "array", "expression", "verbs", "mpi"]
+DSL = ["ir", "trace", "transform", "codegen", "array", "expression", "verbs", "graph", "mpi"]
 ORDER = [f"runtime/{name}" for name in RUNTIME] + [f"dsl/{name}" for name in DSL]
 PUBLIC_HEADERS = ["dotcast.hpp", "dlpack.hpp", "mpi.hpp"]
 

@@ -13,6 +13,7 @@
 #include "dotcast/dsl/expression/lifted.hpp"
 #include "dotcast/dsl/expression/rng.hpp"
 #include "dotcast/dsl/expression/std_overloads.hpp"
+#include "dotcast/dsl/graph/fuse.hpp"
 #include "dotcast/dsl/verbs/assign.hpp"
 #include "dotcast/dsl/verbs/counting.hpp"
 #include "dotcast/dsl/verbs/explain.hpp"

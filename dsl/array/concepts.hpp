@@ -78,7 +78,7 @@ concept integer_array = array_like<E> && integer_number<value_t<E>>;
 
 struct access {
   template <class Expression>
-  static auto&& tree(Expression&& e) {
+  static constexpr auto&& tree(Expression&& e) {
     return std::forward<Expression>(e).tree_;
   }
 
@@ -94,12 +94,12 @@ struct access {
 
   /// `change` maps a layout of the shape of `a` to another layout.
   template <class A, class Change>
-  static auto viewed(const A& a, const Change& change) {
+  static constexpr auto viewed(const A& a, const Change& change) {
     return a.viewed(change);
   }
 
   template <class Made, class... Parts>
-  static Made make(Parts&&... parts) {
+  static constexpr Made make(Parts&&... parts) {
     return Made(std::forward<Parts>(parts)...);
   }
 };

@@ -10,8 +10,9 @@
 namespace dotcast {
 namespace detail {
 
-template <int NewRank, class A>
-auto selected(const A& a, std::span<const selector> selectors) {
+// A fused function applies these changes later, so each keeps copies of what it needs.
+template <int NewRank, class A, std::size_t Count>
+constexpr auto selected(const A& a, const std::array<selector, Count>& selectors) {
   return access::viewed(a, [selectors](const layout_view& from) {
     layout<NewRank> to;
     to.offset = select(from, selectors, to.shape, to.strides);
@@ -20,7 +21,7 @@ auto selected(const A& a, std::span<const selector> selectors) {
 }
 
 template <class A, class... Selectors>
-auto select_from(const A& a, Selectors... selectors) {
+constexpr auto select_from(const A& a, Selectors... selectors) {
   static_assert(((axis_selector<Selectors> || std::same_as<Selectors, newaxis_t>) && ...),
                 "dotcast: a view takes integers, dc::all, dc::range and dc::newaxis. To index with "
                 "an array, write dc::gather(a, indices, axis).");
@@ -32,8 +33,8 @@ auto select_from(const A& a, Selectors... selectors) {
 
 /// `a` with `before` new axes in front of its own.
 template <int NewRank, class A>
-auto shifted(const A& a, int before) {
-  std::array<selector, static_cast<std::size_t>(NewRank)> choices;
+constexpr auto shifted(const A& a, int before) {
+  std::array<selector, static_cast<std::size_t>(NewRank)> choices{};
   for (int axis = 0; axis < NewRank; ++axis) {
     const bool is_own = axis >= before && axis < before + A::rank;
     choices[static_cast<std::size_t>(axis)] = is_own ? selector_of(all) : selector_of(newaxis);
@@ -45,40 +46,41 @@ auto shifted(const A& a, int before) {
 
 /// A vector laid along `Axis`, with 1 for the axes before it.
 template <int Axis, array_like A>
-auto along(const A& vector) {
+constexpr auto along(const A& vector) {
   static_assert(A::rank == 1 && Axis >= 0, "dotcast: dc::row and dc::along<Axis> take a vector.");
   return detail::shifted<Axis + 1>(vector, Axis);
 }
 
 /// A vector as a matrix of one row.
 template <array_like A>
-auto row(const A& vector) {
+constexpr auto row(const A& vector) {
   return along<1>(vector);
 }
 
 /// Axis k of the result is axis `axes[k]` of `a`.
 template <array_like A>
-auto permute(const A& a, detail::shape_t<A::rank> axes) {
-  detail::resolve_axes("permute", axes, A::rank);
-  return detail::access::viewed(a, [&](const detail::layout<A::rank>& from) {
+constexpr auto permute(const A& a, const detail::shape_t<A::rank>& axes) {
+  return detail::access::viewed(a, [axes](const detail::layout<A::rank>& from) {
+    auto resolved = axes;
+    detail::resolve_axes("permute", resolved, A::rank);
     detail::layout<A::rank> to = from;
-    for (std::size_t k = 0; k != axes.size(); ++k) {
-      to.shape[k] = from.shape[static_cast<std::size_t>(axes[k])];
-      to.strides[k] = from.strides[static_cast<std::size_t>(axes[k])];
+    for (std::size_t k = 0; k != resolved.size(); ++k) {
+      to.shape[k] = from.shape[static_cast<std::size_t>(resolved[k])];
+      to.strides[k] = from.strides[static_cast<std::size_t>(resolved[k])];
     }
     return to;
   });
 }
 
 template <array_like A, std::integral... Axes>
-auto permute(const A& a, Axes... axes) {
+constexpr auto permute(const A& a, Axes... axes) {
   static_assert(sizeof...(Axes) == A::rank, "dotcast: dc::permute needs each axis once.");
   return permute(a, detail::shape_t<A::rank>{static_cast<index>(axes)...});
 }
 
 /// Reverses the order of the axes. A vector becomes a row, as in Julia.
 template <array_like A>
-auto transpose(const A& a) {
+constexpr auto transpose(const A& a) {
   if constexpr (A::rank == 1) {
     return row(a);
   } else {
@@ -90,19 +92,22 @@ auto transpose(const A& a) {
 }
 
 template <array_like A>
-auto reverse(const A& a, index axis = 0) {
-  std::array<detail::selector, static_cast<std::size_t>(A::rank)> choices;
-  choices.fill(detail::selector_of(all));
-  choices[static_cast<std::size_t>(detail::resolve_axis("reverse", axis, A::rank))] =
-      range(end - 1, -1, -1);
-  return detail::selected<A::rank>(a, choices);
+constexpr auto reverse(const A& a, index axis = 0) {
+  return detail::access::viewed(a, [axis](detail::layout<A::rank> turned) {
+    const auto k = static_cast<std::size_t>(detail::resolve_axis("reverse", axis, A::rank));
+    if (turned.shape[k] > 1) {
+      turned.offset += (turned.shape[k] - 1) * turned.strides[k];
+      turned.strides[k] *= -1;
+    }
+    return turned;
+  });
 }
 
 /// The same elements in row-major order, in another shape. Throws shape_error if no strides can
 /// express that.
 template <array_like A, std::size_t Rank = 0>
-auto reshape(const A& a, const std::array<index, Rank>& shape) {
-  return detail::access::viewed(a, [&](const detail::layout_view& from) {
+constexpr auto reshape(const A& a, const std::array<index, Rank>& shape) {
+  return detail::access::viewed(a, [shape](const detail::layout_view& from) {
     detail::layout<Rank> to{shape, {}, from.offset};
     detail::reshape_strides(from, shape, to.strides);
     return to;
@@ -110,7 +115,7 @@ auto reshape(const A& a, const std::array<index, Rank>& shape) {
 }
 
 template <array_like A, std::size_t Rank>
-auto reshape(const A& a, const detail::extent (&shape)[Rank]) {
+constexpr auto reshape(const A& a, const detail::extent (&shape)[Rank]) {
   return reshape(a, detail::to_shape(shape));
 }
 

@@ -69,7 +69,7 @@ auto bind_direct(const F& f) {
 
 /// The part of a tree that `f` becomes, for arguments of the traced types X.
 template <class... X, class F>
-auto bind(const F& f) {
+constexpr auto bind(const F& f) {
   constexpr function_kind kind = kind_of<F>;
   static_assert(kind != function_kind::refused,
                 "dotcast: only a generic lambda can be lifted as it stands, not a function pointer "
@@ -97,7 +97,7 @@ auto bind(const F& f) {
 }
 
 template <class... X, class Pass, class F>
-auto bind(const lifted<Pass, F>& f) {
+constexpr auto bind(const lifted<Pass, F>& f) {
   auto inner = detail::bind<X...>(f.function);
   if constexpr (std::is_same_v<Pass, no_pass>) {
     return inner;

@@ -10,7 +10,7 @@ namespace dotcast {
 namespace detail {
 
 template <class... X>
-auto combined_shape(const X&... x) {
+constexpr auto combined_shape(const X&... x) {
   shape_t<std::max({0, rank_of<X>...})> shape{};
   if constexpr ((0 + ... + (rank_of<X> > 0)) == 1) {
     (std::ranges::copy(broadcast_shape_of(x), shape.begin()), ...);
@@ -28,14 +28,14 @@ auto combined_shape(const X&... x) {
 }
 
 template <class Function, class... X>
-auto broadcasted(Function function, X&&... x) {
+constexpr auto broadcasted(Function function, X&&... x) {
   const auto shape = combined_shape(x...);
   return make_expression(make_node(std::move(function), tree_of(std::forward<X>(x))...), shape);
 }
 
 /// Broadcasts one of dotcast's own operations.
 template <class F, class... X>
-auto broadcast_formula(X&&... x) {
+constexpr auto broadcast_formula(X&&... x) {
   return broadcasted(formula_function<F>{}, std::forward<X>(x)...);
 }
 
@@ -57,7 +57,7 @@ inline constexpr function_kind kind_of<with_position<F>> = kind_of<F>;
 
 /// Applies `f` to each element, lazily. Shapes line up from the first axis, and 1 stretches.
 template <class F, class... X>
-auto broadcast(const F& f, X&&... x) {
+constexpr auto broadcast(const F& f, X&&... x) {
   using namespace detail;
   constexpr bool are_operands = (broadcastable<X> && ...);
   static_assert(are_operands,

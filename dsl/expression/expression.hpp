@@ -24,12 +24,12 @@ class [[nodiscard]] expression {
   using value_type = detail::element_t<typename tree::result>;
   static constexpr int rank = Rank;
 
-  const detail::shape_t<Rank>& shape() const { return shape_; }
-  index size() const { return detail::size_of(shape_); }
+  constexpr const detail::shape_t<Rank>& shape() const { return shape_; }
+  constexpr index size() const { return detail::size_of(shape_); }
 
   /// A view, as of an array.
   template <class... Selectors>
-  auto operator()(Selectors... selectors) const {
+  constexpr auto operator()(Selectors... selectors) const {
     return detail::select_from(*this, selectors...);
   }
 
@@ -51,7 +51,7 @@ class [[nodiscard]] expression {
   }
 
   template <std::same_as<bool> Bool>
-  explicit operator Bool() const {
+  constexpr explicit operator Bool() const {
     static_assert(detail::never<Bool> || tree::has_placeholders,
                   "dotcast: an array is not true or false. Write dc::all_of(a == b), "
                   "dc::any_of(a < b), or dc::where(condition, x, y).");
@@ -63,7 +63,7 @@ class [[nodiscard]] expression {
 
   template <class Other>
     requires(!std::is_same_v<std::remove_cvref_t<Other>, expression>)
-  expression& operator=(Other&& /*other*/) {
+  constexpr expression& operator=(Other&& /*other*/) {
     static_assert(detail::never<Other>,
                   "dotcast: an expression cannot be assigned to. Give the result a new `auto` "
                   "variable, or declare this one as a dc::array.");
@@ -73,16 +73,12 @@ class [[nodiscard]] expression {
  private:
   friend detail::access;
 
-  expression(tree root, const detail::shape_t<Rank>& shape)
+  constexpr expression(tree root, const detail::shape_t<Rank>& shape)
       : tree_(std::move(root)), shape_(shape) {}
 
   template <class Change>
-  auto viewed(const Change& change) const {
-    const auto move = [&](const auto& leaf) {
-      return leaf.with(change(detail::stretch(leaf.positions, shape_)));
-    };
-    const auto shape = change(detail::layout<Rank>{shape_}).shape;
-    return detail::make_expression(detail::map_leaves(tree_, move), shape);
+  constexpr auto viewed(const Change& change) const {
+    return view_of(tree_, shape_, change);
   }
 
   tree tree_;

@@ -148,8 +148,8 @@ auto programs_for() {
   static_assert(!is_too_large(Tree::counts),
                 "dotcast: this expression is too large to compile. A kernel has at most 96 arrays "
                 "and 2048 operations, and each use of a lazy value repeats all of it. "
-                "Store a value that is used again in a dc::array, or write the steps in one "
-                "generic lambda without captures.");
+                "Store a value that is used again in a dc::array, or write the steps in a function "
+                "for dc::fuse.");
   if constexpr (is_too_large(Tree::counts)) {
     return failed_compilation{};
   } else {

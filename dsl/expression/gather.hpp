@@ -6,6 +6,9 @@
 namespace dotcast {
 namespace detail {
 
+template <class Indices, class E>
+concept indices_into = E::rank > 0 && !std::same_as<value_t<Indices>, bool>;
+
 struct checked_index {
   template <class Wanted>
   constexpr auto operator()(const Wanted& wanted, const traced<index>& extent,
@@ -30,7 +33,7 @@ auto gathered(const E& e, const Indices& indices, index axis) {
 
 /// Lazily, the slices of `e` along `axis` that `indices` names. Their axes take its place.
 template <array_like E, detail::integer_array Indices>
-  requires(E::rank > 0 && !std::same_as<detail::value_t<Indices>, bool>)
+  requires detail::indices_into<Indices, E>
 auto gather(const E& e, const Indices& indices, index axis = 0) {
   return detail::gathered(e, indices, axis);
 }

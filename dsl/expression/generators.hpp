@@ -9,6 +9,7 @@ namespace detail {
 template <class T>
 struct constant_reader {
   using element = T;
+  static constexpr bool is_generator = true;
   static constexpr bool has_packets = false;
   static constexpr int cost = 0;
 
@@ -21,17 +22,20 @@ struct constant_reader {
 template <class T>
 struct linspace_reader {
   using element = T;
+  static constexpr bool is_generator = true;
   static constexpr bool has_packets = false;
   static constexpr int cost = 4;
 
-  linspace_reader(T from, T to, index count)
+  constexpr linspace_reader(T from, T to, index count)
       : first(from), last(to), steps(count > 1 ? count - 1 : 1) {
     const long double exact = steps > 1 ? (static_cast<long double>(to) - from) / steps : 0;
     step = static_cast<double>(exact);
     step_rest = static_cast<double>(exact - step);
-    const long double crossing = std::rint(-from / exact);
-    if (crossing > 0 && crossing < steps && from * (steps - crossing) == -to * crossing)
-      zero_at = static_cast<index>(crossing);
+    if (exact == 0 || !(from / exact < 0 && to / exact > 0)) return;
+    const auto crossing = static_cast<index>(0.5L - from / exact);
+    if (static_cast<long double>(from) * (steps - crossing) ==
+        -static_cast<long double>(to) * crossing)
+      zero_at = crossing;
   }
 
   DOTCAST_INLINE T at(const void* /*data*/, index offset) const {
@@ -50,7 +54,7 @@ struct linspace_reader {
 
   double first, last;
   /// The step, and what rounding it lost.
-  double step, step_rest;
+  double step = 0, step_rest = 0;
   index steps;
   /// Where the grid meets 0, if it does. There the least error would be all of the value.
   index zero_at = -1;
@@ -59,51 +63,51 @@ struct linspace_reader {
 }  // namespace detail
 
 template <detail::scalar T, std::size_t Rank = 0>
-auto fill(const T& value, const std::array<index, Rank>& shape) {
+constexpr auto fill(const T& value, const std::array<index, Rank>& shape) {
   using element = detail::scalar_t<T>;
   return detail::generated("fill", detail::constant_reader<element>{static_cast<element>(value)},
                            shape);
 }
 
 template <detail::scalar T, std::size_t Rank>
-auto fill(const T& value, const detail::extent (&shape)[Rank]) {
+constexpr auto fill(const T& value, const detail::extent (&shape)[Rank]) {
   return dotcast::fill(value, detail::to_shape(shape));
 }
 
 template <detail::element T, std::size_t Rank = 0>
-auto zeros(const std::array<index, Rank>& shape) {
+constexpr auto zeros(const std::array<index, Rank>& shape) {
   return dotcast::fill(T{}, shape);
 }
 
 template <detail::element T, std::size_t Rank>
-auto zeros(const detail::extent (&shape)[Rank]) {
+constexpr auto zeros(const detail::extent (&shape)[Rank]) {
   return dotcast::fill(T{}, shape);
 }
 
 template <detail::number T, std::size_t Rank = 0>
-auto ones(const std::array<index, Rank>& shape) {
+constexpr auto ones(const std::array<index, Rank>& shape) {
   return dotcast::fill(T(1), shape);
 }
 
 template <detail::number T, std::size_t Rank>
-auto ones(const detail::extent (&shape)[Rank]) {
+constexpr auto ones(const detail::extent (&shape)[Rank]) {
   return dotcast::fill(T(1), shape);
 }
 
 template <array_like A>
-auto zeros_like(const A& a) {
+constexpr auto zeros_like(const A& a) {
   return zeros<detail::value_t<A>>(a.shape());
 }
 
 /// 0, 1, ..., count - 1.
 template <detail::plain_real T = index>
-auto iota(index count) {
+constexpr auto iota(index count) {
   return detail::generated("iota", detail::position_reader<T>{}, std::array{count});
 }
 
 /// `count` evenly spaced values, both ends included.
 template <detail::plain_real First, detail::plain_real Last>
-auto linspace(First first, Last last, index count) {
+constexpr auto linspace(First first, Last last, index count) {
   using T = detail::canonical_t<detail::floating_t<First, Last>>;
   return detail::generated(
       "linspace", detail::linspace_reader<T>(static_cast<T>(first), static_cast<T>(last), count),

@@ -43,7 +43,7 @@ struct indexed {
 /// An array under the view `Label`, as a function of where a line starts and of its stride.
 template <int Label, class Reader, int Rank>
 struct table_leaf : array_leaf<Reader, Rank> {
-  table<Reader> callee{this->reader, this->storage ? this->storage->data() : nullptr};
+  table<Reader> callee{this->reader, this->storage.get() ? this->storage.get()->data() : nullptr};
 
   static constexpr leaf_counts counts{.callees = 1, .tables = 1};
   template <class...>

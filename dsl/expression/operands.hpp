@@ -29,12 +29,23 @@ struct element_of<expression<Sealed, Rank>> : element_of<typename Sealed::tree::
 
 /// The expression that `tree` computes.
 template <class Tree, std::size_t Rank>
-auto make_expression(Tree tree, const std::array<index, Rank>& shape) {
+constexpr auto make_expression(Tree tree, const std::array<index, Rank>& shape) {
   return access::make<expression<typename sealed::of<Tree>::type, Rank>>(std::move(tree), shape);
 }
 
+/// A view that strides can express is that view of each leaf.
+template <class Tree, std::size_t Rank, class Change>
+constexpr auto view_of(const Tree& tree, const std::array<index, Rank>& shape,
+                       const Change& change) {
+  const auto move = [&](const auto& leaf) {
+    return leaf.with(change(stretch(leaf.positions, shape)));
+  };
+  const auto new_shape = change(layout<Rank>{shape}).shape;
+  return make_expression(map_leaves(tree, move), new_shape);
+}
+
 template <broadcastable X>
-auto tree_of(X&& x) {
+constexpr auto tree_of(X&& x) {
   if constexpr (is_expression<std::remove_cvref_t<X>>) {
     return access::tree(std::forward<X>(x));
   } else if constexpr (array_like<X>) {
@@ -60,7 +71,7 @@ template <class X>
 using tree_t = decltype(tree_of(std::declval<X>()));
 
 template <broadcastable X>
-shape_view broadcast_shape_of(const X& x) {
+constexpr shape_view broadcast_shape_of(const X& x) {
   if constexpr (array_like<X>) {
     return x.shape();
   } else {
@@ -70,7 +81,8 @@ shape_view broadcast_shape_of(const X& x) {
 
 /// An expression that reads `reader` at 0, 1, 2, ... in row-major order.
 template <class Reader, std::size_t Rank>
-auto generated(const char* operation, Reader reader, const std::array<index, Rank>& shape) {
+constexpr auto generated(const char* operation, Reader reader,
+                         const std::array<index, Rank>& shape) {
   check_shape(operation, shape);
   return make_expression(array_leaf<Reader, Rank>{reader, row_major(shape), nullptr}, shape);
 }
@@ -79,6 +91,7 @@ auto generated(const char* operation, Reader reader, const std::array<index, Ran
 template <class T>
 struct position_reader {
   using element = T;
+  static constexpr bool is_generator = true;
   static constexpr bool has_packets = false;
   static constexpr int cost = 1;
 

@@ -18,7 +18,7 @@ namespace dotcast {
 #define DOTCAST_LAZY_UNARY(name, symbol)                                            \
   DOTCAST_LAZY_OPERATION(name, (symbol x, ...))                                     \
   template <array_like X>                                                           \
-  auto operator symbol(X&& x) {                                                     \
+  constexpr auto operator symbol(X&& x) {                                           \
     return detail::broadcast_formula<detail::name##_operation>(std::forward<X>(x)); \
   }
 
@@ -26,7 +26,7 @@ namespace dotcast {
   DOTCAST_LAZY_OPERATION(name, __VA_ARGS__)                                         \
   template <class X, class Y>                                                       \
     requires detail::lazy_operands<X, Y>                                            \
-  auto operator symbol(X&& x, Y&& y) {                                              \
+  constexpr auto operator symbol(X&& x, Y&& y) {                                    \
     return detail::broadcast_formula<detail::name##_operation>(std::forward<X>(x),  \
                                                                std::forward<Y>(y)); \
   }
@@ -35,7 +35,7 @@ namespace dotcast {
   DOTCAST_LAZY_OPERATION(name, dotcast::name(x...))                         \
   template <class X, class... Rest>                                         \
     requires detail::lazy_operands<X, Rest...>                              \
-  auto name(const X& x, const Rest&... rest) {                              \
+  constexpr auto name(const X& x, const Rest&... rest) {                    \
     return detail::broadcast_formula<detail::name##_operation>(x, rest...); \
   }
 
@@ -101,7 +101,7 @@ DOTCAST_MATH_FUNCTIONS(DOTCAST_LAZY_MATH)
 
 template <class T, array_like X>
   requires detail::number<detail::own_t<T>>
-auto cast(X&& x) {
+constexpr auto cast(X&& x) {
   return detail::broadcast_formula<detail::cast_to<detail::own_t<T>>>(std::forward<X>(x));
 }
 

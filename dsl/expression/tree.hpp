@@ -41,12 +41,21 @@ struct no_leaves {
   static constexpr leaf_counts counts{};
 };
 
+template <class Reader>
+concept is_generator = Reader::is_generator;
+
+/// What a generator has in place of memory. Unlike a shared_ptr, the compiler can hold it.
+struct no_storage {
+  constexpr no_storage(std::nullptr_t /*none*/) {}
+  static buffer* get() { return nullptr; }
+};
+
 /// An array or a generator.
 template <class Reader, int Rank>
 struct array_leaf {
   Reader reader;
   layout<Rank> positions;
-  std::shared_ptr<buffer> storage;
+  std::conditional_t<is_generator<Reader>, no_storage, std::shared_ptr<buffer>> storage;
   std::uint64_t version = any_version;
 
   using result = traced_t<typename Reader::element>;
@@ -59,7 +68,7 @@ struct array_leaf {
   }
 
   template <int NewRank>
-  array_leaf<Reader, NewRank> with(const layout<NewRank>& moved) const {
+  constexpr array_leaf<Reader, NewRank> with(const layout<NewRank>& moved) const {
     return {reader, moved, storage, version};
   }
 };
@@ -120,7 +129,7 @@ struct node {
   }
 
   template <class NewFunction, class... New>
-  static node<NewFunction, New...> with(NewFunction function, New... arguments) {
+  static constexpr node<NewFunction, New...> with(NewFunction function, New... arguments) {
     return {{{std::move(function)}, {std::move(arguments)}...}};
   }
 
@@ -153,7 +162,8 @@ struct too_large {
 };
 
 template <class Function, class... Arguments>
-auto make_node([[maybe_unused]] Function function, [[maybe_unused]] Arguments... arguments) {
+constexpr auto make_node([[maybe_unused]] Function function,
+                         [[maybe_unused]] Arguments... arguments) {
   using made = node<Function, Arguments...>;
   if constexpr (is_too_large(made::counts)) {
     return too_large<typename made::result>{};
@@ -196,7 +206,7 @@ auto with_leaves(const Tree& tree, const Use& use) {
 
 /// The tree with `replace(leaf)` in place of each leaf of one kind.
 template <leaf_kind Kind = &leaf_counts::arrays, class Tree, class Replace>
-auto map_leaves(const Tree& tree, const Replace& replace) {
+constexpr auto map_leaves(const Tree& tree, const Replace& replace) {
   if constexpr (Tree::counts.*Kind == 0) {
     return tree;
   } else if constexpr (requires { tree.children; }) {

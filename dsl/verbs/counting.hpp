@@ -31,6 +31,9 @@ std::array<index, Rank + 1> inserted(const std::array<index, Rank>& shape, std::
   return longer;
 }
 
+template <class Labels, class E>
+concept labels_for = (Labels::rank <= E::rank);
+
 /// The number of edges that are not above x.
 struct count_edges : direct_scope {
   template <class X, class Edge>
@@ -108,7 +111,7 @@ auto bincount(const E& indices, index count, const Axes& axes = {}) {
 /// Sums the slices of `e` that share a label. `labels` covers the leading axes of `e`; the result
 /// has one axis of length `count` in their place.
 template <detail::integer_array Labels, detail::numeric_array E>
-  requires(Labels::rank <= E::rank)
+  requires detail::labels_for<Labels, E>
 auto sum_by(const Labels& labels, const E& e, index count) {
   using namespace detail;
   using T = computed_value_t<E>;

@@ -42,6 +42,7 @@ explanation explain(const array<T, Rank>& destination, const E& e) {
 
 /// Explains the elements of dc::reduce or dc::scan, and whether they are combined in parallel.
 template <class Operation, detail::scalar Identity, array_like E>
+  requires(detail::kind_of<Operation> != detail::function_kind::refused)
 explanation explain(const Operation& operation, const Identity& identity, const E& e) {
   using namespace detail;
   const auto& elements = combined_elements<scalar_t<Identity>, Operation>(e);

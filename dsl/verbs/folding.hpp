@@ -9,6 +9,8 @@
 
 namespace dotcast::detail {
 
+inline namespace DOTCAST_BUILD {
+
 /// A result as users get it: a tuple as a std::tuple, as from dc::eval.
 template <class T>
 T as_returned(const T& result) {
@@ -22,16 +24,9 @@ std::tuple<T...> as_returned(const tuple<T...>& results) {
   }(std::index_sequence_for<T...>{});
 }
 
-inline namespace DOTCAST_BUILD {
-
 template <class... T, int Rank>
-auto split_members(const array<tuple<T...>, Rank>& results) {
+auto as_returned(const array<tuple<T...>, Rank>& results) {
   return evaluate_as<this_build, tuple<T...>>(results, default_device);
-}
-
-template <class T, int Rank>
-array<T, Rank> split_members(const array<T, Rank>& results) {
-  return results;
 }
 
 /// An expression, flattened for a fold that takes its elements as `Input`.
@@ -69,8 +64,9 @@ class fold_input {
   device where_;
 };
 
+/// A host scalar, or an array whose elements may be tuples.
 template <class Reducer, class E, class Axes>
-auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axes& choice) {
+auto run_reduction(const char* name, const Reducer& reducer, const E& e, const Axes& choice) {
   using result = typename Reducer::result;
   const axis_set axes = choice.template resolve<E::rank>(name);
   if constexpr (Reducer::needs_elements) check_has_elements(name, e.shape(), axes);
@@ -83,17 +79,22 @@ auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axe
   if constexpr (std::is_same_v<Axes, to_host>) {
     result value{};
     run_to_host(job_into({}, nullptr), input.where(), &value);
-    return as_returned(value);
+    return value;
   } else {
     auto results = allocate_array<result>(
         name, folded_shape<Axes::template result_rank<E::rank>>(e.shape(), axes), input.where());
     run(job_into(row_major(folded_shape<E::rank>(e.shape(), axes)), access::storage(results).get()),
         input.where());
-    return split_members(results);
+    return results;
   }
 }
 
-template <class Reducer, class E>
+template <class Reducer, array_like E, class Axes>
+auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axes& choice) {
+  return as_returned(run_reduction(name, reducer, e, choice));
+}
+
+template <class Reducer, array_like E>
 auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis) {
   const axis_set axes = 1U << resolve_axis(name, axis, E::rank);
   const fold_input<typename Reducer::input, E> input(name, e);
@@ -101,7 +102,7 @@ auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis)
   run(make_scan_job(input.code(), input.source(Reducer::has_effects), reducer, axes,
                     operand_of(results)),
       input.where());
-  return split_members(results);
+  return as_returned(results);
 }
 
 /// The totals, as one vector in the order that `bin_table` describes.

@@ -59,7 +59,7 @@ constexpr detail::lost_degrees ddof(index count) { return {count}; }
   }                                                                                               \
   inline namespace DOTCAST_BUILD {                                                                \
   template <detail::elements E, detail::axis_choice Axes = detail::to_host>                       \
-  auto name(const E& e, const Axes& axes = {}) {                                                  \
+  constexpr auto name(const E& e, const Axes& axes = {}) {                                        \
     using namespace detail;                                                                       \
     return reduce_with(#name, reducer_for<name##_of>(std::type_identity<value_t<E>>{}), e, axes); \
   }                                                                                               \
@@ -84,13 +84,13 @@ DOTCAST_REDUCTION(all_of, of_integers, extremum_reducer<op::min, bool, false>)
   }                                                                                            \
   inline namespace DOTCAST_BUILD {                                                             \
   template <detail::of_reals E, detail::axis_choice Axes = detail::to_host>                    \
-  auto name(const E& e, const Axes& axes = {}, detail::lost_degrees lost = {}) {               \
+  constexpr auto name(const E& e, const Axes& axes = {}, detail::lost_degrees lost = {}) {     \
     using namespace detail;                                                                    \
     return reduce_with(                                                                        \
         #name, reducer_for<name##_of>(std::type_identity<value_t<E>>{}, lost.count), e, axes); \
   }                                                                                            \
   template <detail::of_reals E, detail::axis_choice Axes = detail::to_host>                    \
-  auto name(const E& e, detail::lost_degrees lost, const Axes& axes = {}) {                    \
+  constexpr auto name(const E& e, detail::lost_degrees lost, const Axes& axes = {}) {          \
     return name(e, axes, lost);                                                                \
   }                                                                                            \
   }
@@ -127,14 +127,13 @@ bool allclose(const A& a, const B& b, double relative = 1e-5, double absolute = 
 }
 
 template <detail::numeric_array E>
-auto cumsum(const E& e, index axis = 0) {
-  return detail::scan_with("cumsum", detail::sum_reducer<detail::computed_value_t<E>>{}, e, axis);
+constexpr auto cumsum(const E& e, index axis = 0) {
+  return scan_with("cumsum", detail::sum_reducer<detail::computed_value_t<E>>{}, e, axis);
 }
 
 template <detail::numeric_array E>
-auto cumprod(const E& e, index axis = 0) {
-  return detail::scan_with("cumprod", detail::product_reducer<detail::computed_value_t<E>>{}, e,
-                           axis);
+constexpr auto cumprod(const E& e, index axis = 0) {
+  return scan_with("cumprod", detail::product_reducer<detail::computed_value_t<E>>{}, e, axis);
 }
 
 /// Element i of the result combines elements 0 to i along `axis`.

@@ -5,57 +5,20 @@
 #include "dotcast/runtime/core/message.hpp"
 
 namespace dotcast::detail {
-namespace {
-
-index checked(const char* operation, index position, shape_view shape, std::size_t axis) {
-  if (position < 0 || position >= shape[axis]) {
-    fail<bounds_error>(operation, "index ", position, " is outside axis ", axis, " of shape ",
-                       to_string(shape), ".");
-  }
-  return position;
+void refuse_position(const char* operation, index position, shape_view shape, std::size_t axis) {
+  fail<bounds_error>(operation, "index ", position, " is outside axis ", axis, " of shape ",
+                     to_string(shape), ".");
 }
 
-index range_length(index start, index stop, index step, shape_view shape, std::size_t axis) {
-  const index count = count_range(start, stop, step, shape[axis]);
-  if (count < 0) {
-    fail<bounds_error>("view", "range(", start, ", ", stop, ", ", step,
-                       ") does not run within axis ", axis, " of shape ", to_string(shape), ".");
-  }
-  return count;
-}
-
-}  // namespace
-
-index select(const layout_view& from, std::span<const selector> selectors, std::span<index> shape,
-             std::span<index> strides) {
-  index offset = from.offset;
-  std::size_t axis = 0;
-  std::size_t kept = 0;
-  for (const selector& choice : selectors) {
-    if (choice.kind == selector::new_axis) {
-      shape[kept] = 1;
-      strides[kept++] = 0;
-      continue;
-    }
-    const index start = choice.start.on(from.shape[axis]);
-    if (choice.kind == selector::one) {
-      offset += checked("view", start, from.shape, axis) * from.strides[axis];
-    } else {
-      const index stop = choice.stop.on(from.shape[axis]);
-      const index length = range_length(start, stop, choice.step, from.shape, axis);
-      if (length > 0) offset += start * from.strides[axis];
-      shape[kept] = length;
-      strides[kept++] = from.strides[axis] * (length > 1 ? choice.step : 1);
-    }
-    ++axis;
-  }
-  return offset;
+void refuse_range(index start, index stop, index step, shape_view shape, std::size_t axis) {
+  fail<bounds_error>("view", "range(", start, ", ", stop, ", ", step, ") does not run within axis ",
+                     axis, " of shape ", to_string(shape), ".");
 }
 
 index locate(const layout_view& from, std::span<const index> position) {
   index offset = from.offset;
   for (std::size_t axis = 0; axis < position.size(); ++axis) {
-    offset += checked("at", position[axis], from.shape, axis) * from.strides[axis];
+    offset += checked_position("at", position[axis], from.shape, axis) * from.strides[axis];
   }
   return offset;
 }

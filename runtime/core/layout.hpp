@@ -86,9 +86,44 @@ DOTCAST_INLINE constexpr index count_range(index start, index stop, index step, 
   return start == stop ? 0 : (stop - start - (ascends ? 1 : -1)) / step + 1;
 }
 
+[[noreturn]] void refuse_position(const char* operation, index position, shape_view shape,
+                                  std::size_t axis);
+[[noreturn]] void refuse_range(index start, index stop, index step, shape_view shape,
+                               std::size_t axis);
+
+constexpr index checked_position(const char* operation, index position, shape_view shape,
+                                 std::size_t axis) {
+  if (position < 0 || position >= shape[axis]) refuse_position(operation, position, shape, axis);
+  return position;
+}
+
 /// Writes the shape and strides of a selection, and returns its offset.
-index select(const layout_view& from, std::span<const selector> selectors, std::span<index> shape,
-             std::span<index> strides);
+constexpr index select(const layout_view& from, std::span<const selector> selectors,
+                       std::span<index> shape, std::span<index> strides) {
+  index offset = from.offset;
+  std::size_t axis = 0;
+  std::size_t kept = 0;
+  for (const selector& choice : selectors) {
+    if (choice.kind == selector::new_axis) {
+      shape[kept] = 1;
+      strides[kept++] = 0;
+      continue;
+    }
+    const index start = choice.start.on(from.shape[axis]);
+    if (choice.kind == selector::one) {
+      offset += checked_position("view", start, from.shape, axis) * from.strides[axis];
+    } else {
+      const index stop = choice.stop.on(from.shape[axis]);
+      const index length = count_range(start, stop, choice.step, from.shape[axis]);
+      if (length < 0) refuse_range(start, stop, choice.step, from.shape, axis);
+      if (length > 0) offset += start * from.strides[axis];
+      shape[kept] = length;
+      strides[kept++] = from.strides[axis] * (length > 1 ? choice.step : 1);
+    }
+    ++axis;
+  }
+  return offset;
+}
 
 /// The offset of one element, checked.
 index locate(const layout_view& from, std::span<const index> position);

@@ -22,13 +22,13 @@ const char* advice(shape_view a, shape_view b) {
          "dc::row(v), dc::along<Axis>(v) or dc::newaxis.";
 }
 
-[[noreturn]] void refuse_pair(shape_view a, shape_view b, std::size_t axis) {
+}  // namespace
+
+void refuse_pair(shape_view a, shape_view b, std::size_t axis) {
   fail<shape_error>("broadcast", "shapes ", to_string(a), " and ", to_string(b),
                     " do not fit on axis ", axis, " (", a[axis], " against ", b[axis], ").",
                     advice(a, b));
 }
-
-}  // namespace
 
 std::string to_string(shape_view shape) {
   std::ostringstream out;
@@ -39,30 +39,10 @@ std::string to_string(shape_view shape) {
   return out.str();
 }
 
-void check_shape(const char* operation, shape_view shape, std::size_t element_size) {
-  auto bytes = static_cast<index>(element_size);
-  for (const index length : shape) {
-    if (length < 0) {
-      fail<shape_error>(operation, "shape ", to_string(shape), " has a negative length.");
-    }
-    // An empty array still has strides, so its other axes must fit too.
-    if (__builtin_mul_overflow(bytes, std::max<index>(length, 1), &bytes)) {
-      fail<shape_error>(operation, "the size of shape ", to_string(shape), " overflows 64 bits.");
-    }
-  }
-}
-
-void combine_shapes(std::span<const shape_view> shapes, std::span<index> combined) {
-  for (std::size_t axis = 0; axis < combined.size(); ++axis) {
-    const shape_view* longest = nullptr;
-    for (const shape_view& shape : shapes) {
-      if (length_of(shape, axis) == 1) continue;
-      if (longest == nullptr) longest = &shape;
-      if ((*longest)[axis] != shape[axis]) refuse_pair(*longest, shape, axis);
-    }
-    combined[axis] = longest == nullptr ? 1 : (*longest)[axis];
-  }
-  check_shape("broadcast", combined);
+void refuse_shape(const char* operation, shape_view shape) {
+  if (std::ranges::min(shape) < 0)
+    fail<shape_error>(operation, "shape ", to_string(shape), " has a negative length.");
+  fail<shape_error>(operation, "the size of shape ", to_string(shape), " overflows 64 bits.");
 }
 
 void check_fits(const char* operation, shape_view source, shape_view destination) {

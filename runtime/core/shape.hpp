@@ -42,11 +42,32 @@ constexpr index length_of(shape_view shape, std::size_t axis) {
 
 std::string to_string(shape_view shape);
 
+[[noreturn]] void refuse_shape(const char* operation, shape_view shape);
+[[noreturn]] void refuse_pair(shape_view a, shape_view b, std::size_t axis);
+
 /// Refuses negative lengths, and a size in bytes that overflows.
-void check_shape(const char* operation, shape_view shape, std::size_t element_size = 1);
+constexpr void check_shape(const char* operation, shape_view shape, std::size_t element_size = 1) {
+  auto room = static_cast<index>(INT64_MAX / element_size);
+  // An empty array still has strides, so its other axes must fit too.
+  for (const index length : shape) {
+    if (length < 0 || length > room) refuse_shape(operation, shape);
+    if (length > 1) room /= length;
+  }
+}
 
 /// Writes the shape that all of `shapes` stretch to.
-void combine_shapes(std::span<const shape_view> shapes, std::span<index> combined);
+constexpr void combine_shapes(std::span<const shape_view> shapes, std::span<index> combined) {
+  for (std::size_t axis = 0; axis < combined.size(); ++axis) {
+    const shape_view* longest = nullptr;
+    for (const shape_view& shape : shapes) {
+      if (length_of(shape, axis) == 1) continue;
+      if (longest == nullptr) longest = &shape;
+      if ((*longest)[axis] != shape[axis]) refuse_pair(*longest, shape, axis);
+    }
+    combined[axis] = longest == nullptr ? 1 : (*longest)[axis];
+  }
+  check_shape("broadcast", combined);
+}
 
 /// Refuses a source that does not stretch to `destination`, which never grows.
 void check_fits(const char* operation, shape_view source, shape_view destination);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "dotcast/runtime/core/instruction.hpp"
+#include "dotcast/runtime/engines/graph_values.hpp"
 #include "dotcast/runtime/engines/map.hpp"
 
 namespace dotcast {
@@ -23,6 +24,10 @@ struct program_view {
 /// combines them, or is empty.
 explanation explain_map(const map_job& job, const program_view& program, device where,
                         const std::string& order);
+
+/// The placements from `rows_start` on form a row program.
+explanation explain_stages(const graph_view& graph, std::span<const placement> placements,
+                           std::size_t rows_start, const graph_values& values);
 
 }  // namespace detail
 
@@ -46,6 +51,10 @@ class explanation {
  private:
   friend explanation detail::explain_map(const detail::map_job&, const detail::program_view&,
                                          device, const std::string&);
+
+  friend explanation detail::explain_stages(const detail::graph_view&,
+                                            std::span<const detail::placement>, std::size_t,
+                                            const detail::graph_values&);
 
   explanation(std::string text, std::string json)
       : text_(std::move(text)), json_(std::move(json)) {}

@@ -100,6 +100,31 @@ fold_plan plan_reduction(const line_nests& nests, packet_shape packets, int proc
   return plan_fold_threads(nests, packets, processors, block_bits, 1);
 }
 
+bool fits_registers(const line_nests& nests, packet_shape packets) {
+  // Lines that lie side by side need eight to a block, to read whole sectors.
+  const int most_threads = nests.lines_are_innermost ? block_threads / 8 : block_threads;
+  return nests.along.rank == 1 && nests.along.size() <= index{most_threads} * packets.elements();
+}
+
+fold_plan plan_rows(const line_nests& nests, packet_shape packets) {
+  const int part_bits = bits_for(divide_up(nests.along.size(), packets.elements()));
+  const int line_bits = block_bits - part_bits;
+  const index parts = index{1} << part_bits;
+  const spacing style = prefers_adjacent(nests.along, &nests.lines, packets.width)
+                            ? spacing::adjacent
+                            : spacing::interleaved;
+  return {
+      build_plain_map(nests.lines),
+      build_thread_map(nests.along, &nests.lines, packets, {0, style, parts}),
+      {.line_bits = line_bits,
+       .part_bits = part_bits,
+       .lines_are_innermost = nests.lines_are_innermost,
+       .line_groups = static_cast<unsigned>(divide_up(nests.lines.size(), index{1} << line_bits)),
+       .splits = 1,
+       .fragments_per_split = parts,
+       .line_length = nests.along.size()}};
+}
+
 histogram_plan plan_histogram(const line_nests& nests, packet_shape packets, const bin_table& table,
                               int processors, index shared_limit) {
   const index bins = shared_bins_for(nests, table, shared_limit);

@@ -48,6 +48,11 @@ inline int merging_part_bits(const block_layout& threads) {
   return std::clamp(floor_bits(threads.splits) - 2, 0, floor_bits(block_threads));
 }
 
+/// Whether a block can hold whole lines, with one fragment for each thread.
+bool fits_registers(const line_nests& nests, packet_shape packets);
+
+fold_plan plan_rows(const line_nests& nests, packet_shape packets);
+
 struct histogram_plan {
   fold_plan folds;
   /// How many of a line's bins, from the last, a block keeps in shared memory.

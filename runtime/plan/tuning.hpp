@@ -62,6 +62,16 @@ constexpr packet_shape fold_packets(program_profile program, int most_elements =
   return {packets.width, std::min(packets.count, 4)};
 }
 
+/// A thread of a row program holds 16 elements of each input, in at most four packets.
+constexpr packet_shape row_packets(program_profile program) {
+  const packet_shape packets = packets_for(program, 16);
+  return {packets.width, std::min(packets.count, 4)};
+}
+
+constexpr int resident_row_blocks(program_profile program) {
+  return program.inputs <= 3 && program.cost <= 200 ? 4 : 2;
+}
+
 /// A thread that runs down whole lines takes up to four of them.
 constexpr packet_shape line_packets(program_profile program) { return packets_for(program, 4, 4); }
 

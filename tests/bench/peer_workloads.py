@@ -134,6 +134,19 @@ def softmax_in_steps(lib: Library, x: Any) -> Any:
     return powers / powers.sum(1, keepdims=True)
 
 
+def softmax(rows: int, columns: int) -> Workload:
+    return Workload(
+        lambda lib, x: lib.softmax_of_rows(x),
+        uniform((rows, columns)),
+        {"cupy.fuse": softmax_in_steps},
+    )
+
+
+def layer_norm(lib: Library, x: Any, gain: Any, bias: Any) -> Any:
+    centred = x - x.mean(1)[:, None]
+    return centred / lib.xp.sqrt((centred * centred).mean(1)[:, None] + 1e-5) * gain + bias
+
+
 def squared_difference(lib: Library, a: Any, b: Any) -> Any:
     return (a - b) ** 2
 
@@ -208,11 +221,10 @@ WORKLOADS = {
     "sum_exp_columns": sum_exp((M, M), 0),
     "sum_exp_short_rows": sum_exp((N // 16, 16), 1),
     "var_rows": Workload(lambda lib, x: lib.variance(x, 1), uniform((M, M))),
-    "softmax": Workload(
-        lambda lib, x: lib.softmax_of_rows(x),
-        uniform((N // 4096, 4096)),
-        {"cupy.fuse": softmax_in_steps},
-    ),
+    "softmax_10": softmax(N // 10, 10),
+    "softmax_4096": softmax(N // 4096, 4096),
+    "softmax_50257": softmax(5341, 50257),
+    "layer_norm": Workload(layer_norm, uniform((N // 4096, 4096), (4096,), (4096,))),
     # Ties may go either way, so the chosen centre's distance is what is checked.
     "nearest_expression": Workload(
         lambda lib, x, c: lib.fusable(squared_difference, x[:, None], c[None]).sum(2).argmin(1),

@@ -31,7 +31,10 @@ BESIDE_LIBRARIES = {
     "sum_exp_columns": "M × M",
     "sum_exp_short_rows": "N/16 × 16",
     "var_rows": "M × M",
-    "softmax": "rows of 4096",
+    "softmax_10": "by `dc::fuse`; rows of 10",
+    "softmax_4096": "the same; rows of 4096",
+    "softmax_50257": "the same; rows of 50,257",
+    "layer_norm": "the same; rows of 4096",
     "nearest_expression": "`argmin` of `sum`; 2^21 points, 64 centres, 16 coordinates",
     "cumsum_flat": "N",
     "cumsum_columns": "down 512 × N/512",
@@ -56,7 +59,14 @@ BESIDE_CUDA = {
     "histogram_million": "N, a million bins",
     "histogram_million_one_bin": "the same, with all values equal",
 }
+FUSED = {
+    "softmax_128": "rows of 128",
+    "softmax_1001": "rows of 1001",
+    "softmax_columns": "down 256 × N/256",
+    "summary": "minimum, maximum, mean and variance of N",
+}
 ALONE = {
+    "softmax": "`exp(x - logsumexp(x))` in two passes, rows of 4096",
     "logloss_bf16": "N bfloat16, through `dc::fast`",
     "logloss_grad": "`value_and_grad<1>(logloss)`",
     "shifted_diff_half": "misaligned halves",
@@ -109,6 +119,7 @@ def tables(rows: Rows) -> dict[str, str]:
     return {
         "libraries": race(rows, BESIDE_LIBRARIES, ["dotcast", "CUB", *LIBRARIES]),
         "cuda": race(rows, BESIDE_CUDA, ["dotcast", "CUB", "by hand"]),
+        "fused": race(rows, FUSED, ["dotcast", "without fuse"]),
         "shapes": table(["workload", *SHAPES.values()], shaped),
         "alone": table(["workload", "what", "dotcast", "share of a copy"], alone),
     }

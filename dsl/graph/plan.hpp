@@ -1,0 +1,123 @@
+// Calls a fused function on its arguments' nodes, and holds what the compiler learns from that.
+#pragma once
+
+#include "dotcast/dsl/graph/operations.hpp"
+#include "dotcast/dsl/graph/stage_program.hpp"
+
+namespace dotcast::detail {
+
+/// What the function sees of an argument, which in the compiler is null. An integer stays a number,
+/// so that views can take it.
+template <class X>
+constexpr auto argument_in(graph_recorder& graph, const X* x) {
+  if constexpr (std::is_integral_v<X>) {
+    return x == nullptr ? X(5) : *x;
+  } else {
+    using tree = tree_t<const X&>;
+    const auto shape = shape_at_run_time<rank_of<X>>([&] { return combined_shape(*x); });
+    const int node = x == nullptr ? import_tree(graph, static_cast<const tree*>(nullptr), shape)
+                                  : node_of(graph, *x);
+    return expression_at<typename tree::result, is_scalar_leaf<tree>>(graph, node, shape);
+  }
+}
+
+/// `result` with `change(part)` in place of each part that is no tuple.
+template <class Result, class Change>
+constexpr auto for_each_result(const Result& result, const Change& change) {
+  if constexpr (tuple_like<Result>) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return std::tuple<decltype(for_each_result(member<I>(result), change))...>(
+          for_each_result(member<I>(result), change)...);
+    }(std::make_index_sequence<std::tuple_size_v<Result>>{});
+  } else {
+    return change(result);
+  }
+}
+
+/// Marks an array or a scalar as a result.
+struct mark_result {
+  graph_recorder& graph;
+
+  template <class E>
+  constexpr auto operator()(const E& e) const {
+    if constexpr (!array_like<E>) {
+      return e;
+    } else if constexpr (is_tuple<value_t<E>>) {
+      return [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return std::tuple((*this)(broadcast_formula<take_member<I>>(e))...);
+      }(std::make_index_sequence<std::tuple_size_v<value_t<E>>>{});
+    } else {
+      using tree = tree_t<const E&>;
+      constexpr node_kind kind =
+          is_scalar_leaf<tree> ? node_kind::scalar_result : node_kind::array_result;
+      const int node = graph.add<typename tree::result>(
+          kind, E::rank, nullptr, {node_of(graph, e)},
+          [&] { return graph_value{"eval", padded({e.shape(), {}})}; });
+      return expression_at<typename tree::result, is_scalar_leaf<tree>>(graph, node, e.shape());
+    }
+  }
+};
+
+/// Lists the results from left to right, whatever order they were recorded in.
+template <class Result>
+constexpr void list_results(graph_recorder& graph, const Result& result) {
+  if constexpr (tuple_like<Result>) {
+    std::apply([&](const auto&... each) { (list_results(graph, each), ...); }, result);
+  } else if constexpr (in_graph<Result>) {
+    graph.results.push(access::tree(result).node);
+  }
+}
+
+template <class F, class... X>
+constexpr auto record_call(graph_recorder& graph, const X*... x) {
+  const auto results =
+      for_each_result(stateless<F>()(argument_in(graph, x)...), mark_result{graph});
+  list_results(graph, results);
+  return results;
+}
+
+template <class F, bool FoldsLiterals, class... X>
+struct traced_call {
+  template <auto Member>
+  static constexpr auto recorded() {
+    graph_recorder graph;
+    graph.folds_literals = FoldsLiterals;
+    static_cast<void>(record_call<F>(graph, static_cast<const X*>(nullptr)...));
+    return std::move(graph.*Member);
+  }
+
+  static constexpr std::size_t node_count() { return recorded<&graph_recorder::nodes>().size(); }
+};
+
+/// Fails quietly if the call is not a constant expression.
+template <class Call>
+concept is_traceable =
+    requires { typename std::integral_constant<std::size_t, Call::node_count()>; };
+
+template <class Call, class Passes>
+struct graph_plan {
+  using passes = Passes;
+  static constexpr auto nodes = frozen_list<Call::template recorded<&graph_recorder::nodes>>;
+  static constexpr auto operands = frozen_list<Call::template recorded<&graph_recorder::operands>>;
+  static constexpr auto results = frozen_list<Call::template recorded<&graph_recorder::results>>;
+
+  /// A function, because an unoptimised build would emit a variable, and with it the tracers.
+  static constexpr auto facts() {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return std::array<node_facts, sizeof...(I)>{
+          facts_of<nodes[I].kind, nodes[I].operation, nodes[I].element>()...};
+    }(std::make_index_sequence<nodes.size()>{});
+  }
+
+  static constexpr graph_view graph() { return {nodes, operands, results}; }
+  static constexpr int operand(int node, int k = 0) { return graph().operands_of(node)[k]; }
+  static constexpr auto make_schedule() { return place_in_stages(graph(), facts()); }
+  static constexpr auto placements = frozen_list<make_schedule>;
+
+  template <int Node>
+  using traced_at = keyed_t<nodes[Node].element>;
+  template <int Node>
+  using element_at = element_t<traced_at<Node>>;
+};
+
+}  // namespace dotcast::detail

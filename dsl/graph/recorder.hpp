@@ -1,0 +1,121 @@
+// Records a fused function's graph.
+//
+// The function runs twice over. The compiler runs it for the graph's structure, on made-up shapes
+// and integers. Each call runs it again, for the real ones and with their usual checks.
+#pragma once
+
+#include <initializer_list>
+
+#include "dotcast/dsl/expression/functions.hpp"
+#include "dotcast/dsl/expression/operands.hpp"
+#include "dotcast/dsl/graph/type_keys.hpp"
+#include "dotcast/runtime/engines/graph_values.hpp"
+
+namespace dotcast::detail {
+
+/// A map's function with its argument types settled.
+template <class Function, class... Arguments>
+struct map_operation {
+  using result = typename Function::template result<Arguments...>;
+
+  static constexpr value_ids trace(tape& program, const value_ids& operands) {
+    return trace_parts(program, operands.begin(), std::index_sequence_for<Arguments...>{});
+  }
+
+  template <std::size_t... I>
+  static constexpr value_ids trace_parts(tape& program, [[maybe_unused]] const value_id* parts,
+                                         std::index_sequence<I...>) {
+    return ids_of(program, Function::trace({&program, {}},
+                                           from_ids<Arguments>(
+                                               program, parts + parts_before<I, Arguments...>)...));
+  }
+};
+
+/// `find()`, or for the compiler a shape with many divisors.
+template <int Rank, class Find>
+constexpr shape_t<Rank> shape_at_run_time(const Find& find) {
+  if (!std::is_constant_evaluated()) return find();
+  shape_t<Rank> made_up{};
+  made_up.fill(60);
+  return made_up;
+}
+
+template <class T>
+std::shared_ptr<const void> boxed(const T& object) {
+  return std::make_shared<const T>(object);
+}
+
+struct graph_recorder {
+  /// Null in the compiler.
+  graph_values* values = nullptr;
+  /// Scalars are parameters, as outside, unless a pass must see the 1 in `1 + exp(x)`.
+  bool folds_literals = false;
+  list<graph_node> nodes;
+  list<int> operands, results;
+
+  /// Only a call evaluates `make_value()`.
+  template <class Traced, class MakeValue>
+  constexpr int add(node_kind kind, int rank, type_key operation, std::initializer_list<int> from,
+                    const MakeValue& make_value, axis_set axes = 0) {
+    nodes.push({kind, rank, operation, keyed<Traced>::key, axes, operands.size(),
+                static_cast<int>(from.size())});
+    for (const int operand : from) operands.push(operand);
+    if (!std::is_constant_evaluated()) values->push(make_value());
+    return nodes.size() - 1;
+  }
+
+  template <class Function, class... Trees, std::size_t Rank>
+  constexpr int add_map(const std::array<index, Rank>& shape, std::initializer_list<int> from) {
+    using operation = map_operation<Function, argument_t<Trees, Trees...>...>;
+    return add<typename operation::result>(node_kind::map, Rank, keyed<operation>::key, from, [&] {
+      return graph_value{"eval", padded({shape, {}})};
+    });
+  }
+
+  graph_view view() const {
+    return {{nodes.begin(), nodes.end()},
+            {operands.begin(), operands.end()},
+            {results.begin(), results.end()}};
+  }
+};
+
+/// The whole tree of an expression within a fused function. So its type stays small, however often
+/// values are reused. `IsScalar` marks what would be a host scalar outside.
+template <class Traced, bool IsScalar = false>
+struct graph_leaf : no_leaves {
+  graph_recorder* graph;
+  int node;
+
+  using result = Traced;
+  static constexpr bool has_placeholders = false;
+
+  /// Lets a verb that cannot be fused compile, so that one message refuses the function.
+  template <class Scope>
+  static constexpr result lower(lowering /*place*/, Scope /*scope*/) {
+    return {};
+  }
+};
+
+template <class Traced>
+inline constexpr bool is_scalar_leaf<graph_leaf<Traced, true>> = true;
+
+template <class Traced, class... Siblings>
+struct argument_type<graph_leaf<Traced, true>, Siblings...>
+    : argument_type<scalar_leaf<element_t<Traced>>, Siblings...> {};
+
+template <class X>
+inline constexpr bool is_in_graph = false;
+template <class Sealed, int Rank>
+inline constexpr bool is_in_graph<expression<Sealed, Rank>> =
+    requires(typename Sealed::tree leaf) { leaf.graph; };
+
+template <class X>
+concept in_graph = array_like<X> && is_in_graph<std::remove_cvref_t<X>>;
+
+template <class Traced, bool IsScalar = false, std::size_t Rank>
+constexpr auto expression_at(graph_recorder& graph, int node,
+                             const std::array<index, Rank>& shape) {
+  return make_expression(graph_leaf<Traced, IsScalar>{{}, &graph, node}, shape);
+}
+
+}  // namespace dotcast::detail

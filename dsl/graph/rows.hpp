@@ -1,0 +1,203 @@
+// Joins the last stages into one kernel, where they reduce along lines and broadcast the results
+// back, as softmax and layer norm do.
+#pragma once
+
+#include "dotcast/dsl/graph/stages.hpp"
+#include "dotcast/runtime/engines/rows.hpp"
+
+namespace dotcast::detail {
+
+/// The placement at which the row program starts, or the number of placements if there is none. Its
+/// reductions keep their axes, take operands of the only result's shape, and are read through no
+/// view.
+constexpr std::size_t start_of_rows(const graph_view& graph,
+                                    std::span<const placement> placements) {
+  const std::size_t none = placements.size();
+  if (graph.results.size() != 1 || none < 2 ||
+      graph[placements.back().node].kind != node_kind::array_result)
+    return none;
+  const list<int> order = live_nodes(graph);
+  const shape_classes shapes(graph, order);
+
+  list<bool> is_viewed(static_cast<int>(graph.nodes.size()), false);
+  for (int i = order.size(); i-- > 0;) {
+    const node_kind kind = graph[order[i]].kind;
+    for (const int operand : graph.operands_of(order[i]))
+      is_viewed[operand] |=
+          kind == node_kind::view || (kind == node_kind::map && is_viewed[order[i]]);
+  }
+  const axis_set axes = graph[placements[none - 2].node].axes;
+  std::size_t start = none;
+  for (std::size_t i = none - 1; i-- > 0;) {
+    const int node = placements[i].node;
+    if (graph[node].kind != node_kind::reduce || graph[node].axes != axes ||
+        graph[node].rank != graph[graph.results[0]].rank || is_viewed[node] ||
+        !shapes.are_same(graph.operands_of(node)[0], graph.results[0]))
+      break;
+    if (i == 0 || placements[i - 1].stage != placements[i].stage) start = i;
+  }
+  return start;
+}
+
+inline namespace DOTCAST_BUILD {
+
+// Types reach a kernel only as those of arguments, deduced afresh: an alias that named the user's
+// lambda would leak into nvcc's stub.
+template <class Output>
+no_reducer<Output> store_of(const Output& /*element*/) {
+  return {};
+}
+
+template <class Output, class Values, class... Passes, class... Readers, int Rank>
+bool try_rows(graph_value& result, const Output& /*element*/, axis_set axes,
+              const Values& /*values*/, const std::tuple<Passes...>& passes,
+              const array_leaf<Readers, Rank>&... leaves) {
+  if constexpr (sizeof...(Readers) > max_row_inputs || (Passes::has_effects || ...)) {
+    return false;
+  } else {
+    const std::array inputs{operand_of(leaves)...};
+    const device where = common_device("fuse", inputs, {}, default_device);
+    const layout<Rank> target = row_major(trimmed<Rank>(result.positions).shape);
+    const row_program<Values, record<Readers...>, Passes...> code{{{leaves.reader}...},
+                                                                  {{std::get<Passes>(passes)}...}};
+    row_job job = make_row_job<Output>(code, target.shape, inputs, axes, target);
+    if (!where.is_gpu() || !can_run(job)) return false;
+    result.store(allocate("fuse", where, target.shape, sizeof(Output)));
+    job.lines.target.storage = result.storage.get();
+    run(job, where);
+    return true;
+  }
+}
+
+/// The stages from the placement `Start` on, as a row program.
+template <class Plan, std::size_t Start>
+struct row_stages {
+  static constexpr int result = Plan::results[0];
+  static constexpr int rank = Plan::nodes[result].rank;
+  static constexpr std::size_t value_count = Plan::placements.size() - 1 - Start;
+  using output = typename Plan::template element_at<result>;
+
+  /// The number of a line value, or `value_count` for any other node.
+  static constexpr std::size_t value_number(int node) {
+    std::size_t number = 0;
+    while (number < value_count && Plan::placements[Start + number].node != node) ++number;
+    return number;
+  }
+
+  /// What the stage of `placed` reads, less scalars.
+  static constexpr list<graph_input> arrays_of(const placement& placed) {
+    const auto facts = Plan::facts();
+    list<int> roots;
+    for (const placement& each : Plan::placements) {
+      if (each.stage == placed.stage) roots.push(Plan::operand(each.node));
+    }
+    stage_inliner inliner(Plan::graph(), facts, placed.node);
+    inliner.inline_nodes({roots.begin(), roots.end()});
+    list<graph_input> arrays;
+    for (const graph_input& input : inliner.inputs) {
+      if (Plan::nodes[input.node].kind != node_kind::scalar) arrays.push(input);
+    }
+    return arrays;
+  }
+
+  static constexpr auto find_inputs() {
+    list<graph_input> all;
+    for (std::size_t i = Start; i < Plan::placements.size(); ++i) {
+      const list<graph_input> arrays = arrays_of(Plan::placements[i]);
+      for (const graph_input& input : arrays) {
+        if (value_number(input.node) == value_count &&
+            std::find(all.begin(), all.end(), input) == all.end())
+          all.push(input);
+      }
+    }
+    return all;
+  }
+
+  /// See `row_pass`.
+  template <std::size_t Placed>
+  static constexpr auto find_sources() {
+    const list<graph_input> all = find_inputs();
+    const list<graph_input> arrays = arrays_of(Plan::placements[Placed]);
+    list<int> sources;
+    for (const graph_input& input : arrays) {
+      const std::size_t value = value_number(input.node);
+      sources.push(static_cast<int>(
+          value < value_count ? ~value : std::find(all.begin(), all.end(), input) - all.begin()));
+    }
+    return sources;
+  }
+
+  template <std::size_t Placed, class E, class Reducer>
+  static auto pass_of(const E& e, const Reducer& reducer) {
+    const auto function =
+        flatten_tree<typename outputs_of<typename Reducer::input>::type>(access::tree(e))
+            .code.function;
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return make_pass<Placed - Start, frozen_list<find_sources<Placed>>[I]...>(function, reducer);
+    }(std::make_index_sequence<frozen_list<find_sources<Placed>>.size()>{});
+  }
+
+  template <int FirstValue, int... Sources, class Function, class Reducer>
+  static row_pass<Function, Reducer, FirstValue, Sources...> make_pass(const Function& function,
+                                                                       const Reducer& reducer) {
+    return {function, reducer};
+  }
+
+  /// Gives `use(passes...)`, with a pass for each stage from `Placed` on after those that are
+  /// `done`.
+  template <std::size_t Placed = Start, class Use, class... Done>
+  static auto with_passes(const graph_values& values, const Use& use, const Done&... done) {
+    if constexpr (Placed + 1 == Plan::placements.size()) {
+      return use(done...,
+                 pass_of<Placed>(stage_expression<Plan, result, Plan::operand(result)>(values),
+                                 store_of(output{})));
+    } else {
+      return with_stage<Plan, Placed>([&]<int... Nodes>(std::integer_sequence<int, Nodes...>) {
+        return with_passes<Placed + sizeof...(Nodes)>(
+            values, use, done...,
+            pass_of<Placed>(
+                stage_expression<Plan, Plan::placements[Placed].node, Plan::operand(Nodes)...>(
+                    values),
+                reducer_of<Plan, Nodes...>(values)));
+      });
+    }
+  }
+
+  template <std::size_t... V>
+  static auto line_values(std::index_sequence<V...>) {
+    return record<element_t<keyed_t<Plan::nodes[Plan::placements[Start + V].node].element>>...>{};
+  }
+
+  template <std::size_t... I>
+  static bool try_run(graph_values& values, std::index_sequence<I...>) {
+    return with_passes(values, [&](const auto&... passes) {
+      return try_rows(values[result], output{}, Plan::nodes[Plan::placements[Start].node].axes,
+                      line_values(std::make_index_sequence<value_count>{}), std::tuple(passes...),
+                      leaf_for<Plan, frozen_list<find_inputs>[I].node, rank>(
+                          values, frozen_list<find_inputs>[I])...);
+    });
+  }
+
+  /// False if the kernel does not apply to this call.
+  static bool try_run(graph_values& values) {
+    return try_run(values, std::make_index_sequence<frozen_list<find_inputs>.size()>{});
+  }
+};
+
+template <class Plan>
+inline constexpr std::size_t rows_start =
+    this_build::has_kernels ? start_of_rows(Plan::graph(), Plan::placements)
+                            : Plan::placements.size();
+
+template <class Plan>
+void run_graph(graph_values& values) {
+  constexpr std::size_t start = rows_start<Plan>;
+  run_stages<Plan, 0, start>(values);
+  if constexpr (start < Plan::placements.size()) {
+    if (!row_stages<Plan, start>::try_run(values))
+      run_stages<Plan, start, Plan::placements.size()>(values);
+  }
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast::detail

@@ -1,0 +1,178 @@
+// Decides which nodes of a graph are stored, and in which stages.
+#pragma once
+
+#include <cstdint>
+
+#include "dotcast/dsl/graph/recorder.hpp"
+
+namespace dotcast::detail {
+
+/// What follows from a node's types.
+struct node_facts {
+  /// Records a map's function on the parts of its operands.
+  value_ids (*trace)(tape& program, const value_ids& operands);
+  int parts;
+  dtype type;
+  /// Whether storing its value changes nothing: it is not rounded, and no integer is divided by 0.
+  bool is_storable;
+};
+
+template <node_kind Kind, type_key Operation, type_key Element>
+constexpr node_facts facts_of() {
+  node_facts facts{nullptr, part_count<keyed_t<Element>>, dtype_of<element_t<keyed_t<Element>>>,
+                   std::floating_point<real_t<element_t<keyed_t<Element>>>>};
+  if constexpr (Kind == node_kind::map) facts.trace = keyed_t<Operation>::trace;
+  return facts;
+}
+
+/// The nodes that the results need, each after its operands. The order follows from the data flow
+/// alone, so the host and device compilers agree on it.
+constexpr list<int> live_nodes(const graph_view& graph) {
+  list<int> order;
+  list<int> next_operand(static_cast<int>(graph.nodes.size()), 0);
+  list<bool> is_seen(next_operand.size(), false);
+  list<int> pending;
+  for (auto i = graph.results.size(); i-- > 0;) pending.push(graph.results[i]);
+  while (pending.size() > 0) {
+    const int node = pending[pending.size() - 1];
+    if (next_operand[node] == graph[node].operand_count) {
+      order.push(pending.pop());
+    } else if (const int operand = graph.operands_of(node)[next_operand[node]++];
+               !std::exchange(is_seen[operand], true)) {
+      pending.push(operand);
+    }
+  }
+  return order;
+}
+
+/// Which nodes have one shape in every call. A node's shape is the broadcast of some others', which
+/// come from outside or from a change of shape, and have a bit each.
+class shape_classes {
+ public:
+  constexpr shape_classes(const graph_view& graph, const list<int>& order)
+      : graph_(graph), origins_(static_cast<int>(graph.nodes.size()), 0) {
+    for (const int node : order) {
+      const node_kind kind = graph[node].kind;
+      std::uint64_t below = 0;
+      for (const int operand : graph.operands_of(node)) below |= origins_[operand];
+      if (graph[node].rank == 0) continue;
+      if (kind == node_kind::map || kind == node_kind::array_result) {
+        origins_[node] = without_implied(below);
+      } else {
+        const bool keeps_axes =
+            kind == node_kind::reduce && graph[node].rank == graph[graph.operands_of(node)[0]].rank;
+        origins_[node] = new_origin(keeps_axes ? below : 0);
+      }
+    }
+  }
+
+  constexpr bool are_same(int a, int b) const {
+    return graph_[a].rank == graph_[b].rank && origins_[a] == origins_[b] &&
+           (a == b || origins_[a] < unknown);
+  }
+
+ private:
+  static constexpr int max_origins = 63;
+  static constexpr std::uint64_t unknown = std::uint64_t{1} << max_origins;
+
+  constexpr std::uint64_t new_origin(std::uint64_t stretches_to) {
+    if (stretches_to_.size() == max_origins) return unknown;
+    stretches_to_.push(stretches_to);
+    return std::uint64_t{1} << (stretches_to_.size() - 1);
+  }
+
+  /// A reduction that keeps its axes adds nothing to the shape of its operand.
+  constexpr std::uint64_t without_implied(std::uint64_t origins) const {
+    for (int bit = stretches_to_.size(); bit-- > 0;) {
+      const std::uint64_t larger = stretches_to_[bit];
+      if (larger != 0 && larger < unknown && (larger & ~origins) == 0)
+        origins &= ~(std::uint64_t{1} << bit);
+    }
+    return origins;
+  }
+
+  graph_view graph_;
+  list<std::uint64_t> origins_, stretches_to_;
+};
+
+/// Which nodes are stored: reductions, verbs, and a stencil under a stencil, whose reads would
+/// otherwise multiply.
+constexpr list<bool> stored_nodes(const graph_view& graph, std::span<const node_facts> facts,
+                                  const list<int>& order) {
+  const auto count = static_cast<int>(graph.nodes.size());
+  list<int> view_count(count, 0);
+  for (const int node : order) {
+    if (graph[node].kind == node_kind::view) ++view_count[graph.operands_of(node)[0]];
+  }
+  list<bool> is_stored(count, false);
+  list<bool> is_stencil(count, false);
+  list<bool> is_exact(count, true);
+  for (const int node : order) {
+    const node_kind kind = graph[node].kind;
+    is_stored[node] = kind == node_kind::reduce || kind == node_kind::verb;
+    if (kind != node_kind::map && kind != node_kind::view) continue;
+    is_exact[node] = facts[node].is_storable;
+    for (const int operand : graph.operands_of(node)) {
+      is_stencil[node] |= (is_stencil[operand] && !is_stored[operand]) ||
+                          (kind == node_kind::view && view_count[operand] > 1);
+      is_exact[node] &= is_exact[operand];
+    }
+    is_stored[node] =
+        kind == node_kind::map && view_count[node] > 1 && is_stencil[node] && is_exact[node];
+  }
+  return is_stored;
+}
+
+constexpr bool is_result(node_kind kind) {
+  return kind == node_kind::array_result || kind == node_kind::scalar_result;
+}
+
+/// Whether one pass can compute two nodes, neither of which needs the other.
+constexpr bool are_siblings(const graph_view& graph, const shape_classes& shapes, int a, int b) {
+  if (graph[a].kind != graph[b].kind || graph[a].axes != graph[b].axes) return false;
+  if (graph[a].kind != node_kind::reduce && !is_result(graph[a].kind)) return false;
+  return shapes.are_same(graph.operands_of(a)[0], graph.operands_of(b)[0]);
+}
+
+/// The stored nodes and the results, in the order of their stages. Each runs as early as it can. An
+/// array that has memory of its own already is returned as it is, and needs no stage.
+constexpr list<placement> place_in_stages(const graph_view& graph,
+                                          std::span<const node_facts> facts) {
+  const list<int> order = live_nodes(graph);
+  const list<bool> is_stored = stored_nodes(graph, facts, order);
+  const shape_classes shapes(graph, order);
+  list<int> levels(is_stored.size(), 0);
+  int last_level = 0;
+  for (const int node : order) {
+    for (const int operand : graph.operands_of(node))
+      levels[node] = std::max(levels[node], levels[operand] + (is_stored[operand] ? 1 : 0));
+    last_level = std::max(last_level, levels[node]);
+  }
+  for (const int result : graph.results) levels[result] = last_level + 1;
+
+  list<placement> placed;
+  list<bool> is_placed(is_stored.size(), false);
+  list<bool> is_alone(is_stored.size(), false);
+  const auto is_due = [&](int node, int level) {
+    if (levels[node] != level || is_placed[node]) return false;
+    if (graph[node].kind == node_kind::array_result) return !is_alone[graph.operands_of(node)[0]];
+    return is_stored[node] || graph[node].kind == node_kind::scalar_result;
+  };
+  for (int level = 0, stage = 0; level <= last_level + 1; ++level) {
+    for (const int first : order) {
+      if (!is_due(first, level)) continue;
+      const int before = placed.size();
+      for (const int node : order) {
+        if (!is_due(node, level) || (node != first && !are_siblings(graph, shapes, first, node)))
+          continue;
+        placed.push({stage, node});
+        is_placed[node] = true;
+      }
+      is_alone[first] = placed.size() == before + 1;
+      ++stage;
+    }
+  }
+  return placed;
+}
+
+}  // namespace dotcast::detail

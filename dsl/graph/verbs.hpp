@@ -1,0 +1,132 @@
+// The verbs that are a stage of their own within a fused function. Each is called as it would be
+// outside, on its operands' stage expressions, so these are not stored.
+#pragma once
+
+#include "dotcast/dsl/expression/gather.hpp"
+#include "dotcast/dsl/graph/operations.hpp"
+#include "dotcast/dsl/verbs/counting.hpp"
+
+namespace dotcast {
+namespace detail {
+inline namespace DOTCAST_BUILD {
+
+/// `verb(x...)` gives an array of T, whose shape `find_shape()` tells beforehand.
+template <class T, int Rank, bool IsScalar = false, class Verb, class FindShape, class... X>
+constexpr auto add_verb(const char* name, const Verb& verb, const FindShape& find_shape,
+                        const X&... x) {
+  graph_recorder& graph = graph_of(x...);
+  const auto shape = shape_at_run_time<Rank>(find_shape);
+  const int node =
+      graph.add<traced_t<T>>(node_kind::verb, Rank, keyed<Verb>::key, {node_of(graph, x)...},
+                             [&] { return graph_value{name, padded({shape, {}}), boxed(verb)}; });
+  return expression_at<traced_t<T>, IsScalar>(graph, node, shape);
+}
+
+template <class Reducer>
+struct scan_verb {
+  const char* name;
+  Reducer reducer;
+  index axis;
+  auto operator()(const auto& e) const { return scan_with(name, reducer, e, axis); }
+};
+
+template <class Reducer, in_graph E>
+constexpr auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis) {
+  return add_verb<typename Reducer::result, E::rank>(
+      name, scan_verb<Reducer>{name, reducer, axis}, [&] { return e.shape(); }, e);
+}
+
+/// dc::scan if `Axes` is an index, else dc::reduce.
+template <class Operation, class Identity, class Axes>
+struct custom_verb {
+  Operation operation;
+  Identity identity;
+  Axes axes;
+
+  auto operator()(const auto& e) const {
+    if constexpr (std::is_same_v<Axes, index>) {
+      return dotcast::scan(operation, identity, e, axes);
+    } else if constexpr (std::is_same_v<Axes, to_host>) {
+      return dotcast::reduce(operation, identity, e, on_device);
+    } else {
+      return dotcast::reduce(operation, identity, e, axes);
+    }
+  }
+};
+
+template <class Operation, class Identity, class E>
+using combined_t = value_t<
+    decltype(on_pair<computed_value_t<decltype(combined_elements<scalar_t<Identity>, Operation>(
+                 array<value_t<E>, 0>{}))>>(std::declval<Operation>()))>;
+
+struct gather_verb {
+  index axis;
+  auto operator()(const auto& e, const auto& indices) const {
+    return dotcast::eval(gathered(e, indices, axis));
+  }
+};
+
+struct sum_by_verb {
+  index count;
+  auto operator()(const auto& labels, const auto& e) const {
+    return dotcast::sum_by(labels, e, count);
+  }
+};
+
+}  // namespace DOTCAST_BUILD
+}  // namespace detail
+
+inline namespace DOTCAST_BUILD {
+
+/// The scheduler decides what is stored.
+template <detail::in_graph E>
+constexpr E eval(const E& e) {
+  return e;
+}
+
+template <class Operation, detail::scalar Identity, detail::in_graph E,
+          detail::axis_choice Axes = detail::to_host>
+constexpr auto reduce(const Operation& operation, const Identity& identity, const E& e,
+                      const Axes& axes = {}) {
+  using namespace detail;
+  constexpr int rank = Axes::template result_rank<E::rank>;
+  return add_verb<combined_t<Operation, Identity, E>, rank, std::is_same_v<Axes, to_host>>(
+      "reduce", custom_verb<Operation, Identity, Axes>{operation, identity, axes},
+      [&] { return folded_shape<rank>(e.shape(), axes.template resolve<E::rank>("reduce")); }, e);
+}
+
+template <class Operation, detail::scalar Identity, detail::in_graph E>
+constexpr auto scan(const Operation& operation, const Identity& identity, const E& e,
+                    index axis = 0) {
+  using namespace detail;
+  return add_verb<combined_t<Operation, Identity, E>, E::rank>(
+      "scan", custom_verb<Operation, Identity, index>{operation, identity, axis},
+      [&] { return e.shape(); }, e);
+}
+
+template <detail::integer_array Labels, detail::numeric_array E>
+  requires detail::labels_for<Labels, E> && (detail::in_graph<Labels> || detail::in_graph<E>)
+constexpr auto sum_by(const Labels& labels, const E& e, index count) {
+  using namespace detail;
+  constexpr int rank = E::rank - Labels::rank;
+  const auto find_shape = [&] {
+    check_label_count("sum_by", count, labels.size());
+    return inserted(folded_shape<rank>(e.shape(), all_axes(Labels::rank)), 0, count);
+  };
+  return add_verb<total_t<computed_value_t<E>>, rank + 1>("sum_by", sum_by_verb{count}, find_shape,
+                                                          labels, e);
+}
+
+}  // namespace DOTCAST_BUILD
+
+template <array_like E, detail::integer_array Indices>
+  requires detail::indices_into<Indices, E> && (detail::in_graph<E> || detail::in_graph<Indices>)
+constexpr auto gather(const E& e, const Indices& indices, index axis = 0) {
+  using namespace detail;
+  return add_verb<value_t<E>, E::rank - 1 + Indices::rank>(
+      "gather", gather_verb{axis},
+      [&] { return spliced(e.shape(), resolve_axis("gather", axis, E::rank), indices.shape()); }, e,
+      indices);
+}
+
+}  // namespace dotcast

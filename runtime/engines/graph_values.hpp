@@ -1,0 +1,60 @@
+// What the nodes of a graph hold in one call of a fused function.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "dotcast/runtime/plan/graph.hpp"
+
+namespace dotcast::detail {
+
+/// A layout of any rank, with trailing axes of length 1.
+using any_layout = layout<max_rank>;
+
+any_layout padded(const layout_view& positions);
+
+struct graph_value {
+  const char* name;
+  /// Only the shape counts until the node is stored.
+  any_layout positions;
+  /// The node's reader, scalar, view, reducer or verb.
+  std::shared_ptr<const void> object = nullptr;
+  any_layout (*apply_view)(const void* view, const layout_view& from) = nullptr;
+  std::shared_ptr<buffer> storage = nullptr;
+  std::uint64_t version = any_version;
+
+  template <class T>
+  const T& object_as(std::type_identity<T> /*type*/ = {}) const {
+    return *static_cast<const T*>(object.get());
+  }
+
+  /// Notes that the elements lie in row-major order in `memory`, from `first` on and `step` apart.
+  void store(std::shared_ptr<buffer> memory, index first = 0, index step = 1);
+};
+
+class graph_values {
+ public:
+  graph_values();
+  ~graph_values();
+  graph_values(const graph_values&) = delete;
+  graph_values& operator=(const graph_values&) = delete;
+
+  void push(graph_value value);
+
+  /// Numbers the values as the nodes of `traced`, since the order in which operands are evaluated
+  /// varies. Refuses a call that recorded another graph than the compiler did.
+  void match(const graph_view& recorded, const graph_view& traced);
+
+  graph_value& operator[](int node) { return values_[numbers_[node]]; }
+  const graph_value& operator[](int node) const { return values_[numbers_[node]]; }
+
+  const graph_value& as_recorded(int node) const { return values_[node]; }
+
+  any_layout layout_of(const graph_input& input) const;
+
+ private:
+  std::vector<graph_value> values_;
+  std::vector<int> numbers_;
+};
+
+}  // namespace dotcast::detail

@@ -1,0 +1,54 @@
+// The engine of row programs. It runs on a GPU only, and declines lines that registers cannot hold.
+#pragma once
+
+#include "dotcast/runtime/plan/lines.hpp"
+#include "dotcast/runtime/plan/row_program.hpp"
+#include "dotcast/runtime/plan/thread_map.hpp"
+
+#ifdef __CUDACC__
+#include "dotcast/runtime/gpu/row_kernel.hpp"
+#endif
+
+namespace dotcast::detail {
+
+struct row_job {
+  /// Its code is a `row_program`.
+  producer source;
+  /// The target is the output, whose memory is not needed until the job runs.
+  line_set lines;
+  packet_shape packets;
+  kernel<void(code_ref, block_layout, thread_map lines, accessor_list, thread_map along,
+              accessor_list)>
+      rows;
+};
+
+bool can_run(const row_job& job);
+
+void run(const row_job& job, device where);
+
+inline namespace DOTCAST_BUILD {
+
+template <class Output, class Values, class Indices, class... Readers, class... Passes>
+row_job make_row_job(const row_program<Values, fields<Indices, Readers...>, Passes...>& code,
+                     shape_view shape, std::span<const operand> inputs, axis_set axes,
+                     const layout_view& target) {
+  constexpr int input_count = sizeof...(Readers);
+  constexpr program_profile profile =
+      program_profile{std::max({Passes::cost...}), (Passes::length + ...), input_count, true}
+          .moving(
+              {sizeof(Output), (Readers::has_packets ? sizeof(typename Readers::element) : 0)...});
+  constexpr packet_shape packets = row_packets(profile);
+  constexpr bool needs_positions = (decltype(Passes::reducer)::needs_positions || ...);
+  return {
+      {"fuse", shape, inputs, inputs, {}, &code, nullptr, profile.cost, false},
+      {.axes = axes,
+       .target = {element_type_of<Output>, target},
+       .needs_positions = needs_positions},
+      packets,
+      DOTCAST_KERNEL(
+          fused_rows<packets.width, packets.count, input_count + 2, resident_row_blocks(profile),
+                     row_program<Values, fields<Indices, Readers...>, Passes...>>)};
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace dotcast::detail

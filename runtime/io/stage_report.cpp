@@ -1,0 +1,47 @@
+// The report that dc::explain gives on a fused function.
+#include <nlohmann/json.hpp>
+
+#include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/io/report.hpp"
+
+namespace dotcast::detail {
+namespace {
+
+const char* reason_to_store(node_kind kind) {
+  switch (kind) {
+    case node_kind::reduce: return "a reduction must end before its result is read";
+    case node_kind::verb: return "this verb is a stage of its own";
+    case node_kind::map: return "several views read this stencil";
+    case node_kind::scalar_result: return "it is returned to the host";
+    default: return "it is returned";
+  }
+}
+
+}  // namespace
+
+explanation explain_stages(const graph_view& graph, std::span<const placement> placements,
+                           std::size_t rows_start, const graph_values& values) {
+  auto stages = nlohmann::ordered_json::array();
+  std::string lines;
+  for (const auto& [stage, node] : placements) {
+    if (stage == static_cast<int>(stages.size())) {
+      stages.emplace_back();
+      lines += text("stage ", stage + 1, ":\n");
+    }
+    const shape_view shape = shape_view(values[node].positions.shape).first(graph[node].rank);
+    const char* reason = reason_to_store(graph[node].kind);
+    stages.back().push_back(
+        {{"operation", values[node].name}, {"shape", shape}, {"reason", reason}});
+    lines += text("  ", values[node].name, ", shape ", to_string(shape), ", stored because ",
+                  reason, "\n");
+  }
+  nlohmann::ordered_json report{{"stages", stages}};
+  if (rows_start < placements.size()) {
+    report["row_program_from"] = placements[rows_start].stage;
+    lines += text("on a GPU, stages ", placements[rows_start].stage + 1, " to ", stages.size(),
+                  " are one kernel that stores only the result, if a line fits in registers\n");
+  }
+  return {lines, report.dump(2)};
+}
+
+}  // namespace dotcast::detail

@@ -1,0 +1,67 @@
+// A fused function as a graph of array operations, and the stages that it runs in. The compiler
+// builds these; shapes and values come at run time.
+#pragma once
+
+#include <span>
+
+#include "dotcast/runtime/plan/lines.hpp"
+
+namespace dotcast::detail {
+
+/// Stands for a type, as a value that a constant can hold.
+using type_key = const char*;
+
+enum class node_kind {
+  /// An array or a generator.
+  source,
+  scalar,
+  /// A function of each element.
+  map,
+  view,
+  reduce,
+  /// Any other verb. It is a stage of its own.
+  verb,
+  array_result,
+  scalar_result,
+};
+
+struct graph_node {
+  node_kind kind;
+  int rank;
+  /// The reader, scalar type, function, reducer or verb.
+  type_key operation;
+  /// The traced type of an element.
+  type_key element;
+  axis_set axes = 0;
+  int first_operand = 0, operand_count = 0;
+  /// A scalar that is compiled in as this constant, unless it is 0.
+  int literal = 0;
+};
+
+struct graph_view {
+  std::span<const graph_node> nodes;
+  std::span<const int> operands, results;
+
+  constexpr const graph_node& operator[](int node) const { return nodes[node]; }
+  constexpr std::span<const int> operands_of(int node) const {
+    return operands.subspan(nodes[node].first_operand, nodes[node].operand_count);
+  }
+};
+
+inline constexpr int max_nested_views = 16;
+
+/// What a stage reads: a scalar, or a stored node through some views, the outermost first.
+struct graph_input {
+  int node = 0;
+  int view_count = 0;
+  int views[max_nested_views] = {};
+
+  constexpr bool operator==(const graph_input&) const = default;
+};
+
+/// When a node is computed and stored. The nodes of one stage take one pass.
+struct placement {
+  int stage, node;
+};
+
+}  // namespace dotcast::detail
