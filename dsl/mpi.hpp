@@ -68,9 +68,16 @@ auto maximum(communicator& world, const E& shard) {
 template <class Operation, detail::scalar Identity, array_like E>
 auto reduce(communicator& world, const Operation& operation, const Identity& identity,
             const E& shard) {
-  return dotcast::reduce(operation, identity, detail::exchange::stacked(world, [&] {
-                           return dotcast::reduce(operation, identity, shard, on_device);
-                         }));
+  using namespace detail;
+  using elements = decltype(combined_elements<scalar_t<Identity>, Operation>(shard));
+  if (const char* obstacle =
+          obstacle_to_merging(make_reducer<elements>("mpi::reduce", operation, identity))) {
+    throw domain_error(
+        std::string("dotcast::mpi::reduce: ranks cannot share this operation, because ") +
+        obstacle + ". Reduce dc::mpi::gather(world, shard) instead.");
+  }
+  const auto own_result = [&] { return dotcast::reduce(operation, identity, shard, on_device); };
+  return dotcast::reduce(operation, identity, detail::exchange::stacked(world, own_result));
 }
 
 /// `axes` must include the sharded one. The counts are on the CPU.

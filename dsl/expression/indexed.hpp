@@ -65,8 +65,12 @@ template <std::size_t Rank, std::size_t Middle>
 auto spliced(const std::array<index, Rank>& values, int axis,
              const std::array<index, Middle>& middle) {
   std::array<index, Rank - 1 + Middle> all{};
-  const auto rest = std::copy_n(values.begin(), axis, all.begin());
-  std::copy(values.begin() + axis + 1, values.end(), std::ranges::copy(middle, rest).out);
+  const auto before = static_cast<std::size_t>(axis);
+  for (std::size_t k = 0; k != all.size(); ++k) {
+    all[k] = k < before                   ? values[k]
+             : k - before < middle.size() ? middle[k - before]
+                                          : values[k + 1 - Middle];
+  }
   return all;
 }
 

@@ -8,7 +8,6 @@
 
 #include "dotcast/dsl/expression/functions.hpp"
 #include "dotcast/dsl/expression/operands.hpp"
-#include "dotcast/dsl/graph/type_keys.hpp"
 #include "dotcast/runtime/engines/graph_values.hpp"
 
 namespace dotcast::detail {

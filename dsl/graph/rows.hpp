@@ -8,8 +8,8 @@
 namespace dotcast::detail {
 
 /// The placement at which the row program starts, or the number of placements if there is none. Its
-/// reductions keep their axes, take operands of the only result's shape, and are read through no
-/// view.
+/// reductions keep their axes, take operands that the only result is as large as, and are read
+/// through no view.
 constexpr std::size_t start_of_rows(const graph_view& graph,
                                     std::span<const placement> placements) {
   const std::size_t none = placements.size();
@@ -32,7 +32,7 @@ constexpr std::size_t start_of_rows(const graph_view& graph,
     const int node = placements[i].node;
     if (graph[node].kind != node_kind::reduce || graph[node].axes != axes ||
         graph[node].rank != graph[graph.results[0]].rank || is_viewed[node] ||
-        !shapes.are_same(graph.operands_of(node)[0], graph.results[0]))
+        !shapes.is_within(graph.operands_of(node)[0], graph.results[0]))
       break;
     if (i == 0 || placements[i - 1].stage != placements[i].stage) start = i;
   }
@@ -180,6 +180,10 @@ struct row_stages {
 
   /// False if the kernel does not apply to this call.
   static bool try_run(graph_values& values) {
+    for (const placement& placed : std::span(Plan::placements).subspan(Start)) {
+      if (values[Plan::operand(placed.node)].positions.shape != values[result].positions.shape)
+        return false;
+    }
     return try_run(values, std::make_index_sequence<frozen_list<find_inputs>.size()>{});
   }
 };

@@ -71,6 +71,11 @@ class shape_classes {
            (a == b || origins_[a] < unknown);
   }
 
+  /// Whether `b` is `a`, broadcast with others.
+  constexpr bool is_within(int a, int b) const {
+    return graph_[a].rank == graph_[b].rank && (origins_[a] & ~origins_[b]) == 0;
+  }
+
  private:
   static constexpr int max_origins = 63;
   static constexpr std::uint64_t unknown = std::uint64_t{1} << max_origins;

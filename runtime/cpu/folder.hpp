@@ -100,8 +100,11 @@ struct folder_of {
       fold_siblings(reducer.siblings, kept, from, line);
     } else {
       state total = kept;
-      const int done = fold_long_runs(reducer, total, from, line);
-      fold_runs<1>(reducer, total, from, line, fold_runs<16>(reducer, total, from, line, done));
+      int done = fold_long_runs(reducer, total, from, line);
+      done = fold_runs<16>(reducer, total, from, line, done);
+      // A panel of many columns has eight values of each.
+      if constexpr (Reducer::prefers_runs) done = fold_runs<8>(reducer, total, from, line, done);
+      fold_runs<1>(reducer, total, from, line, done);
       kept = total;
     }
   }

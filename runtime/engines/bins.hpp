@@ -30,7 +30,8 @@ namespace detail {
 /// The edges as NumPy computes them for data of type T, which is float or double.
 template <class T>
 struct edge_formula {
-  /// 2 if the width of the range overflows, else 1. `first` and `step` are in these units.
+  /// 2 if the width of the range overflows, as only that of doubles can, else 1. `first` and `step`
+  /// are in these units.
   double unit;
   double first, step;
   T last;
@@ -50,7 +51,7 @@ struct edge_formula {
 #else
     const volatile double distance = edge * step;
 #endif
-    return edge == count ? last : static_cast<T>((distance + first) * unit);
+    return edge == count ? last : static_cast<T>((distance + first) * (sizeof(T) == 8 ? unit : 1));
   }
 };
 

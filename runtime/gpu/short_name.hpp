@@ -8,25 +8,10 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "dotcast/runtime/core/type_keys.hpp"
 #include "dotcast/runtime/plan/fused.hpp"
 
 namespace dotcast::detail {
-
-#pragma nv_diagnostic push
-#pragma nv_diag_suppress 1301
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wnon-template-friend"
-template <std::uint64_t Fingerprint>
-struct name_key {
-  friend auto type_named(name_key);
-};
-#pragma GCC diagnostic pop
-#pragma nv_diagnostic pop
-
-template <std::uint64_t Fingerprint, class Fused>
-struct naming : name_key<Fingerprint> {
-  friend auto type_named(name_key<Fingerprint>) { return std::type_identity<Fused>{}; }
-};
 
 /// Mere bytes, because nvcc's launch stub needs this type before the friend is defined.
 template <std::uint64_t Fingerprint, std::size_t Bytes>
@@ -36,8 +21,7 @@ struct named {
 
 template <std::uint64_t Fingerprint, std::size_t Bytes>
 DOTCAST_KERNEL_PART const auto& in_full(const named<Fingerprint, Bytes>& code) {
-  using full = typename decltype(type_named(name_key<Fingerprint>{}))::type;
-  return reinterpret_cast<const full&>(code);
+  return reinterpret_cast<const keyed_t<Fingerprint>&>(code);
 }
 
 template <class Function, class... Readers>
@@ -50,7 +34,7 @@ DOTCAST_KERNEL_PART const auto& in_full(const fused<Function, Readers...>& code)
 template <class Function, class... Readers>
 auto shortened(const fused<Function, Readers...>& code) {
   if constexpr ((reads_memory<Readers> && ...) && Function::fingerprint != 0) {
-    [[maybe_unused]] const naming<Function::fingerprint, fused<Function, Readers...>>
+    [[maybe_unused]] const key_definition<Function::fingerprint, fused<Function, Readers...>>
         defines_name{};
     return named<Function::fingerprint, sizeof(code)>{};
   } else {

@@ -36,11 +36,12 @@ DOTCAST_INLINE complex<double> plain_product(const complex<double>& x, const com
 template <class T>
 struct extended {
   T fraction;
-  index exponent = 0;
+  index exponent;
 
-  DOTCAST_INLINE T value() const {
-    return exponent == 0 ? fraction : times_power_of_two(fraction, exponent);
-  }
+  extended() = default;
+  DOTCAST_INLINE extended(T value, index power = 0) : fraction(value), exponent(power) {}
+
+  DOTCAST_INLINE T value() const { return exponent == 0 ? fraction : rescaled_value(*this); }
 
   /// The same number, with a fraction near 1 if it is finite and not 0.
   DOTCAST_INLINE extended normalised() const {
@@ -67,6 +68,10 @@ struct extended {
   static constexpr double largest_safe = 0x1p960;
 
   // Not inlined: these are rare, and a kernel would hold a copy for each lane.
+  DOTCAST_HOST_DEVICE __attribute__((noinline)) static T rescaled_value(extended x) {
+    return times_power_of_two(x.fraction, x.exponent);
+  }
+
   DOTCAST_HOST_DEVICE __attribute__((noinline)) static extended rescaled_product(extended a,
                                                                                  extended b) {
     a = a.normalised();

@@ -103,7 +103,11 @@ fold_plan plan_reduction(const line_nests& nests, packet_shape packets, int proc
 bool fits_registers(const line_nests& nests, packet_shape packets) {
   // Lines that lie side by side need eight to a block, to read whole sectors.
   const int most_threads = nests.lines_are_innermost ? block_threads / 8 : block_threads;
-  return nests.along.rank == 1 && nests.along.size() <= index{most_threads} * packets.elements();
+  // A thread with less than a fragment of its own would scatter its stores, which is slower than
+  // more passes.
+  const index shortest = nests.lines_are_innermost ? 1 : packets.elements();
+  return nests.along.rank == 1 && nests.along.size() >= shortest &&
+         nests.along.size() <= index{most_threads} * packets.elements();
 }
 
 fold_plan plan_rows(const line_nests& nests, packet_shape packets) {

@@ -4,12 +4,10 @@
 
 #include <span>
 
+#include "dotcast/runtime/core/type_keys.hpp"
 #include "dotcast/runtime/plan/lines.hpp"
 
 namespace dotcast::detail {
-
-/// Stands for a type, as a value that a constant can hold.
-using type_key = const char*;
 
 enum class node_kind {
   /// An array or a generator.

@@ -32,6 +32,9 @@ TEST_CASE("uneven and empty shards give the results of the whole, random values 
 TEST_CASE("reduce keeps the order of the ranks") {
   const auto last_nonzero = [](auto a, auto b) { return b != 0 ? b : a; };
   CHECK(dc::mpi::reduce(world(), last_nonzero, 0, world().shard(dc::iota<int>(10))) == 9);
+  const auto halving = [](auto s, auto x) { return s / 2 + x; };
+  CHECK_ERROR(domain_error, "not associative",
+              dc::mpi::reduce(world(), halving, 0, world().shard(dc::iota<int>(10))));
 }
 
 TEST_CASE("an error on one rank is thrown on all, and the next call works") {

@@ -11,6 +11,7 @@ namespace dotcast::detail {
 template <class T>
 struct product_reducer : commutative {
   static constexpr bool is_integer = std::is_integral_v<T>;
+  static constexpr bool prefers_runs = !is_integer;
   using input = T;
   using result = total_t<T>;
   using factor = std::conditional_t<is_integer, result, decltype(T() * 1.0)>;

@@ -16,6 +16,11 @@ TEST_CASE("softmax and layer norm are right at lengths round each fragment, warp
   }
 }
 
+TEST_CASE("the result may be larger than what is reduced") {
+  const auto gains = noise(2, 40);
+  check_fused(layer_norm, noise(30, 1), gains(0, dc::all), gains(1, dc::all));
+}
+
 TEST_CASE("a row program takes siblings, positions and generators") {
   const auto f = [](auto x) {
     const auto is_top = dc::row(dc::iota(x.shape()[1])) == dc::argmax(x, dc::dims(1));
@@ -42,10 +47,11 @@ TEST_CASE("layer norm survives a large mean, and softmax a masked start") {
   CHECK(values(weights(0, dc::range(1024, dc::end))) == list{0, 0.5, 0.5});
 }
 
-GPU_TEST_CASE("softmax is one kernel and one array while a line fits in registers") {
+GPU_TEST_CASE("softmax and layer norm are one kernel while a line fits in registers") {
   const auto x = noise(50, 4096);
   const auto used = counted([&] { dc::fuse(softmax)(x); });
   CHECK(used.kernels == 1);
   CHECK(used.allocations == 1);
+  CHECK(counted([&] { dc::fuse(layer_norm)(x, x(0, dc::all), x(1, dc::all)); }).kernels == 1);
   CHECK(values(dc::fuse(softmax)(x)) == values(dc::fuse(softmax)(x)));
 }
