@@ -17,6 +17,7 @@ struct environment {
   const Inputs& inputs;
   const Parameters& parameters;
   const Callees& callees;
+  first_fault& faults;
 };
 
 /// The value of the `K`-th argument in the chain that starts at `Head`.
@@ -112,12 +113,13 @@ DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, T& out, con
   else if constexpr (Code == op::call) {
     const auto& callee = at<leaf_of(Bits)>(given.callees);
     using arguments = typename std::remove_cvref_t<decltype(callee)>::arguments;
+    given.faults.raise_any();  // The callee may never return from a bad index's 0.
     out = run_call<A>(callee, *all, std::make_index_sequence<part_count<arguments>>{});
   }
   else if constexpr (Code == op::part) out = static_cast<T>(part_at<part_of(Bits)>(x));
   else if constexpr (Code == op::read) out = y ? static_cast<T>(part_at<part_of(Bits)>(at<leaf_of(Bits)>(given.callees)(x))) : T{};
-  else if constexpr (Code == op::raise && A == no_value) raise({static_cast<fault_kind>(Bits)});
-  else if constexpr (Code == op::raise) raise({static_cast<fault_kind>(Bits), x, 0, y, z});
+  else if constexpr (Code == op::raise && A == no_value) given.faults.note({static_cast<fault_kind>(Bits)});
+  else if constexpr (Code == op::raise) given.faults.note({static_cast<fault_kind>(Bits), x, 0, y, z});
   else if constexpr (Code == op::select) out = x ? y : z;
   else if constexpr (Code == op::convert) out = convert_number<T>(x);
   else if constexpr (B == no_value) out = apply_op<Code, fast>(x);
@@ -150,8 +152,9 @@ DOTCAST_INLINE auto run_steps(program<Results, step<Code, Type, A, B, C, Guard, 
 /// A record of the program's results.
 template <class Program, class Inputs, class Parameters, class Callees>
 DOTCAST_INLINE auto run_program(const Inputs& inputs, const Parameters& parameters,
-                                const Callees& callees) {
-  return run_steps(Program{}, environment<Inputs, Parameters, Callees>{inputs, parameters, callees},
+                                const Callees& callees, first_fault& faults) {
+  return run_steps(Program{},
+                   environment<Inputs, Parameters, Callees>{inputs, parameters, callees, faults},
                    std::make_index_sequence<Program::length>{});
 }
 
@@ -195,8 +198,15 @@ struct element_function {
   Parameters parameters;
   Callees callees;
 
+  DOTCAST_INLINE Outputs operator()(const Inputs& elements, first_fault& faults) const {
+    return assemble<Outputs>(run_program<Program>(elements, parameters, callees, faults));
+  }
+
   DOTCAST_INLINE Outputs operator()(const Inputs& elements) const {
-    return assemble<Outputs>(run_program<Program>(elements, parameters, callees));
+    first_fault faults;
+    const Outputs results = (*this)(elements, faults);
+    faults.raise_any();
+    return results;
   }
 };
 

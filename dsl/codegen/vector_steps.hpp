@@ -48,29 +48,24 @@ DOTCAST_VECTOR_PART void store_parts(T* to, std::index_sequence<I...>, const V&.
   (store_lane(to, I, parts...), ...);
 }
 
-template <int Part, class V, class Table, class Offsets, class Mask>
+template <int Part, class V, class Table, class Offsets, class Mask, std::size_t... I>
 DOTCAST_VECTOR_PART void read_lanes(V& out, const Table& table, const Offsets& offsets,
-                                    const Mask& is_inside) {
+                                    const Mask& is_inside, std::index_sequence<I...>) {
   using T = typename V::element;
-  T values[V::count];
-
-  for (int i = 0; i < V::count; ++i) {
-    values[i] = is_inside[i] ? static_cast<T>(part_at<Part>(table(offsets[i]))) : T{};
-  }
-  out.load(values, 0);
+  out.v = typename V::vector{
+      V::as_lane(is_inside[I] ? static_cast<T>(part_at<Part>(table(offsets[I]))) : T{})...};
 }
 
-template <class Mask, class... Details>
-DOTCAST_VECTOR_PART void raise_in_lanes(fault_kind kind, const Mask& is_faulty,
-                                        const Details&... details) {
-  bool is_any = false;
-  for (int i = 0; i < Mask::count; ++i) is_any |= is_faulty[i];
-  if (!is_any) [[likely]]
-    return;
-  int first = 0;
-  while (!is_faulty[first]) ++first;
-  const index found[3] = {details[first]...};
-  throw_fault({kind, found[0], 0, found[1], found[2]});
+template <std::size_t... I, class Mask, class... Details>
+DOTCAST_VECTOR_PART void raise_in_lanes(std::index_sequence<I...>, fault_kind kind,
+                                        const Mask& is_faulty, const Details&... details) {
+  // Constant lane numbers let the vectors stay in registers.
+  const auto raise_in = [&](int lane) __attribute__((always_inline)) {
+    const index found[3] = {details[lane]...};
+    if (is_faulty[lane]) throw_fault({kind, found[0], 0, found[1], found[2]});
+  };
+  if ((is_faulty.v[I] | ...) != 0) [[unlikely]]
+    (raise_in(I), ...);
 }
 
 /// One step of a loop. Its name holds nothing of the program, so that programs share it.
@@ -79,17 +74,18 @@ template <action Action, op Code, std::uint64_t Bits, class Out, class X, class 
 DOTCAST_VECTOR_PART void run_lanes(Out& out, const X& x, const Y& y, const Z& z, const Flag& guard, int buffer,
                                    const block_memory& block, const Environment& given, int first) {
   constexpr int leaf = leaf_of(Bits);
+  [[maybe_unused]] constexpr std::make_index_sequence<Out::count> each_lane;
   if constexpr (Action == action::reload) return out.load(block.buffer(buffer), first);
   else if constexpr (Action == action::load_part) {
     const auto* elements = static_cast<const field_t<leaf, typename Environment::inputs>*>(block.inputs[leaf]);
-    load_part<part_of(Bits)>(out, elements + first, std::make_index_sequence<Out::count>{});
+    load_part<part_of(Bits)>(out, elements + first, each_lane);
   }
   else if constexpr (Code == op::load) out.load(block.inputs[leaf], first);
   else if constexpr (Code == op::constant) out.fill(constant_value<typename Out::element, Bits>);
   else if constexpr (Code == op::parameter) out.fill(at<leaf>(given.parameters));
-  else if constexpr (Code == op::read) read_lanes<part_of(Bits)>(out, at<leaf>(given.callees), x, y);
-  else if constexpr (Code == op::raise && Action == action::unary) raise_in_lanes(static_cast<fault_kind>(Bits), guard);
-  else if constexpr (Code == op::raise) raise_in_lanes(static_cast<fault_kind>(Bits), guard, x, y, z);
+  else if constexpr (Code == op::read) read_lanes<part_of(Bits)>(out, at<leaf>(given.callees), x, y, each_lane);
+  else if constexpr (Code == op::raise && Action == action::unary) raise_in_lanes(each_lane, static_cast<fault_kind>(Bits), guard);
+  else if constexpr (Code == op::raise) raise_in_lanes(each_lane, static_cast<fault_kind>(Bits), guard, x, y, z);
   else if constexpr (Code == op::select) blend(out, x.v, y, z);
   else if constexpr (Action == action::approximate) approximate_lanes(op_tag<Code>{}, out, x);
   else if constexpr (Action == action::unary) apply_to_lanes<Code>(out, x);

@@ -128,7 +128,9 @@ template <class Outputs, class Prelude, class Body, class Tree, class Scalars, c
           class... Readers>
 auto join_programs(std::pair<Prelude, Body> /*programs*/, const Tree& tree, const Scalars& scalars,
                    const Callees& callees, const Readers&... readers) {
-  const auto parameters = run_program<Prelude>(scalars, record<>{}, record<>{});
+  first_fault faults;
+  const auto parameters = run_program<Prelude>(scalars, record<>{}, record<>{}, faults);
+  faults.raise_any();
   using function = element_function<Body, record<typename Readers::element...>, Outputs,
                                     std::remove_const_t<decltype(parameters)>, Callees>;
   using code = fused<function, Readers...>;

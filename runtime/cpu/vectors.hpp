@@ -44,10 +44,14 @@ struct lanes {
 
   vector v;
 
+  DOTCAST_VECTOR_PART static lane as_lane(T x) {
+    return static_cast<lane>(is_mask ? -static_cast<lane>(x) : x);
+  }
+
   DOTCAST_VECTOR_PART void fill(T x) {
     // Through memory, because g++ would build a wide vector here lane by lane.
     lane copies[Lanes];
-    for (lane& copy : copies) copy = static_cast<lane>(is_mask ? -static_cast<lane>(x) : x);
+    for (lane& copy : copies) copy = as_lane(x);
     v = *reinterpret_cast<const typename vector_types<lane, Lanes>::in_memory*>(copies);
   }
 

@@ -110,4 +110,17 @@ DOTCAST_INLINE void raise(const fault& found) {
 #endif
 }
 
+/// Holds a fault back, since a `raise` between two elements would make their loads take turns.
+struct first_fault {
+  fault kept;
+
+  DOTCAST_INLINE void note(const fault& found) {
+    if (kept.kind == fault_kind::none) kept = found;
+  }
+
+  DOTCAST_INLINE void raise_any() const {
+    if (kept.kind != fault_kind::none) raise(kept);
+  }
+};
+
 }  // namespace dotcast::detail

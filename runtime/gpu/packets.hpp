@@ -144,14 +144,19 @@ DOTCAST_KERNEL_PART auto compute_fragment(const fused<Function, Readers...>& cod
   }
   (load_shared<Readers>(at<I>(loaded), here.cursors[I], here.left), ...);
   pack<pack<typename Function::outputs, Width>, Count> results{};
+  first_fault faults;
   DOTCAST_UNROLL
   for (int p = 0; p < Count; ++p) {
     DOTCAST_UNROLL
     for (int lane = 0; lane < Width; ++lane) {
-      if (Function::has_effects && lane >= here.sizes[p]) continue;
-      results[p][lane] = code.function({{at<I>(loaded)[p][lane]}...});
+      if constexpr (!Function::has_effects) {
+        results[p][lane] = code.function({{at<I>(loaded)[p][lane]}...});
+      } else if (lane < here.sizes[p]) {
+        results[p][lane] = code.function({{at<I>(loaded)[p][lane]}...}, faults);
+      }
     }
   }
+  faults.raise_any();
   return results;
 }
 
