@@ -27,7 +27,11 @@ foreach(set baseline avx2 avx512)
 endforeach()
 
 if(DOTCAST_CUDA)
-  dotcast_add_suite(suite_cuda CUDA ${lifter} ${both_devices} ${gpu_only})
+  block()
+    # This is for the host's code alone, which suite_cpp tests optimised.
+    set(DOTCAST_PROGRAM_OPTIMIZATION -O0)
+    dotcast_add_suite(suite_cuda CUDA ${lifter} ${both_devices} ${gpu_only})
+  endblock()
   dotcast_add_test(suite_cuda_on_cpu DOTCAST_DEVICE=cpu suite_cuda --test-suite-exclude=huge)
   dotcast_add_test(suite_cuda_on_gpu "" suite_cuda --only-on-gpu)
   dotcast_add_test(absent_gpu_fails "DOTCAST_DEVICE=gpu;CUDA_VISIBLE_DEVICES=-1" suite_cuda)

@@ -31,7 +31,4 @@ cp -r "$here"/../../{CMakeLists.txt,cmake,dsl,runtime} "$work/repository"
 git -C "$work/repository" init -q -b main
 git -C "$work/repository" add .
 git -C "$work/repository" -c user.name=test -c user.email=test@example.invalid commit -qm Sources
-consume by_fetch_content -DDOTCAST_URL="file://$work/repository" -DDOTCAST_CUDA=OFF
-if [ "$with_cuda" = ON ]; then
-  consume by_fetch_content_with_cuda -DDOTCAST_URL="file://$work/repository" -DWITH_CUDA=ON
-fi
+consume by_fetch_content -DDOTCAST_URL="file://$work/repository" -D{DOTCAST,WITH}_CUDA="$with_cuda"
