@@ -1,9 +1,17 @@
-// Lloyd's k-means, from three verbs.
+// Lloyd's k-means, as one fused function that never stores the distances.
 #include <iostream>
 
 #include "command_line.hpp"
 
 namespace {
+
+constexpr auto move_centres = dc::fuse([](auto points, auto centres) {
+  const dc::index clusters = centres.shape()[0];
+  const auto gaps = points(dc::all, dc::newaxis, dc::all) - centres(dc::newaxis, dc::all, dc::all);
+  const auto nearest = dc::argmin(dc::sum(abs2(gaps), dc::drop(2)), dc::drop(1));
+  const auto sizes = dc::sum_by(nearest, dc::ones<int>(nearest.shape()), clusters);
+  return dc::where(sizes > 0, dc::sum_by(nearest, points, clusters) / sizes, centres);
+});
 
 dc::array<float, 2> three_clouds() {
   constexpr dc::index count = 300'000;
@@ -21,12 +29,7 @@ void example(const arguments& given) {
   dc::array centres = dc::gather(points, dc::iota(clusters) * points.shape()[0] / clusters, 0);
   int rounds = 0;
   for (bool has_moved = true; has_moved && rounds < 300; ++rounds) {
-    const auto gaps =
-        points(dc::all, dc::newaxis, dc::all) - centres(dc::newaxis, dc::all, dc::all);
-    const auto nearest = dc::argmin(dc::sum(abs2(gaps), dc::drop(2)), dc::drop(1));
-    const auto sizes = dc::bincount(nearest, clusters);
-    const dc::array moved =
-        dc::where(sizes > 0, dc::sum_by(nearest, points, clusters) / sizes, centres);
+    const dc::array moved = move_centres(points, centres);
     has_moved = !dc::allclose(moved, centres);
     centres = moved;
   }

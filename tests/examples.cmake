@@ -20,6 +20,7 @@ dotcast_check_example(black_scholes "100 +10.4505836 +0.63683065 +0.01876202" bl
 dotcast_check_example(brownian "correlation: -0.4[45]" brownian 50 20000)
 dotcast_check_example(complex_math "1.2984576-0.63496391i.*0.34657359-0.78539816i.*0\\+2i, 0-2i" complex_math)
 dotcast_check_example(heat "0.95294812 \\(exactly 0.95294812" heat 129 200)
+dotcast_check_example(kernel_density "fused: +a peak of 0.1[456].*without fuse: a peak of 0.1[456]" kernel_density 4000)
 dotcast_check_example(kmeans "0.00, -?0.00.*5.00, (5.0|4.99).*-(5.0|4.99)" kmeans)
 dotcast_check_example(logistic_regression "\\[(2|1.9)[.0-9]*, -(1|0.9)[.0-9]*, 0.[45]" logistic_regression)
 dotcast_check_example(mandelbrot "Wrote small.pgm, 100 x 80" mandelbrot small.pgm 100)

@@ -1,11 +1,11 @@
-// The function that the CPU's loops call on each run of elements, in the best form that this CPU
-// can run.
+// The function that the CPU's loops call on each run of elements.
 #pragma once
 
 #include <algorithm>
 #include <cstring>
 
 #include "dotcast/dsl/codegen/evaluate.hpp"
+#include "dotcast/runtime/cpu/vector_forms.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 
 #ifndef __CUDA_ARCH__
@@ -21,33 +21,13 @@ struct cpu_function;
 
 #ifndef __CUDA_ARCH__
 template <class Function>
-void run_baseline(const Function& function, const run_input* in, void* const* out, index count) {
-  vector_program<Function, 16>::run(function, in, out, count);
-}
-
-#ifdef __x86_64__
-template <class Function>
-__attribute__((target("avx2,fma"))) void run_avx2(const Function& function, const run_input* in,
-                                                  void* const* out, index count) {
-  vector_program<Function, 32>::run(function, in, out, count);
-}
-
-template <class Function>
-__attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl"))) void run_avx512(
-    const Function& function, const run_input* in, void* const* out, index count) {
-  vector_program<Function, 64>::run(function, in, out, count);
-}
-#endif
-
-template <class Function>
-auto best_vector_form() {
-#ifdef __x86_64__
-  const instruction_set set = active_instruction_set();
-  if (set == instruction_set::avx512) return &run_avx512<Function>;
-  if (set == instruction_set::avx2) return &run_avx2<Function>;
-#endif
-  return &run_baseline<Function>;
-}
+struct function_loop {
+  template <int VectorBytes>
+  DOTCAST_VECTOR_PART static void run(const Function& function, const run_input* in,
+                                      void* const* out, index count) {
+    vector_program<Function, VectorBytes>::run(function, in, out, count);
+  }
+};
 
 /// Copies 1 to 2N elements as two pieces of constant size, which is quicker than any call.
 template <int N, class T>
@@ -85,7 +65,8 @@ struct cpu_function<Function, fields<std::index_sequence<I...>, In...>, tuple<Ou
         ((static_cast<Out*>(out[O])[i] = at<O>(results)), ...);
       }
     } else {
-      const auto run = best_vector_form<Function>();
+      const auto run = best_vector_form<function_loop<Function>, const Function&, const run_input*,
+                                        void* const*, index>();
       const index rest = count % most_lanes;
       if (rest == 0) return run(function, in, out, count);
 

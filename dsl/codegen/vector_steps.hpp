@@ -48,6 +48,11 @@ DOTCAST_VECTOR_PART void store_parts(T* to, std::index_sequence<I...>, const V&.
   (store_lane(to, I, parts...), ...);
 }
 
+// g++ fills a wide vector lane by lane, and then warns that the other lanes were not set.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 template <int Part, class V, class Table, class Offsets, class Mask, std::size_t... I>
 DOTCAST_VECTOR_PART void read_lanes(V& out, const Table& table, const Offsets& offsets,
                                     const Mask& is_inside, std::index_sequence<I...>) {
@@ -55,6 +60,7 @@ DOTCAST_VECTOR_PART void read_lanes(V& out, const Table& table, const Offsets& o
   out.v = typename V::vector{
       V::as_lane(is_inside[I] ? static_cast<T>(part_at<Part>(table(offsets[I]))) : T{})...};
 }
+#pragma GCC diagnostic pop
 
 template <std::size_t... I, class Mask, class... Details>
 DOTCAST_VECTOR_PART void raise_in_lanes(std::index_sequence<I...>, fault_kind kind,

@@ -48,9 +48,9 @@ constexpr int import_tree(graph_recorder& graph, const array_leaf<Reader, Rank>*
       });
 }
 
-template <class Function, class... Arguments>
+template <class Function, class... Arguments, class Shape>
 constexpr int import_tree(graph_recorder& graph, const node<Function, Arguments...>* tree,
-                          const auto& shape) {
+                          const Shape& shape) {
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
     return graph.add_map<Function, Arguments...>(
         shape,

@@ -114,6 +114,13 @@ struct graph_plan {
   static constexpr auto make_schedule() { return place_in_stages(graph(), facts()); }
   static constexpr auto placements = frozen_list<make_schedule>;
 
+  static constexpr bool is_marked_nested(int node) {
+    for (const placement& each : placements) {
+      if (each.node == node) return each.is_nested;
+    }
+    return false;
+  }
+
   template <int Node>
   using traced_at = keyed_t<nodes[Node].element>;
   template <int Node>

@@ -14,7 +14,8 @@ constexpr std::size_t start_of_rows(const graph_view& graph,
                                     std::span<const placement> placements) {
   const std::size_t none = placements.size();
   if (graph.results.size() != 1 || none < 2 ||
-      graph[placements.back().node].kind != node_kind::array_result)
+      graph[placements.back().node].kind != node_kind::array_result ||
+      std::ranges::any_of(placements, &placement::is_nested))
     return none;
   const list<int> order = live_nodes(graph);
   const shape_classes shapes(graph, order);
@@ -60,12 +61,8 @@ bool try_rows(graph_value& result, const Output& /*element*/, axis_set axes,
     const layout<Rank> target = row_major(trimmed<Rank>(result.positions).shape);
     const row_program<Values, record<Readers...>, Passes...> code{{{leaves.reader}...},
                                                                   {{std::get<Passes>(passes)}...}};
-    row_job job = make_row_job<Output>(code, target.shape, inputs, axes, target);
-    if (!where.is_gpu() || !can_run(job)) return false;
-    result.store(allocate("fuse", where, target.shape, sizeof(Output)));
-    job.lines.target.storage = result.storage.get();
-    run(job, where);
-    return true;
+    result.store(try_run(make_row_job<Output>(code, target.shape, inputs, axes, target), where));
+    return result.storage != nullptr;
   }
 }
 

@@ -76,6 +76,9 @@ class shape_classes {
     return graph_[a].rank == graph_[b].rank && (origins_[a] & ~origins_[b]) == 0;
   }
 
+  /// Whether it may be larger than each array below it.
+  constexpr bool is_joint(int node) const { return std::popcount(origins_[node]) > 1; }
+
  private:
   static constexpr int max_origins = 63;
   static constexpr std::uint64_t unknown = std::uint64_t{1} << max_origins;
@@ -139,6 +142,35 @@ constexpr bool are_siblings(const graph_view& graph, const shape_classes& shapes
   return shapes.are_same(graph.operands_of(a)[0], graph.operands_of(b)[0]);
 }
 
+/// Marks the reductions that need not be stored. Each is alone in its stage, keeps two axes of a
+/// joint shape, and is read only by reductions and verbs that are not nested themselves.
+constexpr void mark_nested(const graph_view& graph, const shape_classes& shapes,
+                           const list<int>& order, const list<bool>& is_stored,
+                           const list<bool>& is_alone, list<placement>& placed) {
+  const auto is_inlined = [&](int node) {
+    return !is_stored[node] && !is_result(graph[node].kind);
+  };
+  list<bool> is_mapped(is_stored.size(), false);
+  for (int i = order.size(); i-- > 0;) {
+    const int node = order[i];
+    const bool maps =
+        is_inlined(node) ? is_mapped[node] : !is_stored[node] || graph[node].kind == node_kind::map;
+    for (const int operand : graph.operands_of(node)) is_mapped[operand] |= maps;
+  }
+  list<bool> has_nested(is_stored.size(), false);
+  for (const int node : order) {
+    bool reads_nested = false;
+    for (const int operand : graph.operands_of(node)) reads_nested |= has_nested[operand];
+    has_nested[node] = reads_nested && is_inlined(node);
+    if (graph[node].kind != node_kind::reduce) continue;
+    const int pairs = graph.operands_of(node)[0];
+    const int folded = std::popcount(graph[node].axes);
+    has_nested[node] = is_alone[node] && !is_mapped[node] && !reads_nested &&
+                       shapes.is_joint(pairs) && folded > 0 && graph[pairs].rank - folded >= 2;
+  }
+  for (placement& each : placed) each.is_nested = has_nested[each.node];
+}
+
 /// The stored nodes and the results, in the order of their stages. Each runs as early as it can. An
 /// array that has memory of its own already is returned as it is, and needs no stage.
 constexpr list<placement> place_in_stages(const graph_view& graph,
@@ -177,6 +209,7 @@ constexpr list<placement> place_in_stages(const graph_view& graph,
       ++stage;
     }
   }
+  mark_nested(graph, shapes, order, is_stored, is_alone, placed);
   return placed;
 }
 

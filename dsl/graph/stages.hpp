@@ -1,73 +1,11 @@
 // Runs the stages of a fused function. Each is an ordinary expression, handed to an ordinary verb.
 #pragma once
 
-#include "dotcast/dsl/graph/stage_program.hpp"
+#include "dotcast/dsl/graph/stage_expression.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
+#include "dotcast/runtime/engines/tiles.hpp"
 
 namespace dotcast::detail {
-
-template <int Rank>
-layout<Rank> trimmed(const any_layout& positions) {
-  layout<Rank> own{.offset = positions.offset};
-  std::copy_n(positions.shape.begin(), Rank, own.shape.begin());
-  std::copy_n(positions.strides.begin(), Rank, own.strides.begin());
-  return own;
-}
-
-template <class Traced>
-std::type_identity<memory_reader<element_t<Traced>>> stored_reader(
-    std::type_identity<Traced> /*element*/) {
-  return {};
-}
-
-template <class Reader, int Rank>
-array_leaf<Reader, Rank> leaf_of_reader(std::type_identity<Reader> /*reader*/,
-                                        const graph_value& value, const layout<Rank>& positions) {
-  if constexpr (reads_memory<Reader>) {
-    return {{}, positions, value.storage, value.version};
-  } else {
-    return {value.object_as<Reader>(), positions, nullptr};
-  }
-}
-
-template <class Plan, int Node, int Rank>
-auto leaf_for(const graph_values& values, const graph_input& input) {
-  constexpr graph_node node = Plan::nodes[Node];
-  if constexpr (node.kind == node_kind::scalar) {
-    return tree_of(values[Node].object_as(keyed_type<node.operation>));
-  } else if constexpr (node.kind == node_kind::source) {
-    return leaf_of_reader(keyed_type<node.operation>, values[Node],
-                          trimmed<Rank>(values.layout_of(input)));
-  } else {
-    return leaf_of_reader(stored_reader(keyed_type<node.element>), values[Node],
-                          trimmed<Rank>(values.layout_of(input)));
-  }
-}
-
-template <class Function>
-Function under_passes(type_list<> /*passes*/) {
-  return {};
-}
-
-template <class Function, class Pass, class... Outer>
-auto under_passes(type_list<Pass, Outer...> /*passes*/) {
-  return under_passes<passed_function<Pass, Function>>(type_list<Outer...>{});
-}
-
-/// The expression of `Roots`, which have one shape, in the stage that computes the node `Own`.
-template <class Plan, int Own, int First, int... Roots>
-auto stage_expression(const graph_values& values) {
-  using function = stage_function<Plan, Own, First, Roots...>;
-  constexpr int rank = Plan::nodes[First].rank;
-  constexpr const auto& inputs = frozen_list<function::find_inputs>;
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return make_expression(
-        make_node(under_passes<function>(typename Plan::passes{}),
-                  leaf_for<Plan, frozen_list<function::find_inputs>[I].node, rank>(
-                      values, frozen_list<function::find_inputs>[I])...),
-        trimmed<rank>(values[First].positions).shape);
-  }(std::make_index_sequence<inputs.size()>{});
-}
 
 /// Notes where each member of an array of tuples lies.
 template <int... Nodes, class... T, int Rank>
@@ -127,17 +65,77 @@ auto with_stage(const Use& use) {
 inline namespace DOTCAST_BUILD {
 
 template <class Plan, int First, int... Nodes>
+void run_reductions(graph_values& values);
+
+/// Stores the nested reductions that a stage reads, where that is the better choice.
+template <class Plan, int Own, int... Roots>
+void store_nested_inputs([[maybe_unused]] graph_values& values) {
+  [&]<int... Nested>(std::integer_sequence<int, Nested...>) {
+    ((std::exchange(values[Nested].is_better_stored, false) ? run_reductions<Plan, Nested>(values)
+                                                            : void()),
+     ...);
+  }(nested_inputs<Plan, Own, Roots...>());
+}
+
+/// Reduces in tiles of the only nested input, unless that is stored or tiles do not apply.
+template <int... Nodes, int Nested, class Reducer, class E>
+bool try_tiles(graph_values& values, const char* name, const Reducer& reducer, const E& e,
+               axis_set axes, std::integer_sequence<int, Nested> /*nested*/) {
+  using input_type = fold_input<typename Reducer::input, E>;
+  using code = std::remove_cvref_t<decltype(std::declval<input_type>().code())>;
+  if constexpr (this_build::has_kernels && can_tile<code, Reducer>) {
+    const input_type input(name, e);
+    if (!input.where().is_gpu() || values[Nested].storage->data() != nullptr) return false;
+    using result = typename Reducer::result;
+    const auto target = row_major(folded_shape<E::rank>(e.shape(), axes));
+    const std::shared_ptr<buffer> results =
+        try_run(make_tile_job(input.code(), reducer),
+                make_reduce_job<false>(input.code(), input.source(false), reducer, axes,
+                                       {element_type_of<result>, target}),
+                input.where());
+    if (results == nullptr) return false;
+    // A stored copy would round otherwise than the tiles did.
+    values[Nested].is_better_stored = false;
+    store_members<Nodes...>(values, make_array<result>(results, target));
+    return true;
+  }
+  return false;
+}
+
+template <class Plan, int First, int... Nodes>
 void run_reductions(graph_values& values) {
-  const auto e =
-      stage_expression<Plan, First, Plan::operand(First), Plan::operand(Nodes)...>(values);
+  const auto pass = [&] {
+    return stage_expression<Plan, First, Plan::operand(First), Plan::operand(Nodes)...>(values);
+  };
+  const char* const name = values[First].name;
   const auto reducer = reducer_of<Plan, First, Nodes...>(values);
-  store_members<First, Nodes...>(values, run_reduction(values[First].name, reducer, e,
-                                                       kept_axes_of<Plan::nodes[First].axes>()));
+  constexpr axis_set axes = Plan::nodes[First].axes;
+  constexpr auto nested =
+      nested_inputs<Plan, First, Plan::operand(First), Plan::operand(Nodes)...>();
+  if constexpr (nested.size() == 1) {
+    if (try_tiles<First, Nodes...>(values, name, reducer, pass(), axes, nested)) return;
+  }
+  store_nested_inputs<Plan, First, Plan::operand(First), Plan::operand(Nodes)...>(values);
+  store_members<First, Nodes...>(values,
+                                 run_reduction(name, reducer, pass(), kept_axes_of<axes>()));
+}
+
+/// Leaves a nested reduction to the stages that read it, unless they would read it many times over.
+template <class Plan, int Node>
+void defer_reduction(graph_values& values) {
+  const auto e = stage_expression<Plan, Node, Plan::operand(Node)>(values);
+  const auto reducer = reducer_of<Plan, Node>(values);
+  const fold_input<typename decltype(reducer)::input, std::remove_const_t<decltype(e)>> input(
+      values[Node].name, e);
+  if (!values.try_defer(Plan::graph(), Node, sizeof(typename decltype(reducer)::result),
+                        input.source(false), input.where()))
+    run_reductions<Plan, Node>(values);
 }
 
 template <class Plan, int Node>
 void run_verb(graph_values& values) {
   [&]<int... K>(std::integer_sequence<int, K...>) {
+    (store_nested_inputs<Plan, Node, Plan::operand(Node, K)>(values), ...);
     const auto& verb = values[Node].object_as(keyed_type<Plan::nodes[Node].operation>);
     store_members<Node>(values,
                         verb(stage_expression<Plan, Node, Plan::operand(Node, K)>(values)...));
@@ -178,7 +176,9 @@ void run_scalar_results(graph_values& values) {
 template <class Plan, int First, int... Nodes>
 void run_stage(graph_values& values) {
   constexpr node_kind kind = Plan::nodes[First].kind;
-  if constexpr (kind == node_kind::reduce) {
+  if constexpr (is_nested<Plan, First>()) {
+    defer_reduction<Plan, First>(values);
+  } else if constexpr (kind == node_kind::reduce) {
     run_reductions<Plan, First, Nodes...>(values);
   } else if constexpr (kind == node_kind::verb) {
     run_verb<Plan, First>(values);

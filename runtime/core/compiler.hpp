@@ -14,6 +14,7 @@
 /// Marks a function that direct functions may call.
 #define DOTCAST_HOST_DEVICE __host__ __device__
 #define DOTCAST_INLINE __host__ __device__ __forceinline__
+#define DOTCAST_OUT_OF_LINE __host__ __device__ __noinline__
 #define DOTCAST_KERNEL_PART __device__ __forceinline__
 #define DOTCAST_BUILD cuda_build
 #else
@@ -24,6 +25,7 @@
 #define DOTCAST_HOST_DEVICE
 #endif
 #define DOTCAST_INLINE inline __attribute__((always_inline))
+#define DOTCAST_OUT_OF_LINE
 #define DOTCAST_KERNEL_PART inline
 #define DOTCAST_BUILD cpu_build
 #endif

@@ -38,6 +38,11 @@ using record = fields<std::index_sequence_for<T...>, T...>;
 template <std::size_t I, class Record>
 using field_t = std::remove_cvref_t<decltype(at<I>(std::declval<Record&>()))>;
 
+template <class Record>
+inline constexpr int field_count = 0;
+template <class Indices, class... T>
+inline constexpr int field_count<fields<Indices, T...>> = sizeof...(T);
+
 template <class T, int N>
 struct pack {
   T items[N];

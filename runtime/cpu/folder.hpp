@@ -58,7 +58,7 @@ struct folder_of {
 
   static int fold_long_runs(const Reducer& reducer, state& total, const panel& from, int line) {
     if constexpr (requires(const value* run) { reducer.fold_long_run(total, run, 0); }) {
-      const int count = from.length - from.length % sum_multiple;
+      const int count = from.length - from.length % long_run_multiple;
       if (count == 0 || from.values.per_value != 1) return 0;
       total = reducer.fold_long_run(
           total, static_cast<const value*>(from.planes[0]) + from.values.at(line, 0), count);

@@ -1,6 +1,8 @@
 // Turns a reader into the function that the CPU's loops call for a run of its elements.
 #pragma once
 
+#include <algorithm>
+
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/math/distributions.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
@@ -10,7 +12,11 @@ namespace dotcast::detail {
 template <class Reader, class T>
 void generate_run(const Reader& reader, const void* data, index offset, index step, int count,
                   T* out) {
-  for (int i = 0; i < count; ++i) out[i] = reader.at(data, offset + i * step);
+  if (step == 0) {
+    std::fill_n(out, count, reader.at(data, offset));
+  } else {
+    for (int i = 0; i < count; ++i) out[i] = reader.at(data, offset + i * step);
+  }
 }
 
 template <class Distribution, class T>

@@ -129,23 +129,43 @@ constexpr void set_loop_forms(math_kernel* forms) {
   forms[1] = loop_kernel<Code, Operands, double>;
 }
 
-/// Adds `Count` vectors as a balanced tree.
-template <class T, int Count>
-vector<T> add_vectors(const void* values, int first) {
+/// `apply_op` for op::add, op::min or op::max, on vectors. g++ would take `||` lane by lane.
+template <op Code, class V>
+V combine(V x, V y) {
+  if constexpr (Code == op::add) return x + y;
+  const V ordered = (Code == op::min ? y < x : x < y) ? y : x;
+  return y != y ? y : ordered;
+}
+
+constexpr int vectors_together = long_run_multiple / most_lanes;
+
+/// Combines `Count` vectors as a balanced tree.
+template <op Code, class T, int Count = vectors_together>
+vector<T> combine_vectors(const void* values, int first) {
   if constexpr (Count == 1) {
     return load<T>(values, first);
   } else {
-    return add_vectors<T, Count / 2>(values, first) +
-           add_vectors<T, Count / 2>(values, first + Count / 2 * lane_count<T>);
+    return combine<Code>(
+        combine_vectors<Code, T, Count / 2>(values, first),
+        combine_vectors<Code, T, Count / 2>(values, first + Count / 2 * lane_count<T>));
   }
+}
+
+template <op Code, class T>
+[[gnu::flatten]] double find_extremum(const void* values, int count) {
+  vector<T> best = load<T>(values, 0);
+  for (int i = 0; i < count; i += vectors_together * lane_count<T>)
+    best = combine<Code>(best, combine_vectors<Code, T>(values, i));
+  T found = best[0];
+  for (int i = 1; i < lane_count<T>; ++i) found = combine<Code, T>(found, best[i]);
+  return found;
 }
 
 template <class T>
 [[gnu::flatten]] compensated<double> add_up(const void* values, int count) {
-  constexpr int together = sum_multiple / most_lanes;
   compensated<vector<double>> sums{};
-  for (int i = 0; i < count; i += together * lane_count<T>) {
-    const vector<T> part = add_vectors<T, together>(values, i);
+  for (int i = 0; i < count; i += vectors_together * lane_count<T>) {
+    const vector<T> part = combine_vectors<op::add, T>(values, i);
     if constexpr (std::is_same_v<T, double>) {
       sums = sums.plus({part, vector<double>{}});
     } else {
@@ -193,6 +213,8 @@ constexpr vector_kernels make_kernels() {
       .of_bfloat16 = {widen<bfloat16>, narrow<bfloat16>},
       .math = {},
       .sum = {add_up<float>, add_up<double>},
+      .least = {find_extremum<op::min, float>, find_extremum<op::min, double>},
+      .greatest = {find_extremum<op::max, float>, find_extremum<op::max, double>},
       .uniform = {draw<uniform_distribution<float>>, draw<uniform_distribution<double>>},
       .normal = {draw<normal_distribution<float>>, draw<normal_distribution<double>>}};
   DOTCAST_PRIMITIVES(DOTCAST_VECTOR_FORM)

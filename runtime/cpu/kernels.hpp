@@ -34,9 +34,11 @@ struct math_arguments {
 
 using math_kernel = void (*)(const math_arguments& arguments);
 
-/// Takes a multiple of `sum_multiple` values.
+/// Takes a multiple of `long_run_multiple` values.
 using sum_kernel = compensated<double> (*)(const void* values, int count);
-inline constexpr int sum_multiple = 8 * most_lanes;
+/// So does this. It gives the least or the greatest, or a NaN if there is one.
+using extremum_kernel = double (*)(const void* values, int count);
+inline constexpr int long_run_multiple = 8 * most_lanes;
 
 using random_kernel = void (*)(const void* reader, std::uint64_t first_block, int count, void* out);
 
@@ -50,6 +52,7 @@ struct vector_kernels {
   /// For float, then double.
   math_kernel math[std::size(op_trait::table)][2];
   sum_kernel sum[2];
+  extremum_kernel least[2], greatest[2];
   random_kernel uniform[2], normal[2];
 
   template <short_float T>

@@ -82,7 +82,12 @@ struct shared_memory_use {
   /// The share of a multiprocessor's memory to leave to it rather than to the L1 cache, or 0 for
   /// as much as the most blocks can use.
   int percent = 0;
+  /// How many neighbouring blocks can read one another's.
+  unsigned cluster = 1;
 };
+
+/// The most blocks of this kernel in a cluster: 1 if the GPU, or the code for it, predates Hopper.
+unsigned largest_cluster(device where, kernel_finder kernel);
 
 void launch(const char* operation, device where, kernel_finder kernel, index blocks,
             std::initializer_list<const void*> arguments, shared_memory_use shared = {});

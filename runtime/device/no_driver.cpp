@@ -30,6 +30,7 @@ void release_owner(buffer&, std::shared_ptr<const void>&&) noexcept {}
 std::string model_name(device) { refuse(); }
 int processor_count(device) { refuse(); }
 int shared_memory_of(device) { refuse(); }
+unsigned largest_cluster(device, kernel_finder) { refuse(); }
 std::byte* allocate(buffer&, std::size_t) { refuse(); }
 void adopt(buffer&) { refuse(); }
 channel_ref begin_work(const work&, bool) { refuse(); }

@@ -4,11 +4,28 @@
 #include <utility>
 
 #include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/engines/copy.hpp"
+#include "dotcast/runtime/engines/gpu_call.hpp"
 
 namespace dotcast::detail {
 namespace {
 
 constexpr int unmatched = -1;
+
+/// A nested result of up to this size may be stored, however small its inputs are.
+constexpr double small_bytes = 64 << 20;
+constexpr index reads_worth_a_copy = 8;
+
+double bytes_read_by(const producer& source) {
+  double total = 0;
+  for (const operand& input : source.inputs) {
+    double bytes = input.is_plain_memory() ? input.element.size : 0;
+    for (std::size_t axis = 0; axis < source.shape.size(); ++axis)
+      bytes *= input.layout.stride(axis) == 0 ? 1 : static_cast<double>(source.shape[axis]);
+    total += bytes;
+  }
+  return total;
+}
 
 bool are_alike(const graph_node& traced, const graph_node& recorded) {
   return traced.kind == recorded.kind && traced.rank == recorded.rank &&
@@ -33,6 +50,16 @@ void graph_value::store(std::shared_ptr<buffer> memory, index first, index step)
   positions.offset = first;
   for (index& stride : positions.strides) stride *= step;
 }
+
+struct graph_values::deferred_work {
+  deferred_work(const producer& source, std::shared_ptr<buffer> empty)
+      : stand_in(std::move(empty)),
+        call(source, std::array{operand(source.results[0], {}, stand_in.get())},
+             stand_in->where()) {}
+
+  std::shared_ptr<buffer> stand_in;
+  gpu_call call;
+};
 
 graph_values::graph_values() { values_.reserve(32); }
 
@@ -69,6 +96,68 @@ any_layout graph_values::layout_of(const graph_input& input) const {
     positions = view.apply_view(view.object.get(), positions);
   }
   return positions;
+}
+
+double graph_values::most_reads_of(const graph_view& graph, int node) const {
+  std::vector<bool> is_reader(graph.nodes.size());
+  is_reader[node] = true;
+  index most = 0;
+  for (int user = node + 1; user < std::ssize(graph.nodes); ++user) {
+    const node_kind kind = graph[user].kind;
+    if (numbers_[user] == unmatched || (kind != node_kind::map && kind != node_kind::view))
+      continue;
+    is_reader[user] = std::ranges::any_of(graph.operands_of(user),
+                                          [&](int operand) { return is_reader[operand]; });
+    if (is_reader[user]) most = std::max(most, size_of((*this)[user].positions.shape));
+  }
+  return static_cast<double>(most);
+}
+
+bool graph_values::try_defer(const graph_view& graph, int node, std::size_t element_size,
+                             const producer& source, device where) {
+  graph_value& value = (*this)[node];
+  const auto elements = static_cast<double>(size_of(value.positions.shape));
+  const double bytes = elements * static_cast<double>(element_size);
+  const bool is_within_inputs = bytes <= bytes_read_by(source);
+  const bool is_small = is_within_inputs || bytes <= small_bytes;
+  if (is_small && most_reads_of(graph, node) > elements) return false;
+  // The CPU computes an element about as quickly as it would store and load it.
+  value.is_better_stored = where.is_gpu() ? is_small : is_within_inputs;
+  value.store(std::make_shared<buffer>(where, 0));
+  if (where.is_gpu()) deferred_.push_back(std::make_unique<deferred_work>(source, value.storage));
+  return true;
+}
+
+void graph_values::transpose_for_cpu(std::span<const operand> arrays, const nested_axes& axes,
+                                     std::span<nested_input> inputs) const {
+  const auto rank = static_cast<std::size_t>(axes.rank);
+  const int side_by_side = axes.folded;
+  for (std::size_t t = 0; t < inputs.size(); ++t) {
+    nested_input& input = inputs[t];
+    if (!arrays[t].is_plain_memory() || arrays[t].storage->where().is_gpu()) continue;
+    index shape[max_rank];
+    index strides[max_rank];
+    index size = 1;
+    index reads = 1;
+    for (int i = 0; i < axes.rank; ++i) {
+      const int axis = (side_by_side + i) % axes.rank;
+      const bool is_stretched = input.strides[axis] == 0;
+      shape[axis] = is_stretched ? 1 : axes.extents[axis];
+      strides[axis] = is_stretched ? 0 : size;
+      size *= shape[axis];
+      reads *= is_stretched ? axes.extents[axis] : 1;
+    }
+    if (reads < reads_worth_a_copy || size == 0 || std::abs(input.strides[side_by_side]) <= 1)
+      continue;
+    buffer& copy = *transposed_.emplace_back(std::make_shared<buffer>(cpu, size * input.size));
+    copy_elements({arrays[t].element,
+                   {{shape, rank}, {input.strides, rank}, input.origin},
+                   arrays[t].storage},
+                  {arrays[t].element, {{shape, rank}, {strides, rank}}, &copy});
+    input.data = copy.data();
+    input.origin = 0;
+    std::copy_n(strides, rank, input.strides);
+  }
 }
 
 }  // namespace dotcast::detail

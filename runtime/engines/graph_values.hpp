@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dotcast/runtime/plan/graph.hpp"
+#include "dotcast/runtime/plan/nested_reader.hpp"
 
 namespace dotcast::detail {
 
@@ -22,6 +23,8 @@ struct graph_value {
   any_layout (*apply_view)(const void* view, const layout_view& from) = nullptr;
   std::shared_ptr<buffer> storage = nullptr;
   std::uint64_t version = any_version;
+  /// For a deferred node: whether to store it after all, if its first reader cannot use tiles.
+  bool is_better_stored = false;
 
   template <class T>
   const T& object_as(std::type_identity<T> /*type*/ = {}) const {
@@ -52,9 +55,26 @@ class graph_values {
 
   any_layout layout_of(const graph_input& input) const;
 
+  /// Gives a nested reduction of `source` a buffer without memory, unless it should be stored now.
+  /// Until this call ends, streams and faults are ordered as if that buffer were being written.
+  bool try_defer(const graph_view& graph, int node, std::size_t element_size,
+                 const producer& source, device where);
+
+  /// The CPU computes neighbouring elements of a nested reduction side by side. This replaces each
+  /// input that it would gather many times over by a copy in that order, which lasts for this call.
+  void transpose_for_cpu(std::span<const operand> arrays, const nested_axes& axes,
+                         std::span<nested_input> inputs) const;
+
  private:
+  struct deferred_work;
+
+  /// The most elements of any map or view that inlines `node`.
+  double most_reads_of(const graph_view& graph, int node) const;
+
   std::vector<graph_value> values_;
   std::vector<int> numbers_;
+  std::vector<std::unique_ptr<deferred_work>> deferred_;
+  mutable std::vector<std::shared_ptr<buffer>> transposed_;
 };
 
 }  // namespace dotcast::detail

@@ -19,19 +19,27 @@ void run_on_gpu(const reduce_job& job, device where) {
                        call.to_host(), nests.along.size());
   }
   const auto [lines, along, threads] = plan_reduction(nests, job.packets, processors);
-  const index line_count = lines.map.fragments;
-  const auto state_size = static_cast<index>(job.folder.state_size);
-  void* const partials =
-      threads.splits > 1 ? call.scratch(line_count * threads.splits * state_size) : nullptr;
+  void* const partials = partial_states(call, job, threads, lines.map.fragments);
   call.launch(job.reduce, {threads.blocks()}, code, reducer, threads, lines.map, lines.accessors,
               along.map, along.accessors, call.to_host(), partials);
-  if (threads.splits == 1) return;
-  const int part_bits = merging_part_bits(threads);
-  call.launch(job.merge, {divide_up(line_count << part_bits, block_threads)}, reducer, threads,
-              line_count, part_bits, call.to_host(), partials, job.lines.target.data());
+  merge_partial_states(call, job, threads, lines.map.fragments, partials);
 }
 
 }  // namespace
+
+void* partial_states(gpu_call& call, const reduce_job& job, const block_layout& threads,
+                     index line_count) {
+  if (threads.splits == 1) return nullptr;
+  return call.scratch(line_count * threads.splits * static_cast<index>(job.folder.state_size));
+}
+
+void merge_partial_states(const gpu_call& call, const reduce_job& job, const block_layout& threads,
+                          index line_count, void* partials) {
+  if (partials == nullptr) return;
+  const int part_bits = merging_part_bits(threads);
+  call.launch(job.merge, {divide_up(line_count << part_bits, block_threads)}, {job.folder.reducer},
+              threads, line_count, part_bits, call.to_host(), partials, job.lines.target.data());
+}
 
 void check_has_elements(const char* operation, shape_view shape, axis_set axes) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

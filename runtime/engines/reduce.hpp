@@ -26,6 +26,14 @@ struct reduce_job {
   line_kernel short_lines{};
 };
 
+class gpu_call;
+
+/// Room for the states of lines that are split among blocks, or null if they are not.
+void* partial_states(gpu_call& call, const reduce_job& job, const block_layout& threads,
+                     index line_count);
+void merge_partial_states(const gpu_call& call, const reduce_job& job, const block_layout& threads,
+                          index line_count, void* partials);
+
 /// Refuses empty lines, for a reduction that has no identity.
 void check_has_elements(const char* operation, shape_view shape, axis_set axes);
 

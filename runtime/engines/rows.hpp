@@ -14,17 +14,16 @@ namespace dotcast::detail {
 struct row_job {
   /// Its code is a `row_program`.
   producer source;
-  /// The target is the output, whose memory is not needed until the job runs.
+  /// The target is the output, which has no memory yet.
   line_set lines;
   packet_shape packets;
   kernel<void(code_ref, block_layout, thread_map lines, accessor_list, thread_map along,
-              accessor_list)>
+              accessor_list, bool stores_together)>
       rows;
 };
 
-bool can_run(const row_job& job);
-
-void run(const row_job& job, device where);
+/// Gives the memory of the output, or null if it declines.
+std::shared_ptr<buffer> try_run(row_job job, device where);
 
 inline namespace DOTCAST_BUILD {
 

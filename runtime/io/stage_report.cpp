@@ -23,17 +23,20 @@ explanation explain_stages(const graph_view& graph, std::span<const placement> p
                            std::size_t rows_start, const graph_values& values) {
   auto stages = nlohmann::ordered_json::array();
   std::string lines;
-  for (const auto& [stage, node] : placements) {
+  for (const auto& [stage, node, is_nested] : placements) {
     if (stage == static_cast<int>(stages.size())) {
       stages.emplace_back();
       lines += text("stage ", stage + 1, ":\n");
     }
     const shape_view shape = shape_view(values[node].positions.shape).first(graph[node].rank);
-    const char* reason = reason_to_store(graph[node].kind);
-    stages.back().push_back(
-        {{"operation", values[node].name}, {"shape", shape}, {"reason", reason}});
-    lines += text("  ", values[node].name, ", shape ", to_string(shape), ", stored because ",
-                  reason, "\n");
+    const char* reason = is_nested ? "it is small or can fault; otherwise its readers compute it"
+                                   : reason_to_store(graph[node].kind);
+    stages.back().push_back({{"operation", values[node].name},
+                             {"shape", shape},
+                             {"reason", reason},
+                             {"nested", is_nested}});
+    lines += text("  ", values[node].name, ", shape ", to_string(shape),
+                  is_nested ? ", stored only if " : ", stored because ", reason, "\n");
   }
   nlohmann::ordered_json report{{"stages", stages}};
   if (rows_start < placements.size()) {

@@ -4,8 +4,6 @@
 namespace dotcast::detail {
 namespace {
 
-constexpr int block_bits = std::countr_zero(unsigned{block_threads});
-
 /// The most fragments that a thread of a fold is asked to take, and the blocks to split a fold
 /// into.
 constexpr index long_range = 16;
@@ -18,12 +16,6 @@ void link_fragments(thread_plan& plan, const loop_nest& loops, packet_shape pack
   const index distance = stride * packets.elements();
   plan.map.advance_shift = bits_for(distance);
   set_advance(plan, loops, distance);
-}
-
-thread_plan build_plain_map(const loop_nest& loops) {
-  thread_map_builder builder(loops, nullptr);
-  for (int axis = 0; axis < loops.rank; ++axis) builder.add_rest(axis, 1);
-  return builder.finish();
 }
 
 block_layout choose_block_layout(const line_nests& nests, packet_shape packets, int max_line_bits,
@@ -98,35 +90,6 @@ index shared_bins_for(const line_nests& nests, const bin_table& table, index sha
 
 fold_plan plan_reduction(const line_nests& nests, packet_shape packets, int processors) {
   return plan_fold_threads(nests, packets, processors, block_bits, 1);
-}
-
-bool fits_registers(const line_nests& nests, packet_shape packets) {
-  // Lines that lie side by side need eight to a block, to read whole sectors.
-  const int most_threads = nests.lines_are_innermost ? block_threads / 8 : block_threads;
-  // A thread with less than a fragment of its own would scatter its stores, which is slower than
-  // more passes.
-  const index shortest = nests.lines_are_innermost ? 1 : packets.elements();
-  return nests.along.rank == 1 && nests.along.size() >= shortest &&
-         nests.along.size() <= index{most_threads} * packets.elements();
-}
-
-fold_plan plan_rows(const line_nests& nests, packet_shape packets) {
-  const int part_bits = bits_for(divide_up(nests.along.size(), packets.elements()));
-  const int line_bits = block_bits - part_bits;
-  const index parts = index{1} << part_bits;
-  const spacing style = prefers_adjacent(nests.along, &nests.lines, packets.width)
-                            ? spacing::adjacent
-                            : spacing::interleaved;
-  return {
-      build_plain_map(nests.lines),
-      build_thread_map(nests.along, &nests.lines, packets, {0, style, parts}),
-      {.line_bits = line_bits,
-       .part_bits = part_bits,
-       .lines_are_innermost = nests.lines_are_innermost,
-       .line_groups = static_cast<unsigned>(divide_up(nests.lines.size(), index{1} << line_bits)),
-       .splits = 1,
-       .fragments_per_split = parts,
-       .line_length = nests.along.size()}};
 }
 
 histogram_plan plan_histogram(const line_nests& nests, packet_shape packets, const bin_table& table,

@@ -87,8 +87,8 @@ struct fused {
   Function function;
   record<Readers...> readers;
   static constexpr bool may_have_repeats = (may_repeat<Readers, Readers...> || ...);
-  [[no_unique_address]] std::conditional_t<may_have_repeats, repeated_inputs<sizeof...(Readers)>,
-                                           record<>> repeats{};
+  // Not [[no_unique_address]]: nvcc 13.0 can then give the struct another size on the device.
+  std::conditional_t<may_have_repeats, repeated_inputs<sizeof...(Readers)>, record<>> repeats{};
 
   using outputs = typename Function::outputs;
   static constexpr int input_count = sizeof...(Readers);

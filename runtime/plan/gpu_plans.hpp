@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 #include <vector>
 
 #include "dotcast/runtime/plan/loop_nest.hpp"
@@ -48,10 +49,15 @@ inline int merging_part_bits(const block_layout& threads) {
   return std::clamp(floor_bits(threads.splits) - 2, 0, floor_bits(block_threads));
 }
 
-/// Whether a block can hold whole lines, with one fragment for each thread.
-bool fits_registers(const line_nests& nests, packet_shape packets);
+struct row_plan {
+  /// The splits of a line are the blocks of a cluster.
+  fold_plan folds;
+  /// Whether a block gathers its results in shared memory, because its threads' runs are short.
+  bool stores_together;
+};
 
-fold_plan plan_rows(const line_nests& nests, packet_shape packets);
+/// Gives nothing if registers cannot hold a line, or if several passes would be quicker.
+std::optional<row_plan> plan_rows(const line_nests& nests, packet_shape packets);
 
 struct histogram_plan {
   fold_plan folds;

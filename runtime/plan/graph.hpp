@@ -60,6 +60,8 @@ struct graph_input {
 /// When a node is computed and stored. The nodes of one stage take one pass.
 struct placement {
   int stage, node;
+  /// A reduction of pairs that only other reductions and verbs read. They may compute it instead.
+  bool is_nested = false;
 };
 
 }  // namespace dotcast::detail

@@ -10,6 +10,8 @@
 
 namespace dotcast::detail {
 
+inline constexpr int block_bits = std::countr_zero(unsigned{block_threads});
+
 /// Whether an accessor's packets on `axis` all start on a multiple of `width`, and are contiguous.
 inline bool is_packable(const loop_nest& loops, int accessor, int axis, int width,
                         const loop_nest* outer = nullptr) {
@@ -127,6 +129,12 @@ inline thread_plan build_thread_map(const loop_nest& loops, const loop_nest* out
                      choice.style == spacing::interleaved ? 1 : packets.width);
     builder.add_rest(axis, choice.threads_between * packets.elements());
   }
+  return builder.finish();
+}
+
+inline thread_plan build_plain_map(const loop_nest& loops) {
+  thread_map_builder builder(loops, nullptr);
+  for (int axis = 0; axis < loops.rank; ++axis) builder.add_rest(axis, 1);
   return builder.finish();
 }
 

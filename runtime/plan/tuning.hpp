@@ -72,6 +72,12 @@ constexpr int resident_row_blocks(program_profile program) {
   return program.inputs <= 3 && program.cost <= 200 ? 4 : 2;
 }
 
+/// The values of one line in a thread's tile, whose states take up to 32 registers.
+constexpr packet_shape tile_packets(program_profile program, std::size_t state_bytes) {
+  const int width = packets_for(program, 4, 4).width;
+  return {width, (state_bytes <= 4 ? 8 : 4) / width};
+}
+
 /// A thread that runs down whole lines takes up to four of them.
 constexpr packet_shape line_packets(program_profile program) { return packets_for(program, 4, 4); }
 

@@ -45,6 +45,18 @@ TEST_CASE("a million small operations do not grow memory") {
   CHECK(peak_bytes() - before < 2e6);
 }
 
+TEST_CASE("a nested reduction takes no memory for its pairs, which would fill 17 GB") {
+  const auto nearest = dc::fuse([](auto x, auto y) {
+    const auto gaps = x(dc::all, dc::newaxis, dc::all) - y(dc::newaxis, dc::all, dc::all);
+    return dc::minimum(dc::maximum(abs(gaps), dc::drop(2)), dc::drop(1));
+  });
+  const dc::array x = dc::reshape(dc::iota<float>(1 << 16), {1 << 16, 1});
+  CHECK(dc::sum(x) > 0);
+  const double before = peak_bytes();
+  CHECK(dc::all_of(nearest(x, x + 0.25) == 0.25));
+  CHECK(peak_bytes() - before < 1e8);
+}
+
 TEST_CASE("memory grows linearly up to ten times the usual size") {
   const dc::index usual_rows = on_gpu() ? 16384 : 1024;
   const double before = peak_bytes();

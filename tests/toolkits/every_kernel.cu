@@ -15,7 +15,11 @@ bool all_agree() {
   const dc::array slopes = dc::grad([](auto a, auto b) { return a * b; })(x, 5.0F);
   const dc::array firsts = dc::broadcast(reported, dc::eachrow(x(dc::range(0, 1), dc::all)), 0);
   const auto centred = dc::fuse([](auto m) { return m - dc::maximum(m, dc::dims(1)); })(x);
-  return centred.at(0, 0) <= 0 && firsts.at(0) == x.at(0, 0) && slopes.at(0, 0) == 5 &&
+  const auto gap = dc::fuse([](auto m) {
+    const auto gaps = m(dc::all, dc::newaxis, dc::all) - m(dc::newaxis, dc::all, dc::all);
+    return dc::minimum(dc::sum(abs(gaps), dc::drop(2)));
+  })(x);
+  return gap == 0 && centred.at(0, 0) <= 0 && firsts.at(0) == x.at(0, 0) && slopes.at(0, 0) == 5 &&
          whole.at(0, 0) == 0 && grown.at(0, 0) >= 0 &&
          std::fabs(dc::cumsum(x, 1).at(0, 999) - dc::sum(x, dc::drop(1)).at(0)) < 0.01F &&
          dc::histogram(x, dc::bins(1, 0, 1)).counts.at(0) == x.size();

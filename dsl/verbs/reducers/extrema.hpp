@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/verbs/reducers/combining.hpp"
+#include "dotcast/runtime/cpu/kernels.hpp"
 
 namespace dotcast::detail {
 
@@ -27,6 +28,15 @@ struct extremum_reducer : commutative {
   template <int N>
   DOTCAST_INLINE state fold(state so_far, const pack<input, N>& values, index, index) const {
     return merge(so_far, combine_all(values, combine_by<Code>{}));
+  }
+
+  state fold_long_run(state so_far, const input* values, int count) const
+    requires std::floating_point<input>
+  {
+    const vector_kernels& kernels = active_kernels();
+    const extremum_kernel find =
+        (Code == op::min ? kernels.least : kernels.greatest)[sizeof(input) / 8];
+    return merge(so_far, static_cast<state>(find(values, count)));
   }
 };
 

@@ -77,8 +77,20 @@ struct running_sum<complex<T>> {
   DOTCAST_INLINE complex<double> value() const { return {real.value(), imag.value()}; }
 };
 
+/// Adds in order and in T, as a matrix product does, so its error grows with its length.
+template <class T>
+struct plain_sum {
+  DOTCAST_INLINE T identity() const { return 0; }
+  DOTCAST_INLINE T fold(T so_far, const pack<T, 1>& value, index, index) const {
+    return so_far + value[0];
+  }
+  DOTCAST_INLINE T finish(T sum, index) const { return sum; }
+};
+
 template <class T, bool Averages = false>
 struct sum_reducer : commutative {
+  using plain =
+      std::conditional_t<std::is_floating_point_v<T> && !Averages, plain_sum<T>, sum_reducer>;
   using input = T;
   using state = running_sum<T>;
   using result = total_t<T>;

@@ -109,7 +109,8 @@ using_gpu::using_gpu(int ordinal) {
   if (context != known.first || number == known.first_number) return;
   if (has_switched_) libcuda().cuCtxSetCurrent(previous_);
   fail<device_error>("device", gpu(ordinal),
-                     " has been reset, which destroyed what dotcast kept there. Call "
+                     " has been reset, or a kernel has crashed on it, which destroyed what dotcast "
+                     "kept there. Call "
                      "cudaDeviceReset only after the last use of dotcast.");
 }
 

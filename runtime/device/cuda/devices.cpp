@@ -33,12 +33,17 @@ int attribute(cudaDeviceAttr which, device where) {
 cudaError_t enqueue(const void* kernel, dim3 blocks, void** arguments, shared_memory_use shared,
                     cudaStream_t stream) {
   // The plain call is a little quicker, which shows on small arrays.
-  if (shared.percent == 0)
+  if (shared.percent == 0 && shared.cluster == 1)
     return cudaLaunchKernel(kernel, blocks, block_threads, arguments, shared.bytes, stream);
-  cudaLaunchAttribute split{};
-  split.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
-  split.val.sharedMemCarveout = static_cast<unsigned>(shared.percent);
-  const cudaLaunchConfig_t settings{blocks, block_threads, shared.bytes, stream, &split, 1};
+  cudaLaunchAttribute wish{};
+  if (shared.cluster > 1) {
+    wish.id = cudaLaunchAttributeClusterDimension;
+    wish.val.clusterDim = {shared.cluster, 1, 1};
+  } else {
+    wish.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
+    wish.val.sharedMemCarveout = static_cast<unsigned>(shared.percent);
+  }
+  const cudaLaunchConfig_t settings{blocks, block_threads, shared.bytes, stream, &wish, 1};
   return cudaLaunchKernelExC(&settings, kernel, arguments);
 }
 
@@ -86,6 +91,19 @@ int processor_count(device where) { return attribute(cudaDevAttrMultiProcessorCo
 
 int shared_memory_of(device where) {
   return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, where) - static_shared_bytes;
+}
+
+unsigned largest_cluster(device where, kernel_finder kernel) {
+  const using_gpu selected(where);
+  cudaFuncAttributes attributes{};
+  DOTCAST_CUDA_CALL("launch", cudaFuncGetAttributes, &attributes, kernel());
+  if (attributes.ptxVersion < 90 || attribute(cudaDevAttrClusterLaunch, where) == 0) return 1;
+  DOTCAST_CUDA_CALL("launch", cudaFuncSetAttribute, kernel(),
+                    cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+  const cudaLaunchConfig_t settings{most_cluster_blocks, block_threads, 0, nullptr, nullptr, 0};
+  int blocks = 1;
+  DOTCAST_CUDA_CALL("launch", cudaOccupancyMaxPotentialClusterSize, &blocks, kernel(), &settings);
+  return static_cast<unsigned>(blocks);
 }
 
 void launch(const char* operation, device where, kernel_finder kernel, index blocks,

@@ -2,7 +2,7 @@
 #include "support/fused.hpp"
 
 TEST_CASE("softmax and layer norm are right at lengths round each fragment, warp and block") {
-  for (const int length : {1, 2, 10, 16, 17, 33, 511, 512, 1000, 4095, 4096, 4097}) {
+  for (const int length : {1, 2, 4, 10, 16, 17, 33, 63, 511, 512, 1000, 4095, 4096, 4097}) {
     for (const int rows : {1, 37, 300}) {
       CAPTURE(length);
       CAPTURE(rows);
@@ -13,6 +13,18 @@ TEST_CASE("softmax and layer norm are right at lengths round each fragment, warp
       check_fused(softmax, noise(rows, length + 1)(dc::all, dc::range(1, dc::end)));
       check_fused(layer_norm, x, gains(0, dc::all), gains(1, dc::all));
     }
+  }
+}
+
+TEST_CASE("rows that take a cluster, and longer ones, are right") {
+  const auto marked = [](auto x) { return x * dc::argmax(x, dc::dims(1)); };
+  for (const int length : {8192, 8193, 20'000, 50'257, 65'536, 65'537}) {
+    CAPTURE(length);
+    const auto x = noise(5, length);
+    check_fused(layer_norm, x, x(0, dc::all), x(1, dc::all));
+    check_fused(marked, x);
+    const dc::array totals = dc::sum(dc::fuse(softmax)(x), dc::drop(1));
+    check_close(values(totals), list(5, 1), 1e-6);
   }
 }
 

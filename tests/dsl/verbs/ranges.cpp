@@ -29,6 +29,18 @@ long double plain_variance(const dc::array<T, 1>& x) {
 
 using namespace range_tests;
 
+TEST_CASE_TEMPLATE("an extremum or a NaN is found in every place of a long run", T, float, double) {
+  const dc::index n = 300;
+  const auto is_chosen = dc::iota<int>(n) == dc::row(dc::iota<int>(n));
+  const auto with_one = [&](T x) { return dc::eval(dc::where(is_chosen, x, T{1})); };
+  for (const T x : {T{2}, T{-2}, std::numeric_limits<T>::infinity()}) {
+    CHECK(dc::all_of(dc::minimum(with_one(x), dc::drop(1)) == std::min(x, T{1})));
+    CHECK(dc::all_of(dc::maximum(with_one(x), dc::drop(1)) == std::max(x, T{1})));
+  }
+  CHECK(dc::all_of(isnan(dc::minimum(with_one(nan_f), dc::drop(1)))));
+  CHECK(dc::all_of(isnan(dc::maximum(with_one(nan_f), dc::drop(1)))));
+}
+
 TEST_CASE_TEMPLATE("mean, var and stddev neither overflow nor vanish", T, float, double) {
   using limits = std::numeric_limits<T>;
   const T huge = limits::max() * T{0.875};
