@@ -1,6 +1,6 @@
 // Set DOTCAST_THREADS=1 to compare with the peers, which use one thread.
-#include "common.hpp"
 #include "cpu_peers.hpp"
+#include "fused_workloads.hpp"
 
 using namespace bench;
 
@@ -117,6 +117,9 @@ WORKLOAD(var) {
   row.calls_per_batch = 3;
   row.check(timed(row, 0, [&] { return dc::var(x); }), variance_of(x));
 }
+
+WORKLOAD(softmax) { time_softmax<1>(row, 2048, 2048); }
+WORKLOAD(kernel_sum) { time_kernel_sum(row, dc::fuse(kernel_sum), 4096); }
 
 WORKLOAD(other_kinds) {
   const auto x = uniform(2048, 2048), out = uniform(2048, 2048);

@@ -1,15 +1,9 @@
 // Whole functions under dc::fuse, beside the same functions called plainly.
-#include "common.hpp"
+#include "fused_workloads.hpp"
 
 using namespace bench;
 
 namespace {
-
-template <int Axis>
-constexpr auto softmax = [](auto x) {
-  const auto powers = exp(x - dc::maximum(x, dc::dims(Axis)));
-  return powers / dc::sum(powers, dc::dims(Axis));
-};
 
 constexpr auto layer_norm = [](auto x, auto gain, auto bias) {
   const auto centred = x - dc::mean(x, dc::dims(1));
@@ -21,27 +15,40 @@ constexpr auto summary = [](auto x) {
   return std::tuple(dc::minimum(x), dc::maximum(x), dc::mean(x), dc::var(x));
 };
 
-template <int Axis>
-void time_softmax(row& into, dc::index rows, dc::index columns) {
-  const auto x = uniform(rows, columns);
-  const auto shares = timed(into, 8.0 * x.size(), [&] { return dc::fuse(softmax<Axis>)(x); });
-  into.time("without fuse", [&] { dc::eval(softmax<Axis>(x)); });
-  row::sample(x.size(), [&](long k) {
-    const long i = k / columns, j = k % columns;
-    double total = 0;
-    for (const float each : (Axis == 1 ? x(i, dc::all) : x(dc::all, j)).to_vector())
-      total += std::exp(each);
-    into.check(shares.at(i, j) * total, std::exp(x.at(i, j)));
+constexpr auto nearest = [](auto points, auto centres) {
+  return dc::argmin(distances(points, centres), dc::drop(1));
+};
+
+void time_nearest(row& into, dc::index point_count, dc::index centre_count, dc::index coordinates) {
+  const auto points = uniform(point_count, coordinates);
+  const auto centres = uniform(centre_count, coordinates);
+  const auto found = timed(into, 0, [&] { return dc::fuse(nearest)(points, centres); });
+  into.time("without fuse", [&] { nearest(points, centres); });
+  const std::vector<float> theirs = centres.to_vector();
+  row::sample(point_count, [&](long i) {
+    const std::vector<double> squares = distances_from(points, i, theirs);
+    into.check(squares.at(found.at(i)), std::ranges::min(squares));
   });
 }
 
 }  // namespace
 
+WORKLOAD(softmax_2) { time_softmax<1>(row, N / 2, 2); }
+WORKLOAD(softmax_3) { time_softmax<1>(row, N / 3, 3); }
+WORKLOAD(softmax_5) { time_softmax<1>(row, N / 5, 5); }
+WORKLOAD(softmax_7) { time_softmax<1>(row, N / 7, 7); }
 WORKLOAD(softmax_10) { time_softmax<1>(row, N / 10, 10); }
+WORKLOAD(softmax_21) { time_softmax<1>(row, N / 21, 21); }
+WORKLOAD(softmax_33) { time_softmax<1>(row, N / 33, 33); }
 WORKLOAD(softmax_128) { time_softmax<1>(row, N / 128, 128); }
+WORKLOAD(softmax_257) { time_softmax<1>(row, N / 257, 257); }
 WORKLOAD(softmax_1001) { time_softmax<1>(row, N / 1001, 1001); }
 WORKLOAD(softmax_4096) { time_softmax<1>(row, N / 4096, 4096); }
-WORKLOAD(softmax_50257) { time_softmax<1>(row, 5341, 50257); }
+WORKLOAD(softmax_4097) { time_softmax<1>(row, N / 4097, 4097); }
+WORKLOAD(softmax_16384) { time_softmax<1>(row, N / 16384, 16384); }
+WORKLOAD(softmax_50257) { time_softmax<1>(row, N / 50257, 50257); }
+WORKLOAD(softmax_65537) { time_softmax<1>(row, N / 65537, 65537); }
+WORKLOAD(softmax_million) { time_softmax<1>(row, 256, N / 256); }
 WORKLOAD(softmax_columns) { time_softmax<0>(row, 256, N / 256); }
 
 WORKLOAD(layer_norm) {
@@ -57,6 +64,12 @@ WORKLOAD(layer_norm) {
            bias.at(j);
   });
 }
+
+WORKLOAD(nearest_fused) { time_nearest(row, 1 << 21, 64, 16); }
+WORKLOAD(nearest_odd) { time_nearest(row, 1'500'007, 101, 13); }
+WORKLOAD(nearest_deep) { time_nearest(row, 60'000, 100, 784); }
+WORKLOAD(kernel_sum) { time_kernel_sum(row, dc::fast(dc::fuse(kernel_sum)), 100'000); }
+WORKLOAD(kernel_sum_precise) { time_kernel_sum(row, dc::fuse(kernel_sum), 100'000); }
 
 WORKLOAD(summary) {
   const auto x = uniform(N);

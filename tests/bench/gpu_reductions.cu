@@ -140,7 +140,7 @@ WORKLOAD(nearest) {
   check_nearest(row, nearest, points, centres);
 }
 
-// An expression, against the same expression in the array libraries.
+// The same search as an expression.
 WORKLOAD(nearest_expression) {
   const auto points = uniform(point_count, coordinates),
              centres = uniform(centre_count, coordinates);

@@ -142,6 +142,20 @@ def softmax(rows: int, columns: int) -> Workload:
     )
 
 
+def softmax_of_columns(lib: Library, x: Any) -> Any:
+    powers = lib.fusable(exp_of_difference, x, lib.xp.amax(x, 0)[None])
+    return powers / powers.sum(0)
+
+
+def kernel_sum(lib: Library, x: Any, y: Any, weights: Any) -> Any:
+    return (lib.xp.exp(-50 * ((x[:, None] - y[None]) ** 2).sum(2)) * weights).sum(1)
+
+
+def kernel_sum_in_blocks(x: Any, y: Any, weights: Any) -> Any:
+    blocks = (torch.cdist(block, y.double()) for block in x.double().split(2000))
+    return torch.cat([(-50 * block**2).exp() @ weights.double() for block in blocks])
+
+
 def layer_norm(lib: Library, x: Any, gain: Any, bias: Any) -> Any:
     centred = x - x.mean(1)[:, None]
     return centred / lib.xp.sqrt((centred * centred).mean(1)[:, None] + 1e-5) * gain + bias
@@ -224,9 +238,18 @@ WORKLOADS = {
     "softmax_10": softmax(N // 10, 10),
     "softmax_4096": softmax(N // 4096, 4096),
     "softmax_50257": softmax(5341, 50257),
+    "softmax_columns": Workload(softmax_of_columns, uniform((256, N // 256))),
     "layer_norm": Workload(layer_norm, uniform((N // 4096, 4096), (4096,), (4096,))),
+    "summary": Workload(
+        lambda lib, x: (x.min(), x.max(), x.mean(), lib.variance(x, 0)),
+        # The least value is not 0, so that it has a relative error.
+        lambda: [uniform((N,))()[0] + 1],
+    ),
+    "kernel_sum": Workload(
+        kernel_sum, uniform((100_000, 3), (100_000, 3), (100_000,)), reference=kernel_sum_in_blocks
+    ),
     # Ties may go either way, so the chosen centre's distance is what is checked.
-    "nearest_expression": Workload(
+    "nearest_fused": Workload(
         lambda lib, x, c: lib.fusable(squared_difference, x[:, None], c[None]).sum(2).argmin(1),
         uniform((1 << 21, 16), (64, 16)),
         {

@@ -34,8 +34,11 @@ BESIDE_LIBRARIES = {
     "softmax_10": "by `dc::fuse`; rows of 10",
     "softmax_4096": "the same; rows of 4096",
     "softmax_50257": "the same; rows of 50,257",
+    "softmax_columns": "the same; down 256 × N/256",
     "layer_norm": "the same; rows of 4096",
-    "nearest_expression": "`argmin` of `sum`; 2^21 points, 64 centres, 16 coordinates",
+    "summary": "the same; minimum, maximum, mean and variance of N",
+    "nearest_fused": "the same; `argmin` of `sum`, 2^21 points, 64 centres, 16 coordinates",
+    "kernel_sum": "the same, and `dc::fast`; 100,000 × 100,000 Gaussians, 3 coordinates",
     "cumsum_flat": "N",
     "cumsum_columns": "down 512 × N/512",
     "histogram_flat_256": "N, 256 bins",
@@ -59,11 +62,13 @@ BESIDE_CUDA = {
     "histogram_million": "N, a million bins",
     "histogram_million_one_bin": "the same, with all values equal",
 }
+OTHER_LENGTHS = [2, 3, 5, 7, 21, 33, 128, 257, 1001, 4097, 16384, 65537]
 FUSED = {
-    "softmax_128": "rows of 128",
-    "softmax_1001": "rows of 1001",
-    "softmax_columns": "down 256 × N/256",
-    "summary": "minimum, maximum, mean and variance of N",
+    **{f"softmax_{n}": f"rows of {n}" for n in OTHER_LENGTHS},
+    "softmax_million": "rows of 2^20",
+    "nearest_odd": "1,500,007 points, 101 centres, 13 coordinates",
+    "nearest_deep": "60,000 points, 100 centres, 784 coordinates",
+    "kernel_sum_precise": "kernel_sum without `dc::fast`",
 }
 ALONE = {
     "softmax": "`exp(x - logsumexp(x))` in two passes, rows of 4096",
