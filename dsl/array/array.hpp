@@ -57,6 +57,11 @@ class array {
     *this = detail::uploaded<value_type>(braced.values.get(), braced.shape, where);
   }
 
+  // g++ 12 tries the deduction guides for braces only if it sees a constructor of this form.
+  template <class U>
+    requires false
+  array(std::initializer_list<U>);
+
   template <std::same_as<value_type> Writable>
     requires std::is_const_v<T>
   array(const array<Writable, Rank>& writable)
