@@ -1,11 +1,14 @@
 # How test programs are built and run.
 
+add_library(doctest_runner STATIC support/doctest.cpp)
+target_compile_definitions(doctest_runner PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_link_libraries(doctest_runner PUBLIC doctest::doctest)
+
 function(dotcast_add_suite name language)
   dotcast_add_program(${name} ${language} ${PROJECT_SOURCE_DIR}/tests/support/main.cpp ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(${name} PRIVATE DOTCAST_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data"
-                                             DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-  target_link_libraries(${name} PRIVATE doctest::doctest nlohmann_json::nlohmann_json)
+  target_compile_definitions(${name} PRIVATE DOTCAST_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+  target_link_libraries(${name} PRIVATE doctest_runner nlohmann_json::nlohmann_json)
 endfunction()
 
 # dotcast_add_test(name "VARIABLE=value;..." command...). Exit status 77 means skipped.
@@ -28,5 +31,5 @@ function(dotcast_add_clang_suite name warnings)
   endforeach()
   add_executable(${name} ${objects})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_libraries(${name} PRIVATE dotcast::dotcast)
+  target_link_libraries(${name} PRIVATE dotcast::dotcast doctest_runner)
 endfunction()
