@@ -277,3 +277,6 @@ WORKLOADS = {
         tolerance=1e-3,
     ),
 }
+# dotcast also times these without dc::fuse.
+WORKLOADS["softmax"] = WORKLOADS["softmax_4096"]
+WORKLOADS["nearest_expression"] = WORKLOADS["nearest_fused"]

@@ -1,4 +1,7 @@
-"""Rewrites the manual's GPU tables from the results. Usage: tables.py JSON MARKDOWN [--check]"""
+"""Rewrites the manual's GPU tables from the results. Usage: tables.py JSON MARKDOWN [--check]
+
+The tables that compare entrants leave out a workload that the run lacks.
+"""
 
 import json
 import re
@@ -31,13 +34,15 @@ BESIDE_LIBRARIES = {
     "sum_exp_columns": "M × M",
     "sum_exp_short_rows": "N/16 × 16",
     "var_rows": "M × M",
+    "softmax": "`exp(x - logsumexp(x))`, rows of 4096",
+    "nearest_expression": "`argmin` of `sum`; 2^21 points, 64 centres, 16 coordinates",
     "softmax_10": "by `dc::fuse`; rows of 10",
     "softmax_4096": "the same; rows of 4096",
     "softmax_50257": "the same; rows of 50,257",
     "softmax_columns": "the same; down 256 × N/256",
     "layer_norm": "the same; rows of 4096",
     "summary": "the same; minimum, maximum, mean and variance of N",
-    "nearest_fused": "the same; `argmin` of `sum`, 2^21 points, 64 centres, 16 coordinates",
+    "nearest_fused": "the same; the search of nearest_expression",
     "kernel_sum": "the same, and `dc::fast`; 100,000 × 100,000 Gaussians, 3 coordinates",
     "cumsum_flat": "N",
     "cumsum_columns": "down 512 × N/512",
@@ -48,7 +53,7 @@ BESIDE_LIBRARIES = {
     "sum_by": "N/16 × 16 into 64 groups",
 }
 BESIDE_CUDA = {
-    "nearest": "the same search as a loop, by `eachrow`",
+    "nearest": "the search of nearest_expression as a loop, by `eachrow`",
     "sum_exp_rows_odd": "10,007 × 26,821",
     "sum_exp_rows_wide": "3 × 90 million",
     "sum_exp_rows_tall": "90 million × 3",
@@ -71,7 +76,6 @@ FUSED = {
     "kernel_sum_precise": "kernel_sum without `dc::fast`",
 }
 ALONE = {
-    "softmax": "`exp(x - logsumexp(x))` in two passes, rows of 4096",
     "logloss_bf16": "N bfloat16, through `dc::fast`",
     "logloss_grad": "`value_and_grad<1>(logloss)`",
     "shifted_diff_half": "misaligned halves",
@@ -101,12 +105,14 @@ def table(head: list[str], body: list[list[str]]) -> str:
 def race(rows: Rows, workloads: dict[str, str], entrants: list[str]) -> str:
     body = []
     for name, what in workloads.items():
+        if name not in rows:
+            continue
         times = {who: t for who, t in rows[name]["microseconds"].items() if who in entrants}
         shown = {who: f"{t:.1f}" if t < 100 else f"{t:.0f}" for who, t in times.items()}
         best = min(times, key=times.__getitem__)
         shown = {who: f"**{text}**" if text == shown[best] else text for who, text in shown.items()}
         body.append([name, what, *(shown.get(who, "") for who in entrants)])
-    return table(["workload", "what", *entrants], body)
+    return table(["workload", "what", *entrants], body) if body else ""
 
 
 def share_of_copy(rows: Rows, name: str) -> str:
