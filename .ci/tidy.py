@@ -30,7 +30,7 @@ def commands(build: Path) -> dict[str, list[str]]:
 
 def check(source: str, flags: list[str]) -> bool:
     result = subprocess.run(
-        ["clang-tidy-19", "--quiet", source, "--", "-std=c++20", "-fconstexpr-steps=200000000"]
+        ["clang-tidy-19", "--quiet", source, "--", "-std=gnu++20", "-fconstexpr-steps=200000000"]
         + flags,
         capture_output=True,
         text=True,

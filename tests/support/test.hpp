@@ -6,6 +6,7 @@
 #include <cmath>
 #include <dotcast/dotcast.hpp>
 #include <limits>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -76,6 +77,13 @@ inline void check_close(const list& actual, const list& expected, double toleran
   INFO("element ", i, " is ", i < actual.size() ? actual[i] : 0, ", not ",
        i < actual.size() ? expected[i] : 0);
   CHECK(i == actual.size());
+}
+
+/// An empty one ends the test case.
+template <class T>
+T required(const std::optional<T>& value) {
+  if (!value) throw std::bad_optional_access();
+  return *value;
 }
 
 /// What `action` adds to the counters.

@@ -32,10 +32,10 @@ TEST_CASE("making and reading arrays") {
 TEST_CASE("braces give an array its element type and rank") {
   const dc::array row{1.5, 2.5};
   const dc::array square{{1, 2}, {3, 4}};
-  const dc::array same{row};
   static_assert(std::same_as<decltype(row), const dc::array<double, 1>>);
   static_assert(std::same_as<decltype(square), const dc::array<int, 2>>);
-  CHECK(values(same) == list{1.5, 2.5});
+  static_assert(std::same_as<decltype(dc::array{row}), dc::array<double, 1>>);
+  CHECK(values(dc::array{row}) == list{1.5, 2.5});
   CHECK(values(square) == list{1, 2, 3, 4});
 }
 

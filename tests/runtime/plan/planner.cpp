@@ -107,9 +107,9 @@ TEST_CASE("a row program gives each thread one fragment, in a block or across a 
     CAPTURE(length);
     const auto x = dc::empty<float>({3, length}, dc::cpu);
     const operand rows = operand_of(x);
-    const auto plan = plan_rows(plan_fold(reading(rows, x.shape()), {0b10, rows}), packets);
-    REQUIRE(plan);
-    const auto& [lines, along, threads] = plan->folds;
+    const auto plan =
+        required(plan_rows(plan_fold(reading(rows, x.shape()), {0b10, rows}), packets));
+    const auto& [lines, along, threads] = plan.folds;
     offset_pairs visited;
     for (dc::index thread = 0; thread < threads.blocks() * block_threads; ++thread) {
       const thread_role self =
@@ -126,7 +126,7 @@ TEST_CASE("a row program gives each thread one fragment, in a block or across a 
     offset_pairs expected;
     for (dc::index i = 0; i < x.size(); ++i) expected.emplace_back(i, i);
     CHECK((visited == expected));
-    CHECK(plan->stores_together == (length < 33));
+    CHECK(plan.stores_together == (length < 33));
   }
 }
 

@@ -43,21 +43,20 @@ TEST_CASE("tiles cover all pairs, and fit in shared memory") {
   for (const dc::index lines : {2, 17, 1025, 100'000}) {
     for (const dc::index values : {2, 9, 64, 100'001}) {
       for (const dc::index depth : {2, 3, 17, 1024}) {
-        const auto plan =
-            distances(lines, values, depth).plan(row_major(std::array{lines, values}), 0b10);
-        REQUIRE(plan);
-        const tiling& tiles = plan->tiles;
+        const auto plan = required(
+            distances(lines, values, depth).plan(row_major(std::array{lines, values}), 0b10));
+        const tiling& tiles = plan.tiles;
         const block_layout& threads = tiles.threads;
         const int round = tiles.round;
         CHECK(round == packets.elements() << threads.part_bits);
-        CHECK(plan->shared_bytes <= 32 << 10);
+        CHECK(plan.shared_bytes <= 32 << 10);
         CHECK(threads.line_groups == divide_up(lines, tile_lines << threads.line_bits));
         CHECK(threads.splits == divide_up(values, threads.fragments_per_split));
         CHECK(threads.fragments_per_split % round == 0);
         CHECK((tiles.chunk == depth ? tiles.span % round == 0 : tiles.span == round));
         CHECK(tiles.line_side == 0b01);
-        CHECK(plan->staged[1].per_place == depth);
-        CHECK(plan->staged[1].first_byte % 16 == 0);
+        CHECK(plan.staged[1].per_place == depth);
+        CHECK(plan.staged[1].first_byte % 16 == 0);
       }
     }
   }
@@ -65,20 +64,18 @@ TEST_CASE("tiles cover all pairs, and fit in shared memory") {
 
 TEST_CASE("tiles follow a view of the pairs") {
   // Transposed, with every other line of the original from the last.
-  const auto plan = distances(10, 20, 3).plan({{20, 5}, {1, -40}, 180}, 0b10);
-  REQUIRE(plan);
-  CHECK(plan->tiles.line_side == 0b10);
-  CHECK(plan->staged[0].origin == 27);
-  CHECK(plan->staged[0].per_place == -6);
-  CHECK(plan->staged[1].per_place == 3);
+  const auto plan = required(distances(10, 20, 3).plan({{20, 5}, {1, -40}, 180}, 0b10));
+  CHECK(plan.tiles.line_side == 0b10);
+  CHECK(plan.staged[0].origin == 27);
+  CHECK(plan.staged[0].per_place == -6);
+  CHECK(plan.staged[1].per_place == 3);
 }
 
 TEST_CASE("the lines of a whole reduction have states of their own") {
-  const auto plan = distances(10, 20, 3).plan({{10, 20}, {20, 1}}, 0b11);
-  REQUIRE(plan);
-  CHECK(plan->results == 1);
-  CHECK(plan->merging.splits == plan->tiles.lines * plan->tiles.threads.splits);
-  CHECK(plan->merging.line_length == 200);
+  const auto plan = required(distances(10, 20, 3).plan({{10, 20}, {20, 1}}, 0b11));
+  CHECK(plan.results == 1);
+  CHECK(plan.merging.splits == plan.tiles.lines * plan.tiles.threads.splits);
+  CHECK(plan.merging.line_length == 200);
 }
 
 TEST_CASE("tiles decline a reshaped view, an input of both sides, and great depth") {
