@@ -7,8 +7,10 @@ namespace dotcast::detail {
 
 void include(std::vector<ticket_range>& ranges, ticket_range added) {
   constexpr int most_per_issuer = 4;
-  const auto [own, own_end] =
-      std::ranges::equal_range(ranges, added.issuer, std::less<>(), &ticket_range::issuer);
+  // Not ranges::equal_range: clang 14 cannot compile its subrange.
+  const auto [own, own_end] = std::equal_range(
+      ranges.begin(), ranges.end(), added,
+      [](const auto& a, const auto& b) { return std::less<>()(a.issuer, b.issuer); });
   const auto own_start = own - ranges.begin();
   const auto touching =
       std::find_if(own, own_end, [&](const auto& each) { return each.last + 1 >= added.first; });

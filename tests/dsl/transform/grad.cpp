@@ -1,4 +1,4 @@
-#include "../../examples/black_scholes.hpp"
+#include "../../../examples/black_scholes.hpp"
 #include "support/test.hpp"
 
 TEST_CASE("an untaken branch does not poison a derivative") {

@@ -46,9 +46,9 @@ TEST_CASE("an operation that is not associative runs in order") {
   const double decay = 0.9;
   const auto average = [=](auto s, auto x) { return decay * s + (1 - decay) * x; };
   const auto waiting = [](auto s, auto x) { return dc::max(0, s + x); };
-  for (const auto& [rows, columns] :
-       {std::pair{1, 1000}, std::pair{3, 70'001}, std::pair{300, 5}, std::pair{70'001, 2}}) {
-    CAPTURE(rows);
+  for (const auto& shape : {std::pair{1, 1000}, {3, 70'001}, {300, 5}, {70'001, 2}}) {
+    CAPTURE(shape.first);
+    const auto [rows, columns] = shape;
     check_in_order(average, 0.0, dc::eval(dc::rng(1).uniform<double>({rows, columns})));
     check_in_order(waiting, 0, dc::eval(dc::rng(2).integers<int>(-9, 10, {rows, columns})));
   }

@@ -21,9 +21,9 @@ TEST_CASE("the mean of a loss and its slopes takes one pass") {
 }
 
 TEST_CASE("each member of a tuple reduces as it would alone") {
-  for (const auto& [rows, columns] :
-       {std::pair{1, 1}, std::pair{3, 2049}, std::pair{2049, 3}, std::pair{17, 70'001}}) {
-    CAPTURE(columns);
+  for (const auto& shape : {std::pair{1, 1}, {3, 2049}, {2049, 3}, {17, 70'001}}) {
+    CAPTURE(shape.second);
+    const auto [rows, columns] = shape;
     const dc::array x = dc::rng(1).normal<float>({rows, columns});
     const dc::array n = dc::rng(2).integers<std::int8_t>(-100, 100, {rows, columns});
     const auto both = dc::broadcast(paired, x, n);
