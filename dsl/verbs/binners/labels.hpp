@@ -23,23 +23,28 @@ class checked_labels {
 
  protected:
   /// Reports the first entry that has no bin, and puts all such in bin 0.
-  template <class Entries>
-  DOTCAST_INLINE Entries checked(Entries entries, index position, index step) const {
+  template <class Entry, int N>
+  DOTCAST_INLINE pack<Entry, N> checked(pack<Entry, N> entries, index position, index step) const {
     bool are_valid = true;
     DOTCAST_UNROLL
     for (const auto& entry : entries.items) are_valid &= is_valid(entry.bin);
     if (are_valid) return entries;
-    fault first;
+    // A whole `fault` for each candidate would make a kernel spill registers.
+    int first = -1;
+    Label label{};
+    int i = 0;
     DOTCAST_UNROLL
-    for (auto& entry : entries.items) {
+    for (Entry& entry : entries.items) {
       if (!is_valid(entry.bin)) {
-        if (first.kind == fault_kind::none)
-          first = {fault_kind::label, entry.bin, 0, count_, position};
+        if (first < 0) {
+          first = i;
+          label = entry.bin;
+        }
         entry.bin = 0;
       }
-      position += step;
+      ++i;
     }
-    raise(first);
+    raise({fault_kind::label, label, 0, count_, position + first * step});
     return entries;
   }
 
