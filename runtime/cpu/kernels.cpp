@@ -101,7 +101,7 @@ template <op Code, int Operands, class T>
 }
 
 template <op Code, int Operands, class T, auto Function, bool Mends>
-[[gnu::flatten]] void sleef_kernel(const math_arguments& arguments) {
+[[gnu::flatten]] void vector_kernel(const math_arguments& arguments) {
   const math_arguments given = arguments;
   for (int i = 0; i < given.count; i += lane_count<T>) {
     for (const void* start : given.upcoming) __builtin_prefetch(static_cast<const T*>(start) + i);
@@ -117,10 +117,42 @@ template <op Code, int Operands, class T, auto Function, bool Mends>
   }
 }
 
+/// exp(x) = 2^n exp(r), with |r| <= ln(2) / 2. It is inlined, which SLEEF's cannot be.
+vector<float> own_exp(vector<float> x) {
+  using floats = vector<float>;
+  using bits = vector<std::uint32_t>;
+  // A minimax fit of (exp(r) - 1 - r) / r^2.
+  constexpr float c[] = {0.49999994F, 0.166665196F, 0.0416683964F, 0.00836879667F, 0.00138144335F};
+  // Adding this leaves the nearest integer, plus twice the exponent's bias, in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 254;
+  // A product that vanishes is slow on many CPUs, and masks give many.
+  const auto vanishes = x < -104.0F;
+  x = vanishes ? floats{} : x > 89.0F ? floats{} + 89.0F : x;
+  const floats shifted = x * 1.44269504F + rounder;
+  const floats n = shifted - rounder;
+  // The first part of ln(2) is so short that `high` is exact.
+  const floats high = x - n * 0x1.62e8p-1F;
+  const floats low = n * 2.90889711e-5F;
+  const floats r = high + low;
+  const floats s = r * r;
+  const floats rest = low + s * (c[0] + c[1] * r + s * (c[2] + c[3] * r + s * c[4]));
+  // Two factors reach the subnormals and infinity, which one cannot.
+  const bits half = bits(shifted) >> 1;
+  const floats result =
+      (1 + (high + rest)) * floats(half << 23) * floats((bits(shifted) - half) << 23);
+  return vanishes ? floats{} : result;
+}
+
+template <op Code, int Operands, auto ForFloat, auto /*SleefsForFloat*/, auto ForDouble>
+constexpr void set_own_forms(math_kernel* forms) {
+  forms[0] = vector_kernel<Code, Operands, float, ForFloat, false>;
+  forms[1] = vector_kernel<Code, Operands, double, ForDouble, true>;
+}
+
 template <op Code, int Operands, bool Mends, auto ForFloat, auto ForDouble>
 constexpr void set_sleef_forms(math_kernel* forms) {
-  forms[0] = sleef_kernel<Code, Operands, float, ForFloat, Mends>;
-  forms[1] = sleef_kernel<Code, Operands, double, ForDouble, Mends>;
+  forms[0] = vector_kernel<Code, Operands, float, ForFloat, Mends>;
+  forms[1] = vector_kernel<Code, Operands, double, ForDouble, Mends>;
 }
 
 template <op Code, int Operands>
@@ -199,6 +231,9 @@ template <class Distribution>
 #define DOTCAST_FORMS_loop DOTCAST_LOOP_FORMS,
 #define DOTCAST_FORMS_sleef(tier) DOTCAST_SLEEF_FORMS, false, tier
 #define DOTCAST_FORMS_mended(tier) DOTCAST_SLEEF_FORMS, true, tier
+#define DOTCAST_FORMS_own(tier) DOTCAST_OWN_FORMS, tier
+#define DOTCAST_OWN_FORMS(name, operands, tier) \
+  set_own_forms<op::name, operands, own_##name, DOTCAST_SLEEF(name, tier)>
 #define DOTCAST_LOOP_FORMS(name, operands, ...) set_loop_forms<op::name, operands>
 #define DOTCAST_SLEEF_FORMS(name, operands, mends, tier) \
   set_sleef_forms<op::name, operands, mends, DOTCAST_SLEEF(name, tier)>

@@ -37,6 +37,7 @@ std::string cpu_intrinsic(const instruction& step, bool is_vectorised) {
     return text("approximate ", row.name);
   }
   if (!is_vectorised || !vector.ends_with(')')) return row.host;
+  if (vector.starts_with("own") && step.type == dtype::f32) return text("vector ", row.name, "f");
   return text("Sleef_", row.name, step.type == dtype::f32 ? "f_" : "_",
               vector.substr(vector.size() - 4, 3));
 }

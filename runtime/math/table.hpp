@@ -11,13 +11,14 @@
 //   device      the CUDA function
 //   fast        the float approximation that dc::fast uses on a GPU, or `none`
 //   vector      the CPU's vector form: `sleef(accuracy tier)`; `mended(tier)` where SLEEF
-//               overflows early, so its non-finite results are redone by the host form;
+//               overflows early, so its non-finite results are redone by the host form; `own(tier)`
+//               where floats have a quicker form in cpu/kernels.cpp, and doubles are mended;
 //               or `loop`, the host form in a loop, which compilers vectorise where it is simple
 //   derivatives by each operand x, y, z in turn; r is the result. `over` and the other helpers
 //               are in dsl/transform/partials.hpp
 #define DOTCAST_PRIMITIVES(ROW) \
 /*    name   operands scope host           device       fast          vector       derivatives */ \
-  ROW(exp,       1, std, std::exp,       ::exp,       __expf,       mended(u10), r) \
+  ROW(exp,       1, std, std::exp,       ::exp,       __expf,       own(u10),    r) \
   ROW(exp2,      1, std, std::exp2,      ::exp2,      none,         mended(u10), r * ln2) \
   ROW(expm1,     1, std, std::expm1,     ::expm1,     none,         mended(u10), exp(x)) \
   ROW(log,       1, std, std::log,       ::log,       __logf,       sleef(u35),  over(1, x)) \
