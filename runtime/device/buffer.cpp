@@ -11,13 +11,18 @@
 namespace dotcast::detail {
 namespace {
 
-std::byte* allocate_on_host(std::size_t bytes) {
-  // Touching a large new array page by page costs more than computing it.
+/// Touching a large new array page by page costs more than computing it, so it takes huge pages.
+/// It is aligned by hand, because glibc reuses a freed block for malloc but not for posix_memalign.
+std::byte* allocate_on_host(std::size_t bytes, void*& block) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
-  const bool is_large = bytes >= 2 * huge_page;
-  void* data = nullptr;
-  if (posix_memalign(&data, is_large ? huge_page : 64, bytes) != 0) refuse_host_allocation(bytes);
-  if (is_large) madvise(data, bytes, MADV_HUGEPAGE);
+  if (bytes < 2 * huge_page) {
+    if (posix_memalign(&block, 64, bytes) != 0) refuse_host_allocation(bytes);
+    return static_cast<std::byte*>(block);
+  }
+  std::size_t room = bytes + huge_page;
+  void* data = block = std::malloc(room);
+  if (block == nullptr) refuse_host_allocation(bytes);
+  madvise(std::align(huge_page, bytes, data, room), bytes, MADV_HUGEPAGE);
   return static_cast<std::byte*>(data);
 }
 
@@ -29,7 +34,7 @@ void refuse_host_allocation(std::size_t bytes) {
 
 buffer::buffer(device where, std::size_t bytes) : where_(where), owned_bytes_(bytes) {
   if (bytes == 0) return;
-  data_ = where.is_gpu() ? driver::allocate(*this, bytes) : allocate_on_host(bytes);
+  data_ = where.is_gpu() ? driver::allocate(*this, bytes) : allocate_on_host(bytes, host_block_);
 }
 
 buffer::buffer(device where, void* data, std::shared_ptr<const void> owner)
@@ -39,7 +44,7 @@ buffer::buffer(device where, void* data, std::shared_ptr<const void> owner)
 
 buffer::~buffer() {
   if (!where_.is_gpu()) {
-    if (owned_bytes_ > 0) std::free(data_);
+    std::free(host_block_);
   } else if (owned_bytes_ > 0) {
     driver::release(*this, owned_bytes_);
   } else if (owner_) {

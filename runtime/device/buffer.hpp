@@ -41,6 +41,8 @@ class buffer : public std::enable_shared_from_this<buffer> {
  private:
   device where_;
   std::byte* data_ = nullptr;
+  /// What malloc gave, within which the data lies.
+  void* host_block_ = nullptr;
   std::size_t owned_bytes_ = 0;
   std::shared_ptr<const void> owner_;
   std::atomic<std::uint64_t> version_ = 0;
