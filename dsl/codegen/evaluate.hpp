@@ -192,6 +192,9 @@ struct element_function {
   static constexpr int cost = Program::cost;
   static constexpr int length = Program::length;
   static constexpr bool has_effects = Program::has_effects;
+  static constexpr bool is_identity = length == 1 && Program::code[0].code == op::load &&
+                                      field_count<Inputs> == 1 &&
+                                      std::is_base_of_v<Inputs, Outputs>;
 
   static constexpr std::uint64_t fingerprint = fingerprint_of<Program, Inputs, Outputs, Callees>;
 

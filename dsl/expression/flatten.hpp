@@ -118,7 +118,8 @@ struct flattened {
             &code,
             cpu_function<decltype(code.function)>::call,
             Fused::cost,
-            Fused::has_effects};
+            Fused::has_effects,
+            decltype(code.function)::is_identity};
   }
 };
 

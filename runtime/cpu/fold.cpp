@@ -135,17 +135,23 @@ class fold_run {
     };
 
     const bool is_across = nests_.lines_are_innermost && group_size_ > 1;
-    const panel::grid values{0, is_across ? 1 : length, is_across ? count : 1};
-    site sites[max_accessors];
-    const auto inputs = static_cast<int>(source_.inputs.size());
-    for (int t = 0; t < inputs + static_cast<int>(source_.results.size()); ++t) {
-      const panel::grid at = t < inputs ? grid_of(t) : values;
-      sites[t] = is_across ? site{at.first, at.per_line, at.per_value}
-                           : site{at.first, at.per_value, at.per_line};
+    const bool is_in_place =
+        source_.is_identity && source_.inputs[0].is_plain_memory() && along.strides[0][0] == 1;
+    const panel::grid values =
+        is_in_place ? grid_of(0) : panel::grid{0, is_across ? 1 : length, is_across ? count : 1};
+    const void* const input = is_in_place ? source_.inputs[0].data() : nullptr;
+    if (!is_in_place) {
+      site sites[max_accessors];
+      const auto inputs = static_cast<int>(source_.inputs.size());
+      for (int t = 0; t < inputs + static_cast<int>(source_.results.size()); ++t) {
+        const panel::grid at = t < inputs ? grid_of(t) : values;
+        sites[t] = is_across ? site{at.first, at.per_line, at.per_value}
+                             : site{at.first, at.per_value, at.per_line};
+      }
+      self.runner.run(sites, is_across ? count : length, is_across ? length : count);
     }
-    self.runner.run(sites, is_across ? count : length, is_across ? length : count);
     folder_.fold(folder_.reducer, states,
-                 {reinterpret_cast<const void* const*>(self.planes.data()),
+                 {is_in_place ? &input : reinterpret_cast<const void* const*>(self.planes.data()),
                   count,
                   length,
                   values,

@@ -88,6 +88,8 @@ struct producer {
   int cost;
   /// Whether the function can fault or print.
   bool has_effects;
+  /// Whether the only result is the only input, unchanged.
+  bool is_identity = false;
 };
 
 /// Refuses stale operands and mixed devices, and gives the device that `inputs` and `outputs` are
