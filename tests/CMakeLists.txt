@@ -7,7 +7,8 @@ endif()
 include(suites.cmake)
 
 file(GLOB lifter CONFIGURE_DEPENDS dsl/trace/*.cpp dsl/transform/*.cpp)
-file(GLOB host_only CONFIGURE_DEPENDS dsl/codegen/*.cpp runtime/plan/*.cpp runtime/device/settings.cpp)
+file(GLOB host_only CONFIGURE_DEPENDS dsl/codegen/*.cpp runtime/plan/*.cpp runtime/device/settings.cpp
+     dsl/graph/slabs.cpp)
 # It runs on the host alone, and nvcc and clang would each take minutes over it.
 set(complex_derivatives ${CMAKE_CURRENT_SOURCE_DIR}/dsl/transform/complex_derivatives.cpp)
 list(REMOVE_ITEM lifter ${complex_derivatives})

@@ -103,15 +103,28 @@ constexpr auto reverse(const A& a, index axis = 0) {
   });
 }
 
+namespace detail {
+
+template <std::size_t Rank>
+struct reshape_to {
+  /// Unlike other views, it may fail for some strides.
+  static constexpr bool is_reshape = true;
+  std::array<index, Rank> shape;
+
+  layout<Rank> operator()(const layout_view& from) const {
+    layout<Rank> to{shape, {}, from.offset};
+    reshape_strides(from, shape, to.strides);
+    return to;
+  }
+};
+
+}  // namespace detail
+
 /// The same elements in row-major order, in another shape. Throws shape_error if no strides can
 /// express that.
 template <array_like A, std::size_t Rank = 0>
 constexpr auto reshape(const A& a, const std::array<index, Rank>& shape) {
-  return detail::access::viewed(a, [shape](const detail::layout_view& from) {
-    detail::layout<Rank> to{shape, {}, from.offset};
-    detail::reshape_strides(from, shape, to.strides);
-    return to;
-  });
+  return detail::access::viewed(a, detail::reshape_to<Rank>{shape});
 }
 
 template <array_like A, std::size_t Rank>

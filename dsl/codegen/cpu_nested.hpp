@@ -17,6 +17,9 @@ DOTCAST_VECTOR_PART void for_each_lane(int count, const Action& action) {
   }
 }
 
+/// Sums of so few values are as accurate in their own type as the runs of any other sum.
+inline constexpr index max_plain_depth = 8;
+
 /// A run of elements, cut into pieces along which every input moves evenly.
 template <class Reader>
 class straight_pieces {
@@ -82,12 +85,20 @@ struct nested_loop<nested_reader<fused<Function, Readers...>, Reducer>, std::ind
   template <int VectorBytes>
   DOTCAST_VECTOR_PART static void run(const reader& nested, const straight_pieces<reader>& pieces,
                                       int count, typename Reducer::result* out) {
-    const Reducer reducer = nested.reducer;
+    if (nested.axes.depth <= max_plain_depth)
+      return fold(for_tiles(nested.reducer), nested, pieces, count, out);
+    fold(nested.reducer, nested, pieces, count, out);
+  }
+
+  template <class Folding>
+  DOTCAST_VECTOR_PART static void fold(const Folding reducer, const reader& nested,
+                                       const straight_pieces<reader>& pieces, int count,
+                                       typename Reducer::result* out) {
     const index depth = nested.axes.depth;
     [[maybe_unused]] alignas(64)
         record<pack<typename Readers::element, block_size + most_lanes>...> stages;
     alignas(64) pack<value, block_size + most_lanes> values;
-    alignas(64) pack<typename Reducer::state, block_size> states;
+    alignas(64) pack<decltype(reducer.identity()), block_size> states;
     alignas(64) pack<typename Reducer::result, block_size> results;
     std::fill_n(values.items + count, most_lanes, value{});
     void* const outputs[] = {&values};

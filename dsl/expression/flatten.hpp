@@ -10,15 +10,6 @@
 
 namespace dotcast::detail {
 
-template <class T>
-struct outputs_of {
-  using type = tuple<T>;
-};
-template <class... T>
-struct outputs_of<tuple<T...>> {
-  using type = tuple<T...>;
-};
-
 /// The element types of a tree's results, as a tuple.
 template <class Tree>
 using outputs_t = typename outputs_of<element_t<typename Tree::result>>::type;

@@ -21,13 +21,13 @@ struct collect_result {
       return e;
     } else {
       const int node = access::tree(e).node;
-      const graph_value& own = values.as_recorded(node);
+      const graph_value& own = values.as_recorded()[node];
       if constexpr (is_scalar_leaf<tree_t<const E&>>) {
         return own.object_as<value_t<E>>();
       } else {
         const graph_value& holder =
-            own.storage ? own : values.as_recorded(recorded.operands_of(node)[0]);
-        return make_array<value_t<E>>(holder.storage, trimmed<E::rank>(holder.positions));
+            own.storage ? own : values.as_recorded()[recorded.operands_of(node)[0]];
+        return make_array<value_t<E>>(holder.storage, row_major(e.shape()));
       }
     }
   }
@@ -63,7 +63,7 @@ auto with_graph(const Use& use, const X&... x) {
     return for_each_result(results, collect_result{values, graph.view()});
   };
   if constexpr (is_traceable<call>) {
-    using plan = graph_plan<call, Passes>;
+    using plan = graph_plan<call, Passes, this_build::has_kernels>;
     values.match(graph.view(), plan::graph());
     return use(plan{}, values, collect);
   } else {
@@ -131,7 +131,7 @@ template <class F, class... Passes, detail::broadcastable... X>
 explanation explain(const detail::fused_function<F, Passes...>& /*f*/, const X&... x) {
   using namespace detail;
   const auto describe = []<class Plan>(Plan, const graph_values& values, const auto& /*results*/) {
-    return explain_stages(Plan::graph(), Plan::placements, rows_start<Plan>, values);
+    return explain_stages(Plan::graph(), Plan::placements, Plan::rows_start, values);
   };
   return with_graph<F, type_list<Passes...>>(describe, as_fusable(x)...);
 }

@@ -42,6 +42,7 @@ constexpr auto view_of(const graph_leaf<Traced, IsScalar>& leaf,
         return graph_value{"view", padded({new_shape, {}}), boxed(view{shape, change}),
                            view::apply};
       });
+  leaf.graph->nodes[node].is_reshape = requires { Change::is_reshape; };
   return expression_at<Traced>(*leaf.graph, node, new_shape);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/graph/operations.hpp"
+#include "dotcast/dsl/graph/row_schedule.hpp"
 #include "dotcast/dsl/graph/stage_program.hpp"
 
 namespace dotcast::detail {
@@ -34,6 +35,13 @@ constexpr auto for_each_result(const Result& result, const Change& change) {
   }
 }
 
+/// A result is row-major, so reshaping it takes no stage.
+constexpr int without_free_reshape(const graph_view& graph, int node) {
+  if (!graph[node].is_reshape) return node;
+  const int below = graph.operands_of(node)[0];
+  return graph[below].is_evaluated ? below : node;
+}
+
 /// Marks an array or a scalar as a result.
 struct mark_result {
   graph_recorder& graph;
@@ -50,9 +58,13 @@ struct mark_result {
       using tree = tree_t<const E&>;
       constexpr node_kind kind =
           is_scalar_leaf<tree> ? node_kind::scalar_result : node_kind::array_result;
-      const int node = graph.add<typename tree::result>(
-          kind, E::rank, nullptr, {node_of(graph, e)},
-          [&] { return graph_value{"eval", padded({e.shape(), {}})}; });
+      const int given = node_of(graph, e);
+      const int source = without_free_reshape(graph.view(), given);
+      const int node =
+          graph.add<typename tree::result>(kind, graph.nodes[source].rank, nullptr, {source}, [&] {
+            if (source == given) return graph_value{"eval", padded({e.shape(), {}})};
+            return graph_value{"eval", graph.values->as_recorded()[source].positions};
+          });
       return expression_at<typename tree::result, is_scalar_leaf<tree>>(graph, node, e.shape());
     }
   }
@@ -94,25 +106,41 @@ template <class Call>
 concept is_traceable =
     requires { typename std::integral_constant<std::size_t, Call::node_count()>; };
 
-template <class Call, class Passes>
+template <class Call, class Passes, bool HasKernels>
 struct graph_plan {
   using passes = Passes;
   static constexpr auto nodes = frozen_list<Call::template recorded<&graph_recorder::nodes>>;
   static constexpr auto operands = frozen_list<Call::template recorded<&graph_recorder::operands>>;
   static constexpr auto results = frozen_list<Call::template recorded<&graph_recorder::results>>;
 
-  /// A function, because an unoptimised build would emit a variable, and with it the tracers.
-  static constexpr auto facts() {
+  static constexpr graph_view graph() { return {nodes, operands, results}; }
+
+  /// Functions, because an unoptimised build would emit a variable, and with it the tracers.
+  static constexpr auto facts_of_types() {
     return []<std::size_t... I>(std::index_sequence<I...>) {
       return std::array<node_facts, sizeof...(I)>{
           facts_of<nodes[I].kind, nodes[I].operation, nodes[I].element>()...};
     }(std::make_index_sequence<nodes.size()>{});
   }
 
-  static constexpr graph_view graph() { return {nodes, operands, results}; }
+  /// Stages that may run on a GPU store no shared map, and one would hide its steps from a pass.
+  static constexpr auto shared_maps = [] {
+    std::array<bool, nodes.size()> is_shared{};
+    if constexpr (!HasKernels && std::is_same_v<Passes, type_list<>>)
+      mark_shared_maps(graph(), facts_of_types(), is_shared);
+    return is_shared;
+  }();
+
+  static constexpr auto facts() {
+    auto all = facts_of_types();
+    for (std::size_t node = 0; node < all.size(); ++node) all[node].is_shared = shared_maps[node];
+    return all;
+  }
+
   static constexpr int operand(int node, int k = 0) { return graph().operands_of(node)[k]; }
   static constexpr auto make_schedule() { return place_in_stages(graph(), facts()); }
   static constexpr auto placements = frozen_list<make_schedule>;
+  static constexpr std::size_t rows_start = start_of_rows(graph(), placements);
 
   static constexpr bool is_marked_nested(int node) {
     for (const placement& each : placements) {

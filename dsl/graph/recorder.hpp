@@ -21,6 +21,15 @@ struct map_operation {
     return trace_parts(program, operands.begin(), std::index_sequence_for<Arguments...>{});
   }
 
+  static constexpr bool calls_math() {
+    tape program;
+    trace(program, ids_of(program, from_parts<Arguments>(source_reader{&program, op::load, 0})...));
+    for (value_id i = 0; i < program.size(); ++i) {
+      if (has(program[i].code, op_trait::primitive | op_trait::composite)) return true;
+    }
+    return false;
+  }
+
   template <std::size_t... I>
   static constexpr value_ids trace_parts(tape& program, [[maybe_unused]] const value_id* parts,
                                          std::index_sequence<I...>) {
@@ -71,7 +80,7 @@ struct graph_recorder {
     });
   }
 
-  graph_view view() const {
+  constexpr graph_view view() const {
     return {{nodes.begin(), nodes.end()},
             {operands.begin(), operands.end()},
             {results.begin(), results.end()}};

@@ -1,45 +1,12 @@
-// Joins the last stages into one kernel, where they reduce along lines and broadcast the results
-// back, as softmax and layer norm do.
+// Runs the last stages in one pass over memory, where they reduce along lines and broadcast the
+// results back, as softmax and layer norm do.
 #pragma once
 
 #include "dotcast/dsl/graph/stages.hpp"
 #include "dotcast/runtime/engines/rows.hpp"
+#include "dotcast/runtime/engines/slabs.hpp"
 
 namespace dotcast::detail {
-
-/// The placement at which the row program starts, or the number of placements if there is none. Its
-/// reductions keep their axes, take operands that the only result is as large as, and are read
-/// through no view.
-constexpr std::size_t start_of_rows(const graph_view& graph,
-                                    std::span<const placement> placements) {
-  const std::size_t none = placements.size();
-  if (graph.results.size() != 1 || none < 2 ||
-      graph[placements.back().node].kind != node_kind::array_result ||
-      std::ranges::any_of(placements, &placement::is_nested))
-    return none;
-  const list<int> order = live_nodes(graph);
-  const shape_classes shapes(graph, order);
-
-  list<bool> is_viewed(static_cast<int>(graph.nodes.size()), false);
-  for (int i = order.size(); i-- > 0;) {
-    const node_kind kind = graph[order[i]].kind;
-    for (const int operand : graph.operands_of(order[i]))
-      is_viewed[operand] |=
-          kind == node_kind::view || (kind == node_kind::map && is_viewed[order[i]]);
-  }
-  const axis_set axes = graph[placements[none - 2].node].axes;
-  std::size_t start = none;
-  for (std::size_t i = none - 1; i-- > 0;) {
-    const int node = placements[i].node;
-    if (graph[node].kind != node_kind::reduce || graph[node].axes != axes ||
-        graph[node].rank != graph[graph.results[0]].rank || is_viewed[node] ||
-        !shapes.is_within(graph.operands_of(node)[0], graph.results[0]))
-      break;
-    if (i == 0 || placements[i - 1].stage != placements[i].stage) start = i;
-  }
-  return start;
-}
-
 inline namespace DOTCAST_BUILD {
 
 // Types reach a kernel only as those of arguments, deduced afresh: an alias that named the user's
@@ -185,18 +152,32 @@ struct row_stages {
   }
 };
 
-template <class Plan>
-inline constexpr std::size_t rows_start =
-    this_build::has_kernels ? start_of_rows(Plan::graph(), Plan::placements)
-                            : Plan::placements.size();
+/// The CPU runs the same stages in turn, on slabs of lines that stay in its cache.
+template <class Plan, std::size_t Start>
+bool try_slabs(graph_values& values) {
+  constexpr int result = Plan::results[0];
+  using output = typename Plan::template element_at<result>;
+  const auto run_slab = [](graph_values& slab) {
+    run_stages<Plan, Start, Plan::placements.size() - 1>(slab);
+    const auto e = stage_expression<Plan, result, Plan::operand(result)>(slab);
+    const auto flat = flatten_tree<tuple<output>>(access::tree(e));
+    const auto part = trimmed<Plan::nodes[result].rank>(slab.layout_of({result}));
+    const std::array target{operand(element_type_of<output>, part, slab[result].storage.get())};
+    run(make_map_job(flat.code, flat.as_producer("eval", e.shape()), target), cpu);
+  };
+  return try_in_slabs(values, Plan::graph(), std::span(Plan::placements).subspan(Start),
+                      sizeof(output), run_slab);
+}
 
 template <class Plan>
 void run_graph(graph_values& values) {
-  constexpr std::size_t start = rows_start<Plan>;
+  constexpr std::size_t start = Plan::rows_start;
   run_stages<Plan, 0, start>(values);
   if constexpr (start < Plan::placements.size()) {
-    if (!row_stages<Plan, start>::try_run(values))
-      run_stages<Plan, start, Plan::placements.size()>(values);
+    if constexpr (this_build::has_kernels) {
+      if (row_stages<Plan, start>::try_run(values)) return;
+    }
+    if (!try_slabs<Plan, start>(values)) run_stages<Plan, start, Plan::placements.size()>(values);
   }
 }
 

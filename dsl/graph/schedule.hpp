@@ -11,17 +11,24 @@ namespace dotcast::detail {
 struct node_facts {
   /// Records a map's function on the parts of its operands.
   value_ids (*trace)(tape& program, const value_ids& operands);
+  bool (*calls_math)();
   int parts;
   dtype type;
   /// Whether storing its value changes nothing: it is not rounded, and no integer is divided by 0.
   bool is_storable;
+  /// Set by `mark_shared_maps`.
+  bool is_shared = false;
 };
 
 template <node_kind Kind, type_key Operation, type_key Element>
 constexpr node_facts facts_of() {
-  node_facts facts{nullptr, part_count<keyed_t<Element>>, dtype_of<element_t<keyed_t<Element>>>,
+  node_facts facts{nullptr, nullptr, part_count<keyed_t<Element>>,
+                   dtype_of<element_t<keyed_t<Element>>>,
                    std::floating_point<real_t<element_t<keyed_t<Element>>>>};
-  if constexpr (Kind == node_kind::map) facts.trace = keyed_t<Operation>::trace;
+  if constexpr (Kind == node_kind::map) {
+    facts.trace = keyed_t<Operation>::trace;
+    facts.calls_math = keyed_t<Operation>::calls_math;
+  }
   return facts;
 }
 
@@ -103,8 +110,21 @@ class shape_classes {
   list<std::uint64_t> origins_, stretches_to_;
 };
 
-/// Which nodes are stored: reductions, verbs, and a stencil under a stencil, whose reads would
-/// otherwise multiply.
+/// Which nodes a reshape is applied to, through maps and views.
+constexpr list<bool> reshaped_nodes(const graph_view& graph, const list<int>& order) {
+  list<bool> is_reshaped(static_cast<int>(graph.nodes.size()), false);
+  for (int i = order.size(); i-- > 0;) {
+    const graph_node& node = graph[order[i]];
+    const bool is_lazy =
+        node.kind == node_kind::view || (node.kind == node_kind::map && !node.is_evaluated);
+    for (const int operand : graph.operands_of(order[i]))
+      is_reshaped[operand] |= node.is_reshape || (is_lazy && is_reshaped[order[i]]);
+  }
+  return is_reshaped;
+}
+
+/// Which nodes are stored: reductions, verbs, shared maps, what is evaluated for a reshape, and a
+/// stencil under a stencil, whose reads would otherwise multiply.
 constexpr list<bool> stored_nodes(const graph_view& graph, std::span<const node_facts> facts,
                                   const list<int>& order) {
   const auto count = static_cast<int>(graph.nodes.size());
@@ -115,6 +135,7 @@ constexpr list<bool> stored_nodes(const graph_view& graph, std::span<const node_
   list<bool> is_stored(count, false);
   list<bool> is_stencil(count, false);
   list<bool> is_exact(count, true);
+  const list<bool> is_reshaped = reshaped_nodes(graph, order);
   for (const int node : order) {
     const node_kind kind = graph[node].kind;
     is_stored[node] = kind == node_kind::reduce || kind == node_kind::verb;
@@ -125,8 +146,9 @@ constexpr list<bool> stored_nodes(const graph_view& graph, std::span<const node_
                           (kind == node_kind::view && view_count[operand] > 1);
       is_exact[node] &= is_exact[operand];
     }
-    is_stored[node] =
-        kind == node_kind::map && view_count[node] > 1 && is_stencil[node] && is_exact[node];
+    const bool is_reused = facts[node].is_shared || (view_count[node] > 1 && is_stencil[node]);
+    is_stored[node] = (kind == node_kind::map && is_reused && is_exact[node]) ||
+                      (graph[node].is_evaluated && is_reshaped[node]);
   }
   return is_stored;
 }
@@ -140,6 +162,18 @@ constexpr bool are_siblings(const graph_view& graph, const shape_classes& shapes
   if (graph[a].kind != graph[b].kind || graph[a].axes != graph[b].axes) return false;
   if (graph[a].kind != node_kind::reduce && !is_result(graph[a].kind)) return false;
   return shapes.are_same(graph.operands_of(a)[0], graph.operands_of(b)[0]);
+}
+
+/// Whether `rows` folds the last axes of a shape, and `columns` all the others.
+constexpr bool are_crossed(const graph_view& graph, const shape_classes& shapes, int rows,
+                           int columns) {
+  if (graph[rows].kind != node_kind::reduce || graph[columns].kind != node_kind::reduce)
+    return false;
+  const int matrix = graph.operands_of(rows)[0];
+  const axis_set first = graph[columns].axes;
+  return first != 0 && first == all_axes(std::popcount(first)) && graph[rows].axes != 0 &&
+         graph[rows].axes == all_axes(graph[matrix].rank) - first &&
+         shapes.are_same(matrix, graph.operands_of(columns)[0]);
 }
 
 /// Marks the reductions that need not be stored. Each is alone in its stage, keeps two axes of a
@@ -195,18 +229,31 @@ constexpr list<placement> place_in_stages(const graph_view& graph,
     if (graph[node].kind == node_kind::array_result) return !is_alone[graph.operands_of(node)[0]];
     return is_stored[node] || graph[node].kind == node_kind::scalar_result;
   };
-  for (int level = 0, stage = 0; level <= last_level + 1; ++level) {
-    for (const int first : order) {
-      if (!is_due(first, level)) continue;
-      const int before = placed.size();
-      for (const int node : order) {
-        if (!is_due(node, level) || (node != first && !are_siblings(graph, shapes, first, node)))
+  int stage = 0;
+  const auto add_stage = [&](int first, int level, bool crosses_next) {
+    const int before = placed.size();
+    for (const int node : order) {
+      if (!is_due(node, level) || (node != first && !are_siblings(graph, shapes, first, node)))
+        continue;
+      placed.push({stage, node, false, crosses_next});
+      is_placed[node] = true;
+    }
+    is_alone[first] = placed.size() == before + 1;
+    ++stage;
+  };
+  for (int level = 0; level <= last_level + 1; ++level) {
+    for (const int rows : order) {
+      if (graph[rows].kind != node_kind::reduce) continue;
+      for (const int columns : order) {
+        if (!is_due(rows, level) || !is_due(columns, level) ||
+            !are_crossed(graph, shapes, rows, columns))
           continue;
-        placed.push({stage, node});
-        is_placed[node] = true;
+        add_stage(rows, level, true);
+        add_stage(columns, level, false);
       }
-      is_alone[first] = placed.size() == before + 1;
-      ++stage;
+    }
+    for (const int first : order) {
+      if (is_due(first, level)) add_stage(first, level, false);
     }
   }
   mark_nested(graph, shapes, order, is_stored, is_alone, placed);

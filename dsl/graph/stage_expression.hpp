@@ -109,7 +109,7 @@ auto stage_expression(const graph_values& values) {
         make_node(under_passes<function>(typename Plan::passes{}),
                   leaf_for<Plan, frozen_list<function::find_inputs>[I].node, rank>(
                       values, frozen_list<function::find_inputs>[I])...),
-        trimmed<rank>(values[First].positions).shape);
+        trimmed<rank>(values.layout_of({First})).shape);
   }(std::make_index_sequence<inputs.size()>{});
 }
 

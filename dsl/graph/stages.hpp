@@ -3,6 +3,7 @@
 
 #include "dotcast/dsl/graph/stage_expression.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
+#include "dotcast/runtime/engines/crossed.hpp"
 #include "dotcast/runtime/engines/tiles.hpp"
 
 namespace dotcast::detail {
@@ -52,14 +53,19 @@ auto reducer_of(const graph_values& values) {
   return joined_reducers(values[Nodes].object_as(keyed_type<Plan::nodes[Nodes].operation>)...);
 }
 
-/// Calls `use` with the nodes of the stage that starts at the placement `Start`.
-template <class Plan, std::size_t Start, class Use>
-auto with_stage(const Use& use) {
+/// The nodes of the stage that starts at the placement `Start`.
+template <class Plan, std::size_t Start>
+constexpr auto stage_at() {
   constexpr auto count =
       std::ranges::count(Plan::placements, Plan::placements[Start].stage, &placement::stage);
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return use(std::integer_sequence<int, Plan::placements[Start + I].node...>{});
+  return []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::integer_sequence<int, Plan::placements[Start + I].node...>{};
   }(std::make_index_sequence<count>{});
+}
+
+template <class Plan, std::size_t Start, class Use>
+auto with_stage(const Use& use) {
+  return use(stage_at<Plan, Start>());
 }
 
 inline namespace DOTCAST_BUILD {
@@ -120,6 +126,51 @@ void run_reductions(graph_values& values) {
                                  run_reduction(name, reducer, pass(), kept_axes_of<axes>()));
 }
 
+/// The reducers and the expression come as arguments, so that no alias names the user's lambda.
+template <int... Rows, int... Columns, class RowReducer, class ColumnReducer, class Both, class E>
+bool try_crossed(graph_values& values, std::integer_sequence<int, Rows...> /*rows*/,
+                 std::integer_sequence<int, Columns...> /*columns*/, const RowReducer& of_rows,
+                 const ColumnReducer& of_columns, const Both& /*both*/, const E& e, axis_set axes) {
+  using input_type = fold_input<typename Both::input, E>;
+  using code = std::remove_cvref_t<decltype(std::declval<input_type>().code())>;
+  if constexpr (can_cross<code, RowReducer, ColumnReducer>) {
+    using row_result = typename RowReducer::result;
+    using column_result = typename ColumnReducer::result;
+    const input_type input("fuse", e);
+    const auto rows = row_major(folded_shape<E::rank>(e.shape(), axes));
+    const auto columns = row_major(folded_shape<E::rank>(e.shape(), ~axes));
+    const auto results =
+        try_run(make_crossed_job(input.code(), input.source(false), of_rows, of_columns,
+                                 {line_set{axes, {element_type_of<row_result>, rows}},
+                                  line_set{~axes, {element_type_of<column_result>, columns}}}),
+                input.where());
+    if (results[0] == nullptr) return false;
+    store_members<Rows...>(values, make_array<row_result>(results[0], rows));
+    store_members<Columns...>(values, make_array<column_result>(results[1], columns));
+    return true;
+  }
+  return false;
+}
+
+/// Runs a stage that reduces rows and one that reduces columns as one pass, if that applies.
+template <class Plan, int First, int... Rows, int... Columns>
+bool try_crossed(graph_values& values, std::integer_sequence<int, First, Rows...> rows,
+                 std::integer_sequence<int, Columns...> columns) {
+  constexpr auto nested = nested_inputs<Plan, First, Plan::operand(First), Plan::operand(Rows)...,
+                                        Plan::operand(Columns)...>();
+  if constexpr (nested.size() > 0 ||
+                (Plan::is_marked_nested(First) || ... || Plan::is_marked_nested(Columns))) {
+    return false;
+  } else {
+    return try_crossed(values, rows, columns, reducer_of<Plan, First, Rows...>(values),
+                       reducer_of<Plan, Columns...>(values),
+                       reducer_of<Plan, First, Rows..., Columns...>(values),
+                       stage_expression<Plan, First, Plan::operand(First), Plan::operand(Rows)...,
+                                        Plan::operand(Columns)...>(values),
+                       Plan::nodes[First].axes);
+  }
+}
+
 /// Leaves a nested reduction to the stages that read it, unless they would read it many times over.
 template <class Plan, int Node>
 void defer_reduction(graph_values& values) {
@@ -163,7 +214,9 @@ void run_scalar_results(graph_values& values) {
   constexpr int nodes[] = {Nodes...};
   const auto e = broadcast_formula<make_tuple_of>(
       stage_expression<Plan, nodes[0], Plan::operand(Nodes)...>(values));
-  const auto scalars = std::get<0>(dotcast::copy(e)).at();
+  const fold_input<value_t<decltype(e)>, std::remove_const_t<decltype(e)>> input("eval", e);
+  field_t<0, value_t<decltype(e)>> scalars{};
+  run_to_host(make_map_job(input.code(), input.source(false), {}), input.where(), &scalars);
   if constexpr (sizeof...(Nodes) == 1) {
     values[nodes[0]].object = boxed(scalars);
   } else {
@@ -195,9 +248,16 @@ void run_stage(graph_values& values) {
 template <class Plan, std::size_t Start, std::size_t End>
 void run_stages([[maybe_unused]] graph_values& values) {
   if constexpr (Start < End) {
-    with_stage<Plan, Start>([&]<int... Nodes>(std::integer_sequence<int, Nodes...>) {
+    with_stage<Plan, Start>([&]<int... Nodes>(
+                                [[maybe_unused]] std::integer_sequence<int, Nodes...> nodes) {
+      constexpr std::size_t next = Start + sizeof...(Nodes);
+      if constexpr (this_build::has_kernels && Plan::placements[Start].crosses_next && next < End) {
+        constexpr auto columns = stage_at<Plan, next>();
+        if (try_crossed<Plan>(values, nodes, columns))
+          return run_stages<Plan, next + columns.size(), End>(values);
+      }
       run_stage<Plan, Nodes...>(values);
-      run_stages<Plan, Start + sizeof...(Nodes), End>(values);
+      run_stages<Plan, next, End>(values);
     });
   }
 }

@@ -59,6 +59,10 @@ using combined_t = value_t<
     decltype(on_pair<computed_value_t<decltype(combined_elements<scalar_t<Identity>, Operation>(
                  array<value_t<E>, 0>{}))>>(std::declval<Operation>()))>;
 
+struct same_element {
+  constexpr auto operator()(const auto& element) const { return element; }
+};
+
 struct gather_verb {
   index axis;
   auto operator()(const auto& e, const auto& indices) const {
@@ -80,8 +84,20 @@ inline namespace DOTCAST_BUILD {
 
 /// The scheduler decides what is stored.
 template <detail::in_graph E>
+constexpr auto copy(const E& e) {
+  using namespace detail;
+  const auto same = broadcast_formula<same_element>(e);
+  graph_of(e).nodes[access::tree(same).node].is_evaluated = true;
+  return same;
+}
+
+template <detail::in_graph E>
 constexpr E eval(const E& e) {
-  return e;
+  using namespace detail;
+  const graph_view graph = graph_of(e).view();
+  int below = access::tree(e).node;
+  while (graph[below].kind == node_kind::view) below = graph.operands_of(below)[0];
+  return graph[below].kind == node_kind::map ? dotcast::copy(e) : e;
 }
 
 template <class Operation, detail::scalar Identity, detail::in_graph E,

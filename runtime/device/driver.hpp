@@ -82,15 +82,20 @@ struct shared_memory_use {
   /// The share of a multiprocessor's memory to leave to it rather than to the L1 cache, or 0 for
   /// as much as the most blocks can use.
   int percent = 0;
-  /// How many neighbouring blocks can read one another's.
-  unsigned cluster = 1;
 };
 
-/// The most blocks of this kernel in a cluster: 1 if the GPU, or the code for it, predates Hopper.
-unsigned largest_cluster(device where, kernel_finder kernel);
+struct launch_shape {
+  index blocks;
+  shared_memory_use shared{};
+  /// Whether all blocks must run at once, because they wait for one another.
+  bool is_cooperative = false;
+};
 
-void launch(const char* operation, device where, kernel_finder kernel, index blocks,
-            std::initializer_list<const void*> arguments, shared_memory_use shared = {});
+/// The most blocks of a cooperative launch: 0 if the GPU has none.
+int cooperative_blocks(device where, kernel_finder kernel, std::size_t shared_bytes);
+
+void launch(const char* operation, device where, kernel_finder kernel, launch_shape shape,
+            std::initializer_list<const void*> arguments);
 
 struct kernel_facts {
   int registers;

@@ -49,7 +49,6 @@ const void* address_of_argument(const T& argument) {
 
 inline constexpr int block_threads = 256;
 inline constexpr int warp_threads = 32;
-inline constexpr int most_cluster_blocks = 16;
 
 /// Room for the kernels' own variables, and what that leaves of the 48 KiB that any launch may
 /// have.

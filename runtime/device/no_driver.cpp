@@ -30,7 +30,7 @@ void release_owner(buffer&, std::shared_ptr<const void>&&) noexcept {}
 std::string model_name(device) { refuse(); }
 int processor_count(device) { refuse(); }
 int shared_memory_of(device) { refuse(); }
-unsigned largest_cluster(device, kernel_finder) { refuse(); }
+int cooperative_blocks(device, kernel_finder, std::size_t) { refuse(); }
 std::byte* allocate(buffer&, std::size_t) { refuse(); }
 void adopt(buffer&) { refuse(); }
 channel_ref begin_work(const work&, bool) { refuse(); }
@@ -38,8 +38,7 @@ void take_pointer(buffer&) { refuse(); }
 void clear(device, void*, std::size_t) { refuse(); }
 void upload(buffer&, const void*, std::size_t) { refuse(); }
 void download(const char*, void*, buffer&, std::ptrdiff_t, std::size_t) { refuse(); }
-void launch(const char*, device, kernel_finder, index, std::initializer_list<const void*>,
-            shared_memory_use) {
+void launch(const char*, device, kernel_finder, launch_shape, std::initializer_list<const void*>) {
   refuse();
 }
 kernel_facts describe(device, kernel_finder) { refuse(); }

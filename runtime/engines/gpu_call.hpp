@@ -9,11 +9,6 @@
 
 namespace dotcast::detail {
 
-struct launch_shape {
-  index blocks;
-  driver::shared_memory_use shared{};
-};
-
 /// The memory of those operands that have some on a GPU. A few take no allocation.
 class gpu_buffers {
  public:
@@ -55,10 +50,9 @@ class gpu_call {
   }
 
   template <class... Declared>
-  void launch(kernel<void(Declared...)> chosen, launch_shape shape,
+  void launch(kernel<void(Declared...)> chosen, driver::launch_shape shape,
               const std::type_identity_t<Declared>&... arguments) const {
-    driver::launch(name_, where_, chosen.find, shape.blocks, {address_of_argument(arguments)...},
-                   shape.shared);
+    driver::launch(name_, where_, chosen.find, shape, {address_of_argument(arguments)...});
   }
 
  private:

@@ -63,6 +63,15 @@ struct graph_values::deferred_work {
 
 graph_values::graph_values() { values_.reserve(32); }
 
+graph_values::graph_values(const graph_values& whole, const slab& part,
+                           std::span<const placement> local)
+    : values_(whole.values_), numbers_(whole.numbers_), slab_(part) {
+  for (const placement& each : local) {
+    index& length = (*this)[each.node].positions.shape[part.axis];
+    if (length == part.extent) length = part.count;
+  }
+}
+
 graph_values::~graph_values() = default;
 
 void graph_values::push(graph_value value) { values_.push_back(std::move(value)); }
@@ -94,6 +103,10 @@ any_layout graph_values::layout_of(const graph_input& input) const {
   for (int i = input.view_count; i-- > 0;) {
     const graph_value& view = (*this)[input.views[i]];
     positions = view.apply_view(view.object.get(), positions);
+  }
+  if (positions.shape[slab_.axis] == slab_.extent) {
+    positions.offset += slab_.first * positions.strides[slab_.axis];
+    positions.shape[slab_.axis] = slab_.count;
   }
   return positions;
 }

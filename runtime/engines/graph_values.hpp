@@ -35,9 +35,17 @@ struct graph_value {
   void store(std::shared_ptr<buffer> memory, index first = 0, index step = 1);
 };
 
+/// `count` positions from `first` on, of an axis whose whole length is `extent`.
+struct slab {
+  int axis = 0;
+  index extent = -1, first = 0, count = 0;
+};
+
 class graph_values {
  public:
   graph_values();
+  /// The part of a call that lies in a slab. The `local` nodes are computed for that part alone.
+  graph_values(const graph_values& whole, const slab& part, std::span<const placement> local);
   ~graph_values();
   graph_values(const graph_values&) = delete;
   graph_values& operator=(const graph_values&) = delete;
@@ -51,7 +59,7 @@ class graph_values {
   graph_value& operator[](int node) { return values_[numbers_[node]]; }
   const graph_value& operator[](int node) const { return values_[numbers_[node]]; }
 
-  const graph_value& as_recorded(int node) const { return values_[node]; }
+  std::span<const graph_value> as_recorded() const { return values_; }
 
   any_layout layout_of(const graph_input& input) const;
 
@@ -73,6 +81,7 @@ class graph_values {
 
   std::vector<graph_value> values_;
   std::vector<int> numbers_;
+  slab slab_;
   std::vector<std::unique_ptr<deferred_work>> deferred_;
   mutable std::vector<std::shared_ptr<buffer>> transposed_;
 };

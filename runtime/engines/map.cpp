@@ -7,6 +7,7 @@
 #include "dotcast/runtime/cpu/loops.hpp"
 #include "dotcast/runtime/engines/copy.hpp"
 #include "dotcast/runtime/engines/gpu_call.hpp"
+#include "dotcast/runtime/engines/host_result.hpp"
 #include "dotcast/runtime/plan/gpu_plans.hpp"
 #include "dotcast/runtime/plan/overlap.hpp"
 
@@ -74,6 +75,12 @@ void run(const map_job& job, device where) {
   if (size_of(job.source.shape) == 0) return;
   if (where.is_gpu()) return run_on_gpu(job, where);
   map_on_cpu(job.source, job.outputs);
+}
+
+void run_to_host(map_job job, device where, void* result) {
+  operand target(job.source.results[0], {});
+  job.outputs = {&target, 1};
+  run_for_host(job.source.name, where, target, result, [&] { run(job, where); });
 }
 
 void run_assignment(const map_job& job) {

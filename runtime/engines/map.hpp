@@ -25,6 +25,9 @@ struct map_job {
 /// Writes to new arrays, which nothing overlaps.
 void run(const map_job& job, device where);
 
+/// Computes the only result of a job without axes or outputs, waits, and writes it to the host.
+void run_to_host(map_job job, device where, void* result);
+
 /// Writes to a user's arrays, as if all reads came before all writes.
 void run_assignment(const map_job& job);
 

@@ -2,6 +2,7 @@
 
 #include "dotcast/runtime/core/message.hpp"
 #include "dotcast/runtime/engines/gpu_call.hpp"
+#include "dotcast/runtime/engines/host_result.hpp"
 #include "dotcast/runtime/plan/gpu_plans.hpp"
 
 namespace dotcast::detail {
@@ -19,26 +20,25 @@ void run_on_gpu(const reduce_job& job, device where) {
                        call.to_host(), nests.along.size());
   }
   const auto [lines, along, threads] = plan_reduction(nests, job.packets, processors);
-  void* const partials = partial_states(call, job, threads, lines.map.fragments);
+  const split_lines results{lines.map.fragments, threads.line_length, threads.splits};
+  void* const partials = job.merger.room_for(call, results);
   call.launch(job.reduce, {threads.blocks()}, code, reducer, threads, lines.map, lines.accessors,
               along.map, along.accessors, call.to_host(), partials);
-  merge_partial_states(call, job, threads, lines.map.fragments, partials);
+  job.merger.merge(call, results, partials, job.lines.target);
 }
 
 }  // namespace
 
-void* partial_states(gpu_call& call, const reduce_job& job, const block_layout& threads,
-                     index line_count) {
-  if (threads.splits == 1) return nullptr;
-  return call.scratch(line_count * threads.splits * static_cast<index>(job.folder.state_size));
+void* split_merger::room_for(gpu_call& call, const split_lines& lines) const {
+  return lines.splits == 1 ? nullptr : call.scratch(lines.count * lines.splits * state_size);
 }
 
-void merge_partial_states(const gpu_call& call, const reduce_job& job, const block_layout& threads,
-                          index line_count, void* partials) {
+void split_merger::merge(const gpu_call& call, const split_lines& lines, void* partials,
+                         const operand& target) const {
   if (partials == nullptr) return;
-  const int part_bits = merging_part_bits(threads);
-  call.launch(job.merge, {divide_up(line_count << part_bits, block_threads)}, {job.folder.reducer},
-              threads, line_count, part_bits, call.to_host(), partials, job.lines.target.data());
+  const int part_bits = merging_part_bits(lines);
+  call.launch(merging, {divide_up(lines.count << part_bits, block_threads)}, reducer, lines,
+              part_bits, call.to_host(), partials, target.data());
 }
 
 void check_has_elements(const char* operation, shape_view shape, axis_set axes) {
@@ -56,15 +56,7 @@ void run(const reduce_job& job, device where) {
 }
 
 void run_to_host(reduce_job job, device where, void* result) {
-  const char* name = job.source.name;
-  const auto bytes = static_cast<std::size_t>(job.lines.target.element.size);
-  // The kernel writes straight to the host, which saves an allocation and a copy.
-  buffer target(cpu, where.is_gpu() ? driver::result_area(name, where, bytes) : result, nullptr);
-  job.lines.target.storage = &target;
-  run(job, where);
-  if (!where.is_gpu()) return;
-  driver::wait(name, where);
-  std::memcpy(result, target.data(), bytes);
+  run_for_host(job.source.name, where, job.lines.target, result, [&] { run(job, where); });
 }
 
 }  // namespace dotcast::detail

@@ -9,6 +9,21 @@
 
 namespace dotcast::detail {
 
+class gpu_call;
+
+/// Merges the states of lines that were split among blocks.
+struct split_merger {
+  reducer_ref reducer;
+  index state_size;
+  kernel<void(reducer_ref, split_lines, int part_bits, channel_ref, void* partials, void* results)>
+      merging;
+
+  /// Room for the states, or null if the lines are not split.
+  void* room_for(gpu_call& call, const split_lines& lines) const;
+  void merge(const gpu_call& call, const split_lines& lines, void* partials,
+             const operand& target) const;
+};
+
 struct reduce_job {
   producer source;
   line_set lines;
@@ -18,21 +33,10 @@ struct reduce_job {
   kernel<void(code_ref, reducer_ref, block_layout, thread_map lines, accessor_list,
               thread_map along, accessor_list, channel_ref, void* partials)>
       reduce;
-  /// Merges the states of lines that were split among blocks.
-  kernel<void(reducer_ref, block_layout, index line_count, int part_bits, channel_ref,
-              void* partials, void* results)>
-      merge;
+  split_merger merger;
   packet_shape line_packets{};
   line_kernel short_lines{};
 };
-
-class gpu_call;
-
-/// Room for the states of lines that are split among blocks, or null if they are not.
-void* partial_states(gpu_call& call, const reduce_job& job, const block_layout& threads,
-                     index line_count);
-void merge_partial_states(const gpu_call& call, const reduce_job& job, const block_layout& threads,
-                          index line_count, void* partials);
 
 /// Refuses empty lines, for a reduction that has no identity.
 void check_has_elements(const char* operation, shape_view shape, axis_set axes);
@@ -43,6 +47,11 @@ void run(const reduce_job& job, device where);
 void run_to_host(reduce_job job, device where, void* result);
 
 inline namespace DOTCAST_BUILD {
+
+template <class Reducer>
+split_merger merger_of(const Reducer& reducer) {
+  return {{&reducer}, sizeof(typename Reducer::state), DOTCAST_KERNEL(merge_splits<Reducer>)};
+}
 
 /// A reduction to one result does without the kernel for short lines, which takes time to compile.
 template <bool KeepsAxes, class Fused, class Reducer>
@@ -55,7 +64,7 @@ reduce_job make_reduce_job(const Fused& /*code*/, const producer& source, const 
       folder_of<typename Fused::outputs, Reducer>::for_reduction(reducer),
       packets,
       DOTCAST_KERNEL(reduce_lines<packets.width, packets.count, Fused, Reducer>),
-      DOTCAST_KERNEL(merge_splits<Reducer>)};
+      merger_of(reducer)};
   if constexpr (KeepsAxes) {
     constexpr packet_shape lines =
         line_packets(Fused::profile.moving({sizeof(typename Reducer::result)}));

@@ -1,9 +1,10 @@
-// The engine of row programs. It runs on a GPU only, and declines lines that registers cannot hold.
+// The engine of row programs. It runs on a GPU only, and declines lines that the chip cannot hold.
 #pragma once
 
 #include "dotcast/runtime/plan/lines.hpp"
 #include "dotcast/runtime/plan/row_program.hpp"
-#include "dotcast/runtime/plan/thread_map.hpp"
+#include "dotcast/runtime/plan/row_tiling.hpp"
+#include "dotcast/runtime/plan/scan_tiling.hpp"
 
 #ifdef __CUDACC__
 #include "dotcast/runtime/gpu/row_kernel.hpp"
@@ -16,9 +17,11 @@ struct row_job {
   producer source;
   /// The target is the output, which has no memory yet.
   line_set lines;
-  packet_shape packets;
-  kernel<void(code_ref, block_layout, thread_map lines, accessor_list, thread_map along,
-              accessor_list, bool stores_together)>
+  /// The size of the largest of the reducers' states, and the tile descriptors that all take.
+  int largest_state;
+  index descriptors;
+  kernel<void(code_ref, row_tiling, thread_map tiles, accessor_list, std::span<const row_operand>,
+              void* posted)>
       rows;
 };
 
@@ -36,17 +39,17 @@ row_job make_row_job(const row_program<Values, fields<Indices, Readers...>, Pass
       program_profile{std::max({Passes::cost...}), (Passes::length + ...), input_count, true}
           .moving(
               {sizeof(Output), (Readers::has_packets ? sizeof(typename Readers::element) : 0)...});
-  constexpr packet_shape packets = row_packets(profile);
+  constexpr std::size_t largest_state = std::max({sizeof(typename Passes::state)...});
   constexpr bool needs_positions = (decltype(Passes::reducer)::needs_positions || ...);
   return {
       {"fuse", shape, inputs, inputs, {}, &code, nullptr, profile.cost, false},
       {.axes = axes,
        .target = {element_type_of<Output>, target},
        .needs_positions = needs_positions},
-      packets,
-      DOTCAST_KERNEL(
-          fused_rows<packets.width, packets.count, input_count + 2, resident_row_blocks(profile),
-                     row_program<Values, fields<Indices, Readers...>, Passes...>>)};
+      largest_state,
+      (descriptors_for(sizeof(typename Passes::state)) + ...),
+      DOTCAST_KERNEL(fused_rows<input_count + 2, row_batch(profile), resident_row_blocks(profile),
+                                row_program<Values, fields<Indices, Readers...>, Passes...>>)};
 }
 
 }  // namespace DOTCAST_BUILD

@@ -15,10 +15,10 @@ std::shared_ptr<buffer> try_run(const tile_job& job, reduce_job outer, device wh
   plan->operands[outer.source.inputs.size()].data = results->data();
 
   gpu_call call(outer.source, {&target, 1}, where);
-  void* const partials = partial_states(call, outer, plan->merging, plan->results);
+  void* const partials = outer.merger.room_for(call, plan->results);
   call.launch(job.tiles, {plan->tiles.threads.blocks(), {plan->shared_bytes}}, {outer.source.code},
               {outer.folder.reducer}, plan->tiles, plan->staged, plan->operands, partials);
-  merge_partial_states(call, outer, plan->merging, plan->results, partials);
+  outer.merger.merge(call, plan->results, partials, target);
   return results;
 }
 

@@ -26,13 +26,6 @@ DOTCAST_KERNEL_PART thread_role role_of(const block_layout& threads, unsigned bl
   return self;
 }
 
-/// The same where a line's splits are neighbouring blocks, as those of a cluster are.
-DOTCAST_KERNEL_PART thread_role role_in_cluster(const block_layout& threads, unsigned block,
-                                                int thread) {
-  if (threads.splits == 1) return role_of(threads, block, thread);
-  return {0, thread, block / threads.splits, block % threads.splits};
-}
-
 /// The fragments of one thread: a run of them if order matters, else every n-th.
 struct fragment_range {
   index first, end;

@@ -2,62 +2,20 @@
 // does not depend on which tile finished first, so results repeat bit for bit.
 #pragma once
 
-#include "dotcast/runtime/gpu/folding.hpp"
-#include "dotcast/runtime/plan/scan_tiling.hpp"
+#include "dotcast/runtime/gpu/tile_state.hpp"
 
 namespace dotcast::detail {
 
 /// Scans many lines as one sequence: a run in which a line starts forgets what came before.
 template <class Reducer>
 struct run_merger {
-  struct state {
-    typename Reducer::state total;
-    unsigned has_start;
-  };
+  using state = run_total<typename Reducer::state>;
   const Reducer& reducer;
 
   DOTCAST_KERNEL_PART state identity() const { return {reducer.identity(), 0}; }
   DOTCAST_KERNEL_PART state merge(const state& earlier, const state& later) const {
     if (later.has_start != 0) return later;
     return {reducer.merge(earlier.total, later.total), earlier.has_start};
-  }
-};
-
-/// A run's state, which other blocks wait for. It starts as zeros.
-template <class Run>
-struct tile_state {
-  using total = decltype(Run::total);
-  static constexpr int count = descriptors_for(sizeof(total));
-  using words = pack<unsigned, tile_descriptor::word_count * count>;
-  tile_descriptor descriptors[count];
-
-  DOTCAST_KERNEL_PART void post(const Run& run) {
-    const auto pieces = repacked<words>(run.total);
-    const unsigned long long flag = (1ULL + run.has_start) << 32;
-    DOTCAST_UNROLL
-    for (int i = 0; i < count; ++i) {
-      asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};"
-                   :
-                   : "l"(descriptors + i), "l"(flag | pieces[2 * i]),
-                     "l"(flag | pieces[2 * i + 1]));
-    }
-  }
-
-  DOTCAST_KERNEL_PART Run await() const {
-    words pieces;
-    unsigned long long first = 0;
-    unsigned long long second = 0;
-    DOTCAST_UNROLL
-    for (int i = 0; i < count; ++i) {
-      do {
-        asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];"
-                     : "=l"(first), "=l"(second)
-                     : "l"(descriptors + i));
-      } while (first >> 32 == 0 || second >> 32 == 0);
-      pieces[2 * i] = static_cast<unsigned>(first);
-      pieces[2 * i + 1] = static_cast<unsigned>(second);
-    }
-    return {repacked<total>(pieces), static_cast<unsigned>(first >> 32) - 1};
   }
 };
 

@@ -85,24 +85,24 @@ __global__ void __launch_bounds__(block_threads)
 /// Merges the states of split lines, with 2^part_bits threads on each.
 template <class Reducer>
 __global__ void __launch_bounds__(block_threads)
-    merge_splits(const __grid_constant__ Reducer reducer,
-                 const __grid_constant__ block_layout threads, index line_count, int part_bits,
-                 channel_ref to_host, const typename Reducer::state* __restrict__ partials,
+    merge_splits(const __grid_constant__ Reducer reducer, const __grid_constant__ split_lines lines,
+                 int part_bits, channel_ref to_host,
+                 const typename Reducer::state* __restrict__ partials,
                  typename Reducer::result* results) {
   if constexpr (Reducer::has_effects) open_channel(to_host, false);
   const index thread = index{blockIdx.x} * block_threads + threadIdx.x;
   const index line = thread >> part_bits;
   const auto part = static_cast<unsigned>(thread - (line << part_bits));
-  const unsigned run = ((threads.splits - 1) >> part_bits) + 1;
-  const unsigned end = line < line_count ? ::min((part + 1) * run, threads.splits) : 0;
+  const unsigned run = ((lines.splits - 1) >> part_bits) + 1;
+  const unsigned end = line < lines.count ? ::min((part + 1) * run, lines.splits) : 0;
 
   typename Reducer::state state = reducer.identity();
 #pragma unroll 8
   for (unsigned split = part * run; split < end; ++split) {
-    state = reducer.merge(state, partials[line * threads.splits + split]);
+    state = reducer.merge(state, partials[line * lines.splits + split]);
   }
   state = merge_parts(reducer, state, part_bits, 1);
-  if (line < line_count && part == 0) results[line] = reducer.finish(state, threads.line_length);
+  if (line < lines.count && part == 0) results[line] = reducer.finish(state, lines.length);
 }
 
 }  // namespace dotcast::detail

@@ -1,40 +1,205 @@
-// The kernel of a row program. Each thread holds one fragment of a line in registers through all
-// the passes, so memory is read once.
+// The kernel of a row program; see runtime/plan/row_tiling.hpp. Memory is read once.
 #pragma once
 
-#include "dotcast/runtime/gpu/cluster.hpp"
-#include "dotcast/runtime/gpu/map_kernels.hpp"
-#include "dotcast/runtime/gpu/reduce_kernels.hpp"
+#include <cuda_pipeline_primitives.h>
+
+#include "dotcast/runtime/gpu/row_tiles.hpp"
+#include "dotcast/runtime/gpu/tile_state.hpp"
 #include "dotcast/runtime/plan/row_program.hpp"
 
 namespace dotcast::detail {
 
-template <int Source, class Loaded, class Values>
-DOTCAST_KERNEL_PART auto source_at(const Loaded& loaded, const Values& values, int packet,
-                                   int lane) {
-  if constexpr (Source >= 0) {
-    return at<Source>(loaded)[packet][lane];
+/// What the threads of a block know of their tile. The operands are the inputs, the output and the
+/// position in a line.
+template <int Operands>
+struct row_block {
+  const row_tiling& tiling;
+  const accessors_for<Operands>& accessors;
+  const pack<row_operand, Operands>& operands;
+  row_tile<Operands + coordinate_accessors> tile;
+  /// Where each array's tile starts in shared memory.
+  pack<int, Operands> starts;
+
+  DOTCAST_KERNEL_PART char* in_array(int t, int element_size) const {
+    return static_cast<char*>(accessors[t].data) + tile.offsets[t] * element_size;
+  }
+};
+
+DOTCAST_KERNEL_PART char* in_shared_memory(int byte) {
+  extern __shared__ word16 shared_memory[];
+  return reinterpret_cast<char*>(shared_memory) + byte;
+}
+
+template <class T>
+DOTCAST_KERNEL_PART void start_copy(const char* from, char* to) {
+  if constexpr (sizeof(T) >= 4 && sizeof(T) <= packet_bytes && sizeof(T) == alignof(T)) {
+    __pipeline_memcpy_async(to, from, sizeof(T));
   } else {
-    return at<~Source>(values);
+    *reinterpret_cast<T*>(to) = *reinterpret_cast<const T*>(from);
   }
 }
 
-/// Loads the inputs whose bits are set in `Wanted`.
-template <unsigned Wanted, class Loaded, std::size_t... I, class... Readers, class Fragment>
-DOTCAST_KERNEL_PART void load_inputs(Loaded& loaded,
-                                     const fields<std::index_sequence<I...>, Readers...>& readers,
-                                     const Fragment& here) {
-  if (here.is_whole()) {
-    (((Wanted >> I & 1U) != 0
-          ? load_alone<true>(at<I>(loaded), at<I>(readers), here.cursors[I], here.sizes)
-          : void()),
-     ...);
-  } else {
-    (((Wanted >> I & 1U) != 0
-          ? load_alone<false>(at<I>(loaded), at<I>(readers), here.cursors[I], here.sizes)
-          : void()),
-     ...);
+/// Starts the copy of an input's tile. It keeps its phase, so that it can move in packets.
+template <class Reader, int Operands>
+DOTCAST_KERNEL_PART void stage_input(row_block<Operands>& block, int t) {
+  using T = typename Reader::element;
+  if constexpr (reads_memory<Reader>) {
+    const row_operand& input = block.operands[t];
+    char* const first = block.in_array(t, sizeof(T));
+    block.starts[t] = input.first_byte + phase_of(first);
+    if (input.first_byte == block.operands[Operands - 2].first_byte)
+      block.starts[Operands - 2] = block.starts[t];
+    copy_tile<sizeof(T)>(
+        input.runs, block.tile, first, in_shared_memory(block.starts[t]), threadIdx.x,
+        [](char* from, char* to) { start_copy<word16>(from, to); },
+        [](char* from, char* to) { start_copy<T>(from, to); });
   }
+}
+
+template <class T, class Block>
+DOTCAST_KERNEL_PART void store_output_tile(const Block& block, int t) {
+  copy_tile<sizeof(T)>(
+      block.operands[t].runs, block.tile, block.in_array(t, sizeof(T)),
+      in_shared_memory(block.starts[t]), threadIdx.x,
+      [](char* to, char* from) {
+        *reinterpret_cast<word16*>(to) = *reinterpret_cast<word16*>(from);
+      },
+      [](char* to, char* from) { *reinterpret_cast<T*>(to) = *reinterpret_cast<T*>(from); });
+}
+
+/// A thread's elements of one line of an operand.
+template <class T>
+struct staged_elements {
+  int byte, apart;
+
+  DOTCAST_KERNEL_PART T& operator[](int i) const {
+    return *reinterpret_cast<T*>(in_shared_memory(byte + i * apart));
+  }
+  DOTCAST_KERNEL_PART void skip(int count) { byte += count * apart; }
+};
+
+template <class Reader>
+struct generated_elements {
+  const Reader& reader;
+  const void* data;
+  index offset, apart;
+
+  DOTCAST_KERNEL_PART auto operator[](int i) const { return reader.at(data, offset + i * apart); }
+  DOTCAST_KERNEL_PART void skip(int count) { offset += count * apart; }
+};
+
+template <class T>
+struct equal_elements {
+  T value;
+
+  DOTCAST_KERNEL_PART T operator[](int) const { return value; }
+  DOTCAST_KERNEL_PART void skip(int) const {}
+};
+
+/// A thread takes every 2^part_bits-th value of a line of its tile, from `part` on.
+struct row_share {
+  int line, part, part_bits;
+};
+
+template <class Reader, class Block>
+DOTCAST_KERNEL_PART auto elements_of(const Reader& reader, const Block& block, int t,
+                                     row_share own) {
+  const tile_strides& strides = block.operands[t].strides;
+  if constexpr (reads_memory<Reader>) {
+    return staged_elements<typename Reader::element>{
+        block.starts[t] + own.line * strides.per_line + own.part * strides.per_value,
+        strides.per_value << own.part_bits};
+  } else {
+    return generated_elements<Reader>{reader, block.accessors[t].data,
+                                      block.tile.offsets[t] + strides.of(own.line, own.part),
+                                      strides.of(0, 1 << own.part_bits)};
+  }
+}
+
+template <int Source, class Readers, class Values, class Block>
+DOTCAST_KERNEL_PART auto source_elements(const Readers& readers, const Values& values,
+                                         const Block& block, row_share own) {
+  if constexpr (Source >= 0) {
+    return elements_of(at<Source>(readers), block, Source, own);
+  } else {
+    return equal_elements<field_t<~Source, Values>>{at<~Source>(values)};
+  }
+}
+
+/// Gives all threads of a line the merger of their states. All threads of the block must call this.
+template <class Reducer, class State>
+DOTCAST_KERNEL_PART State share_merged(const Reducer& reducer, State state,
+                                       const block_layout& threads) {
+  if (threads.part_bits == 0) return state;
+  const int apart = threads.lines_are_innermost ? 1 << threads.line_bits : 1;
+  const int span = apart << threads.part_bits;
+  const int thread = static_cast<int>(threadIdx.x);
+  const int leader = thread & ~(span - apart);
+  state = merge_lanes(reducer, state, apart, ::min(span, warp_threads));
+  if (span <= warp_threads) return from_lane(state, leader);
+
+  auto* const posted = reinterpret_cast<State*>(in_shared_memory(0));
+  __syncthreads();
+  posted[thread] = state;
+  __syncthreads();
+  const int distance = ::max(apart, warp_threads);
+  state = posted[leader];
+#pragma unroll 1
+  for (int other = distance; other < span; other += distance)
+    state = reducer.merge(state, posted[leader + other]);
+  return state;
+}
+
+/// Where the tiles of a block's lines post their states. Each pass has room for all tiles.
+struct piece_states {
+  tile_descriptor* first;
+  unsigned first_piece, own_piece, all_tiles;
+};
+
+/// Gives all threads of a line the state of all of it, from this tile and any others.
+template <class Reducer, class State, class Block>
+DOTCAST_KERNEL_PART State share_whole(const Reducer& reducer, State state, const Block& block,
+                                      row_share own, piece_states& pieces) {
+  const block_layout& threads = block.tiling.threads;
+  state = share_merged(reducer, state, threads);
+  if (threads.splits == 1) return state;
+  const int lines = block.tiling.lines;
+  auto* const states = reinterpret_cast<tile_state<run_total<State>>*>(pieces.first) +
+                       index{pieces.first_piece} * lines + own.line;
+  pieces.first += index{pieces.all_tiles} * lines * descriptors_for(sizeof(State));
+  State share = reducer.identity();
+  if (own.line < block.tile.lines) {
+    if (own.part == 0) states[pieces.own_piece * lines].post({state, 0});
+#pragma unroll 1
+    for (unsigned piece = own.part; piece < threads.splits; piece += 1 << own.part_bits)
+      share = reducer.merge(share, states[piece * lines].await().total);
+  }
+  return share_merged(reducer, share, threads);
+}
+
+/// Hands the results at `count` elements of each source to `take`, `Together` at a time.
+template <int Together, class Function, class Take, class... Sources>
+DOTCAST_KERNEL_PART void take_results(const Function& function, int& count, Take& take,
+                                      Sources&... sources) {
+#pragma unroll 1
+  for (; count >= Together; count -= Together) {
+    // All loads come first, so that they are in flight together.
+    pack<record<std::decay_t<decltype(sources[0])>...>, Together> inputs;
+    DOTCAST_UNROLL
+    for (int i = 0; i < Together; ++i) inputs[i] = {{sources[i]}...};
+    (sources.skip(Together), ...);
+    pack<decltype(unwrap(function(inputs[0]))), Together> results;
+    DOTCAST_UNROLL
+    for (int i = 0; i < Together; ++i) results[i] = unwrap(function(inputs[i]));
+    take(results);
+  }
+}
+
+template <int Together, class Function, class Take, class... Sources>
+DOTCAST_KERNEL_PART void for_each_result(const Function& function, int count, Take take,
+                                         Sources... sources) {
+  if constexpr (Together > 1) take_results<Together>(function, count, take, sources...);
+  take_results<1>(function, count, take, sources...);
 }
 
 template <int First, class Values, class Result>
@@ -48,116 +213,110 @@ DOTCAST_KERNEL_PART void keep_values(Values& values, const tuple<T...>& results)
   if constexpr (Member + 1 < sizeof...(T)) keep_values<First, Member + 1>(values, results);
 }
 
-/// A thread's share of the work of a row program.
-struct row_role {
-  const block_layout& threads;
-  thread_role self;
-  index line_count;
-  bool stores_together;
-  /// One for each line value.
-  arrival_barrier* barriers;
-};
-
-/// Passes the results of a block, which follow one another, through shared memory.
-template <class Results, class Fragment>
-DOTCAST_KERNEL_PART void store_together(const Results& results, const cursor& to,
-                                        const Fragment& here, const row_role& role) {
-  using output = decltype(unwrap(results[0][0]));
-  extern __shared__ word16 shared_memory[];
-  const auto* const gathered = reinterpret_cast<const output*>(shared_memory);
-  const index first_line = role.self.line - role.self.line_in_block;
-  const index first = first_line * role.threads.line_length;
-  store_output<0>(results, {shared_memory, to.offset - first, to.step, to.jump, to.is_packed},
-                  here);
-  __syncthreads();
-  const auto count =
-      static_cast<int>(::min(role.line_count - first_line, index{1} << role.threads.line_bits) *
-                       role.threads.line_length);
-  output* const target = static_cast<output*>(to.data) + first;
-  for (int i = static_cast<int>(threadIdx.x); i < count; i += block_threads)
-    target[i] = gathered[i];
-}
-
-/// All threads of the cluster must call this.
-template <class Function, class Reducer, int FirstValue, int... Sources, class Loaded, class Values,
-          int Width, int Count, int Operands>
+/// Runs a pass over `count` values. `complete` gives a line's state from a thread's.
+template <int Together, class Function, class Reducer, int FirstValue, int... Sources,
+          class Readers, class Values, int Operands, class Complete>
 DOTCAST_KERNEL_PART void run_pass(const row_pass<Function, Reducer, FirstValue, Sources...>& pass,
-                                  const Loaded& loaded, Values& values,
-                                  const fragment<Width, Count, Operands>& here,
-                                  const row_role& role) {
-  packets_of<typename Function::outputs, Width, Count> results;
-  DOTCAST_UNROLL
-  for (int i = 0; i < Width * Count; ++i) {
-    results[i / Width][i % Width] =
-        pass.function({{source_at<Sources>(loaded, values, i / Width, i % Width)}...});
-  }
-  if constexpr (std::is_same_v<Reducer, no_reducer<typename Reducer::input>>) {
-    if (role.stores_together)
-      return store_together(results, here.cursors[Operands - 2], here, role);
-    store_output<0>(results, here.cursors[Operands - 2], here);
+                                  const Readers& readers, Values& values,
+                                  const row_block<Operands>& block, row_share own, int count,
+                                  Complete& complete) {
+  const auto run = [&](auto take) {
+    for_each_result<Together>(pass.function, count, take,
+                              source_elements<Sources>(readers, values, block, own)...);
+  };
+  using input = typename Reducer::input;
+  if constexpr (std::is_same_v<Reducer, no_reducer<input>>) {
+    auto output = elements_of(memory_reader<input>{}, block, Operands - 2, own);
+    run([&]<class T, int N>(const pack<T, N>& results) {
+      DOTCAST_UNROLL
+      for (int i = 0; i < N; ++i) output[i] = results[i];
+      output.skip(N);
+    });
   } else {
-    const block_layout& threads = role.threads;
-    const thread_role& self = role.self;
-    // Each pass has its own, so a quick thread cannot overwrite what a slow one has yet to read.
-    __shared__ words_of<typename Reducer::result> of_line[block_threads];
-    const auto own = fold_fragment(pass.reducer, pass.reducer.identity(), results, here);
-    auto whole = merge_parts(pass.reducer, own, threads.part_bits,
-                             threads.lines_are_innermost ? 1 << threads.line_bits : 1);
-    if (FirstValue == 0 && threads.splits > 1) join_cluster();
-    if (threads.splits > 1 && threadIdx.x < warp_threads) {
-      __shared__ words_of<typename Reducer::state> of_block[most_cluster_blocks];
-      whole = merge_cluster(pass.reducer, whole, of_block, role.barriers[FirstValue], self.split,
-                            threads.splits);
-    }
-    if (self.part == 0)
-      of_line[self.line_in_block] = repacked<words_of<typename Reducer::result>>(
-          pass.reducer.finish(whole, threads.line_length));
-    __syncthreads();
-    keep_values<FirstValue>(values,
-                            repacked<typename Reducer::result>(of_line[self.line_in_block]));
+    const tile_strides& strides = block.operands[Operands - 1].strides;
+    const index step = strides.of(0, 1 << own.part_bits);
+    index position = block.tile.offsets[Operands - 1] + strides.of(0, own.part);
+    auto state = pass.reducer.identity();
+    run([&]<class T, int N>(const pack<T, N>& results) {
+      state = pass.reducer.fold(state, results, position, step);
+      position += N * step;
+    });
+    keep_values<FirstValue>(values, pass.reducer.finish(complete(pass.reducer, state),
+                                                        block.tiling.threads.line_length));
   }
 }
 
-/// An input is loaded for the first pass that reads it, which keeps its registers free until then.
-template <std::size_t Pass = 0, unsigned Present = 0, class Values, class Readers, class... Passes,
-          class Loaded, class Fragment>
+template <int Together, class Values, class Readers, class... Passes, class Block, class Complete,
+          std::size_t... P>
 DOTCAST_KERNEL_PART void run_passes(const row_program<Values, Readers, Passes...>& code,
-                                    Loaded& loaded, Values& values, const Fragment& here,
-                                    const row_role& role) {
-  constexpr unsigned needed = field_t<Pass, record<Passes...>>::readers;
-  load_inputs<needed & ~Present>(loaded, code.readers, here);
-  run_pass(at<Pass>(code.passes), loaded, values, here, role);
-  if constexpr (Pass + 1 < sizeof...(Passes))
-    run_passes<Pass + 1, Present | needed>(code, loaded, values, here, role);
-}
-
-template <int Width, int Count, class Values, class Indices, class... Readers, class... Passes,
-          class Accessors>
-DOTCAST_KERNEL_PART void run_row(
-    const row_program<Values, fields<Indices, Readers...>, Passes...>& code,
-    const block_layout& threads, const thread_map& lines, const Accessors& line_accessors,
-    const thread_map& along, const Accessors& accessors, bool stores_together) {
-  __shared__ arrival_barrier barriers[field_count<Values>];
-  if (threads.splits > 1) prepare_barriers(barriers, field_count<Values>);
-  const thread_role self = role_in_cluster(threads, blockIdx.x, threadIdx.x);
-  const index number =
-      self.line < lines.fragments ? self.split * block_threads + self.part : along.fragments;
-  const auto here = fragment_at<Width, Count>(along, accessors, number,
-                                              offsets_at(lines, line_accessors, self.line));
-  record<packets_of<typename Readers::element, Width, Count>...> loaded;
+                                    const Block& block, row_share own, int count, Complete complete,
+                                    std::index_sequence<P...> /*passes*/) {
   Values values;
-  run_passes(code, loaded, values, here,
-             {threads, self, lines.fragments, stores_together, barriers});
+  (run_pass<Together>(at<P>(code.passes), code.readers, values, block, own, count, complete), ...);
 }
 
-template <int Width, int Count, int Operands, int ResidentBlocks, class Program>
+template <int Together, class Values, std::size_t... I, class... Readers, class... Passes,
+          int Operands>
+DOTCAST_KERNEL_PART void run_tile(
+    const row_program<Values, fields<std::index_sequence<I...>, Readers...>, Passes...>& code,
+    row_block<Operands> block, const piece_states& pieces) {
+  constexpr std::index_sequence_for<Passes...> passes{};
+  constexpr int output = Operands - 2;
+  using T = typename decltype(field_t<sizeof...(Passes) - 1, record<Passes...>>::reducer)::input;
+  block.starts[output] =
+      block.operands[output].first_byte + phase_of(block.in_array(output, sizeof(T)));
+  (stage_input<Readers>(block, I), ...);
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+
+  const block_layout& threads = block.tiling.threads;
+  if (block.tiling.has_short_lines) {
+    __builtin_assume(block.tile.length > 0);
+#pragma unroll 1
+    for (int line = static_cast<int>(threadIdx.x); line < block.tile.lines; line += block_threads) {
+      run_passes<1>(
+          code, block, {line, 0, 0}, block.tile.length,
+          [](const auto&, const auto& state) { return state; }, passes);
+    }
+  } else {
+    const thread_role self = role_of(threads, 0, threadIdx.x);
+    const int share = ((block.tile.length - self.part - 1) >> threads.part_bits) + 1;
+#pragma unroll 1
+    for (int done = 0; done < block.tile.lines; done += 1 << threads.line_bits) {
+      const row_share own{done + self.line_in_block, self.part, threads.part_bits};
+      piece_states of_pass = pieces;
+      run_passes<Together>(
+          code, block, own, own.line < block.tile.lines ? share : 0,
+          [&](const auto& reducer, const auto& state) {
+            return share_whole(reducer, state, block, own, of_pass);
+          },
+          passes);
+    }
+  }
+  __syncthreads();
+  store_output_tile<T>(block, output);
+}
+
+/// If lines have several tiles, the launch is cooperative, and its blocks are a multiple of those.
+template <int Operands, int Together, int ResidentBlocks, class Program>
 __global__ void __launch_bounds__(block_threads, ResidentBlocks)
-    fused_rows(const __grid_constant__ Program code, const __grid_constant__ block_layout threads,
-               const __grid_constant__ thread_map lines,
-               const __grid_constant__ accessors_for<Operands> line_accessors,
-               const __grid_constant__ thread_map along,
-               const __grid_constant__ accessors_for<Operands> accessors, bool stores_together) {
-  run_row<Width, Count>(code, threads, lines, line_accessors, along, accessors, stores_together);
+    fused_rows(const __grid_constant__ Program code, const __grid_constant__ row_tiling tiling,
+               const __grid_constant__ thread_map tiles,
+               const __grid_constant__ accessors_for<Operands> accessors,
+               const __grid_constant__ pack<row_operand, Operands> operands,
+               tile_descriptor* states) {
+  const auto count = static_cast<unsigned>(tiles.fragments);
+  const unsigned piece = tiling.threads.splits > 1 ? blockIdx.x % tiling.threads.splits : 0;
+#pragma unroll 1
+  for (unsigned number = blockIdx.x; number < count; number += gridDim.x) {
+    if (number != blockIdx.x) __syncthreads();
+    run_tile<Together>(
+        code,
+        row_block<Operands>{
+            tiling, accessors, operands, tile_at(tiling, tiles, accessors, number), {}},
+        {states, number - piece, piece, count});
+  }
 }
 
 }  // namespace dotcast::detail

@@ -7,11 +7,12 @@
 namespace dotcast::detail {
 namespace {
 
-const char* reason_to_store(node_kind kind) {
-  switch (kind) {
+const char* reason_to_store(const graph_node& node) {
+  if (node.is_evaluated) return "it is evaluated for a reshape, or read many times";
+  switch (node.kind) {
     case node_kind::reduce: return "a reduction must end before its result is read";
     case node_kind::verb: return "this verb is a stage of its own";
-    case node_kind::map: return "several views read this stencil";
+    case node_kind::map: return "several views read this stencil, or several stages this math";
     case node_kind::scalar_result: return "it is returned to the host";
     default: return "it is returned";
   }
@@ -23,14 +24,15 @@ explanation explain_stages(const graph_view& graph, std::span<const placement> p
                            std::size_t rows_start, const graph_values& values) {
   auto stages = nlohmann::ordered_json::array();
   std::string lines;
-  for (const auto& [stage, node, is_nested] : placements) {
+  for (const auto& [stage, node, is_nested, crosses_next] : placements) {
     if (stage == static_cast<int>(stages.size())) {
       stages.emplace_back();
-      lines += text("stage ", stage + 1, ":\n");
+      lines += text("stage ", stage + 1, crosses_next ? ", on a GPU in one pass with the next" : "",
+                    ":\n");
     }
     const shape_view shape = shape_view(values[node].positions.shape).first(graph[node].rank);
     const char* reason = is_nested ? "it is small or can fault; otherwise its readers compute it"
-                                   : reason_to_store(graph[node].kind);
+                                   : reason_to_store(graph[node]);
     stages.back().push_back({{"operation", values[node].name},
                              {"shape", shape},
                              {"reason", reason},
@@ -41,8 +43,8 @@ explanation explain_stages(const graph_view& graph, std::span<const placement> p
   nlohmann::ordered_json report{{"stages", stages}};
   if (rows_start < placements.size()) {
     report["row_program_from"] = placements[rows_start].stage;
-    lines += text("on a GPU, stages ", placements[rows_start].stage + 1, " to ", stages.size(),
-                  " are one kernel that stores only the result, if a line fits in registers\n");
+    lines += text("stages ", placements[rows_start].stage + 1, " to ", stages.size(),
+                  " are one pass over memory, if a line fits on the chip\n");
   }
   return {lines, report.dump(2)};
 }

@@ -92,6 +92,35 @@ fold_plan plan_reduction(const line_nests& nests, packet_shape packets, int proc
   return plan_fold_threads(nests, packets, processors, block_bits, 1);
 }
 
+std::optional<crossed_plan> plan_crossed(const line_nests& nests, packet_shape packets,
+                                         int processors) {
+  const index rows = nests.lines.size();
+  const index width = index{warp_threads} * packets.elements();
+  // Each range of rows leaves a state for each column, which must stay little beside the rows.
+  constexpr index least_rows = 32;
+  if (nests.lines.rank > 1 || nests.along.rank > 1 || nests.lines_are_innermost ||
+      nests.along.size() < width / 2 || rows < least_rows)
+    return std::nullopt;
+  const bool is_packed = prefers_adjacent(nests.along, &nests.lines, packets.width);
+  thread_plan along =
+      build_thread_map(nests.along, &nests.lines, packets,
+                       {0, is_packed ? spacing::adjacent : spacing::interleaved, warp_threads});
+  set_advance(along, nests.lines);
+  for (int t = 0; t < nests.target(); ++t) {
+    accessor& input = along.accessors[static_cast<std::size_t>(t)];
+    input.origin = nests.lines.offsets[t];
+    input.is_prefetched = nests.lines.is_memory(t) && input.advance != 0 && input.step != 0;
+  }
+  // Two waves of the 32 warps that a multiprocessor runs.
+  const index strips = divide_up(nests.along.size(), width);
+  const index wanted = std::max<index>(index{processors} * 64 / strips, 1);
+  const index rows_per_range = std::max(divide_up(rows, wanted), least_rows);
+  return crossed_plan{
+      {static_cast<unsigned>(strips), static_cast<unsigned>(divide_up(rows, rows_per_range)), rows,
+       rows_per_range},
+      std::move(along)};
+}
+
 histogram_plan plan_histogram(const line_nests& nests, packet_shape packets, const bin_table& table,
                               int processors, index shared_limit) {
   const index bins = shared_bins_for(nests, table, shared_limit);

@@ -107,6 +107,16 @@ struct fused {
   }
 };
 
+/// The tuple that a function gives for the value T.
+template <class T>
+struct outputs_of {
+  using type = tuple<T>;
+};
+template <class... T>
+struct outputs_of<tuple<T...>> {
+  using type = tuple<T...>;
+};
+
 /// A function's only result, or the tuple of several.
 template <class... T>
 DOTCAST_INLINE auto unwrap(const tuple<T...>& results) {

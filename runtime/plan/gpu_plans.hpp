@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dotcast/runtime/plan/loop_nest.hpp"
+#include "dotcast/runtime/plan/row_tiling.hpp"
 #include "dotcast/runtime/plan/scan_tiling.hpp"
 #include "dotcast/runtime/plan/thread_map.hpp"
 #include "dotcast/runtime/plan/tuning.hpp"
@@ -45,19 +46,32 @@ struct fold_plan {
 fold_plan plan_reduction(const line_nests& nests, packet_shape packets, int processors);
 
 /// log2 of the threads that merge the splits of one line.
-inline int merging_part_bits(const block_layout& threads) {
-  return std::clamp(floor_bits(threads.splits) - 2, 0, floor_bits(block_threads));
+inline int merging_part_bits(const split_lines& lines) {
+  return std::clamp(floor_bits(lines.splits) - 2, 0, floor_bits(block_threads));
 }
 
-struct row_plan {
-  /// The splits of a line are the blocks of a cluster.
-  fold_plan folds;
-  /// Whether a block gathers its results in shared memory, because its threads' runs are short.
-  bool stores_together;
+struct crossed_plan {
+  crossed_strips strips;
+  /// The fragments of the first row. Each accessor's `advance` leads to the next.
+  thread_plan along;
 };
 
-/// Gives nothing if registers cannot hold a line, or if several passes would be quicker.
-std::optional<row_plan> plan_rows(const line_nests& nests, packet_shape packets);
+/// Gives nothing unless the lines are the rows of a matrix, and long enough to fill a warp.
+std::optional<crossed_plan> plan_crossed(const line_nests& nests, packet_shape packets,
+                                         int processors);
+
+struct row_plan {
+  row_tiling tiling;
+  /// Its fragments are the tiles.
+  thread_plan tiles;
+  std::vector<row_operand> operands;
+  int shared_bytes;
+};
+
+/// Shared memory starts with `state_size` bytes for each thread. Gives nothing if several passes
+/// over memory would be quicker.
+std::optional<row_plan> plan_rows(const line_nests& nests, int state_size, int processors,
+                                  index shared_limit);
 
 struct histogram_plan {
   fold_plan folds;

@@ -34,6 +34,9 @@ struct graph_node {
   int first_operand = 0, operand_count = 0;
   /// A scalar that is compiled in as this constant, unless it is 0.
   int literal = 0;
+  bool is_reshape = false;
+  /// A map that dc::eval or dc::copy gave. It is stored only if a reshape needs that.
+  bool is_evaluated = false;
 };
 
 struct graph_view {
@@ -62,6 +65,8 @@ struct placement {
   int stage, node;
   /// A reduction of pairs that only other reductions and verbs read. They may compute it instead.
   bool is_nested = false;
+  /// A reduction of rows, whose stage may share its pass with the next, which reduces the columns.
+  bool crosses_next = false;
 };
 
 }  // namespace dotcast::detail

@@ -5,8 +5,8 @@
 
 namespace dotcast::detail {
 
-/// Each is in registers for the whole kernel.
-inline constexpr int max_row_inputs = 6;
+/// They share a block's memory, so more would leave tiles too small.
+inline constexpr int max_row_inputs = 8;
 
 /// One pass over a line. `Sources` has a number for each input of the function: that of a reader,
 /// or the complement of that of a line value. The reducer's results are the line values from
@@ -16,17 +16,16 @@ struct row_pass {
   Function function;
   Reducer reducer;
 
+  using state = typename Reducer::state;
   static constexpr int cost = Function::cost;
   static constexpr int length = Function::length;
   static constexpr bool has_effects = Function::has_effects;
-  /// Bit i stands for reader i.
-  static constexpr unsigned readers =
-      (0U | ... | (Sources < 0 ? 0U : 1U << (Sources < 0 ? 0 : Sources)));
 };
 
 template <class Output>
 struct no_reducer {
   using input = Output;
+  using state = unsigned;
   static constexpr bool needs_positions = false;
 };
 

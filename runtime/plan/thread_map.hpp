@@ -70,6 +70,18 @@ struct block_layout {
   index blocks() const { return index{line_groups} * splits; }
 };
 
+/// Lines that were folded in several parts, whose states lie side by side.
+struct split_lines {
+  index count, length;
+  unsigned splits;
+};
+
+/// How warps share a matrix that is folded both ways: `count` strips of columns, in ranges of rows.
+struct crossed_strips {
+  unsigned count, ranges;
+  index rows, rows_per_range;
+};
+
 /// Gives each thread whole lines, side by side.
 using line_kernel =
     kernel<void(code_ref, reducer_ref, thread_map lines, accessor_list, channel_ref, index length)>;

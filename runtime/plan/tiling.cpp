@@ -89,9 +89,8 @@ class tile_planner {
     }
     const index splits = made.tiles.threads.splits;
     const index states = splits * (line_.loops == &nests_.along ? line_.extent() : 1);
-    made.results = nests_.lines.size();
-    made.merging = made.tiles.threads;
-    made.merging.splits = static_cast<unsigned>(states);
+    made.results = {nests_.lines.size(), made.tiles.threads.line_length,
+                    static_cast<unsigned>(states)};
     tile_operand& target = made.operands[first_inner_];
     target.per_batch *= states;
     target.per_line = line_.loops == &nests_.along ? splits : target.per_line * states;

@@ -60,10 +60,8 @@ struct tile_plan {
   std::vector<staged_input> staged;
   std::vector<tile_operand> operands;
   std::size_t shared_bytes;
-  /// Each of the results has `merging.splits` states to merge. If that is more than one, the
-  /// target's offsets are those of the first.
-  index results;
-  block_layout merging;
+  /// If each result has several states, the target's offsets are those of the first.
+  split_lines results;
 };
 
 /// The nested reduction that one input of a producer reads.

@@ -62,15 +62,13 @@ constexpr packet_shape fold_packets(program_profile program, int most_elements =
   return {packets.width, std::min(packets.count, 4)};
 }
 
-/// A thread of a row program holds 16 elements of each input, in at most four packets.
-constexpr packet_shape row_packets(program_profile program) {
-  const packet_shape packets = packets_for(program, 16);
-  return {packets.width, std::min(packets.count, 4)};
+/// The elements that a thread of a row program takes at a time.
+constexpr int row_batch(program_profile program) {
+  return program.cost > 200 ? 1 : program.inputs * program.widest <= 16 ? 8 : 4;
 }
 
-constexpr int resident_row_blocks(program_profile program) {
-  return program.inputs <= 3 && program.cost <= 200 ? 4 : 2;
-}
+/// Tiles leave little of the L1 cache, so a spilled register costs more than a lost block.
+constexpr int resident_row_blocks(program_profile program) { return program.cost > 200 ? 2 : 3; }
 
 /// The values of one line in a thread's tile, whose states take up to 32 registers.
 constexpr packet_shape tile_packets(program_profile program, std::size_t state_bytes) {

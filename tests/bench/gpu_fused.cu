@@ -15,6 +15,11 @@ constexpr auto summary = [](auto x) {
   return std::tuple(dc::minimum(x), dc::maximum(x), dc::mean(x), dc::var(x));
 };
 
+constexpr auto margins = [](auto x) {
+  const auto powers = exp(x);
+  return std::tuple(dc::sum(powers, dc::drop(1)), dc::sum(powers, dc::drop(0)));
+};
+
 constexpr auto nearest = [](auto points, auto centres) {
   return dc::argmin(distances(points, centres), dc::drop(1));
 };
@@ -35,9 +40,11 @@ void time_nearest(row& into, dc::index point_count, dc::index centre_count, dc::
 
 WORKLOAD(softmax_2) { time_softmax<1>(row, N / 2, 2); }
 WORKLOAD(softmax_3) { time_softmax<1>(row, N / 3, 3); }
+WORKLOAD(softmax_4) { time_softmax<1>(row, N / 4, 4); }
 WORKLOAD(softmax_5) { time_softmax<1>(row, N / 5, 5); }
 WORKLOAD(softmax_7) { time_softmax<1>(row, N / 7, 7); }
 WORKLOAD(softmax_10) { time_softmax<1>(row, N / 10, 10); }
+WORKLOAD(softmax_16) { time_softmax<1>(row, N / 16, 16); }
 WORKLOAD(softmax_21) { time_softmax<1>(row, N / 21, 21); }
 WORKLOAD(softmax_33) { time_softmax<1>(row, N / 33, 33); }
 WORKLOAD(softmax_128) { time_softmax<1>(row, N / 128, 128); }
@@ -48,8 +55,10 @@ WORKLOAD(softmax_4097) { time_softmax<1>(row, N / 4097, 4097); }
 WORKLOAD(softmax_16384) { time_softmax<1>(row, N / 16384, 16384); }
 WORKLOAD(softmax_50257) { time_softmax<1>(row, N / 50257, 50257); }
 WORKLOAD(softmax_65537) { time_softmax<1>(row, N / 65537, 65537); }
+WORKLOAD(softmax_262145) { time_softmax<1>(row, N / 262145, 262145); }
 WORKLOAD(softmax_million) { time_softmax<1>(row, 256, N / 256); }
 WORKLOAD(softmax_columns) { time_softmax<0>(row, 256, N / 256); }
+WORKLOAD(softmax_columns_500) { time_softmax<0>(row, 500, N / 500); }
 
 WORKLOAD(layer_norm) {
   const auto x = uniform(N / 4096, 4096);
@@ -62,6 +71,16 @@ WORKLOAD(layer_norm) {
     return (line[j] - mean) / std::sqrt(variance_of(x(i, dc::all)) * 4095 / 4096 + 1e-5) *
                gain.at(j) +
            bias.at(j);
+  });
+}
+
+WORKLOAD(margins) {
+  const auto x = uniform(M, M);
+  const auto [rows, columns] = timed(row, 4.0 * N, [&] { return dc::fuse(margins)(x); });
+  row.time("without fuse", [&] { margins(x); });
+  row::sample(M, [&, rows = rows, columns = columns](long i) {
+    row.check(rows.at(i), dc::sum(exp(x(i, dc::all))));
+    row.check(columns.at(i), dc::sum(exp(x(dc::all, i))));
   });
 }
 

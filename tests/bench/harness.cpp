@@ -44,7 +44,7 @@ nlohmann::ordered_json measure(const workload& job) {
     entry["microseconds"][who] = microseconds;
     std::printf("  %s %.5g", who.c_str(), microseconds);
   }
-  if (result.bytes > 0)
+  if (DOTCAST_BENCH_ON_GPU && result.bytes > 0)
     std::printf("  %.2f TB/s", result.bytes / result.times.front().second * 1e-6);
   std::printf("%s\n", is_correct ? "" : "  WRONG");
   std::fflush(stdout);

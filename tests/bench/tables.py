@@ -1,7 +1,4 @@
-"""Rewrites the manual's GPU tables from the results. Usage: tables.py JSON MARKDOWN [--check]
-
-The tables that compare entrants leave out a workload that the run lacks.
-"""
+"""Rewrites the manual's GPU tables from the results. Usage: tables.py JSON MARKDOWN [--check]"""
 
 import json
 import re
@@ -67,10 +64,12 @@ BESIDE_CUDA = {
     "histogram_million": "N, a million bins",
     "histogram_million_one_bin": "the same, with all values equal",
 }
-OTHER_LENGTHS = [2, 3, 5, 7, 21, 33, 128, 257, 1001, 4097, 16384, 65537]
+OTHER_LENGTHS = [2, 3, 4, 5, 7, 16, 21, 33, 128, 257, 1001, 4097, 16384, 65537, 262145]
 FUSED = {
     **{f"softmax_{n}": f"rows of {n}" for n in OTHER_LENGTHS},
     "softmax_million": "rows of 2^20",
+    "softmax_columns_500": "down 500 × N/500",
+    "margins": "row sums and column sums of `exp(x)`, M × M",
     "nearest_odd": "1,500,007 points, 101 centres, 13 coordinates",
     "nearest_deep": "60,000 points, 100 centres, 784 coordinates",
     "kernel_sum_precise": "kernel_sum without `dc::fast`",
@@ -105,14 +104,12 @@ def table(head: list[str], body: list[list[str]]) -> str:
 def race(rows: Rows, workloads: dict[str, str], entrants: list[str]) -> str:
     body = []
     for name, what in workloads.items():
-        if name not in rows:
-            continue
         times = {who: t for who, t in rows[name]["microseconds"].items() if who in entrants}
         shown = {who: f"{t:.1f}" if t < 100 else f"{t:.0f}" for who, t in times.items()}
         best = min(times, key=times.__getitem__)
         shown = {who: f"**{text}**" if text == shown[best] else text for who, text in shown.items()}
         body.append([name, what, *(shown.get(who, "") for who in entrants)])
-    return table(["workload", "what", *entrants], body) if body else ""
+    return table(["workload", "what", *entrants], body)
 
 
 def share_of_copy(rows: Rows, name: str) -> str:

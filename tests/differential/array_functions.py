@@ -42,6 +42,7 @@ def viewed(dice: random.Random, x: Value) -> Value:
         [
             (f"dc::reverse({x.code}, {dice.randrange(x.rank)})", x.rank),
             (f"dc::transpose({x.code})", max(x.rank, 2)),
+            (f"dc::reshape(dc::copy({x.code}), {{{x.code}.size()}})", 1),
             (f"{x.code}(dc::range(0, 1){rest})", x.rank),
             (f"{x.code}(dc::end - 1{rest})", x.rank - 1),
             (f"{x.code}(dc::all, dc::newaxis{rest})", x.rank + 1),

@@ -19,7 +19,11 @@ bool all_agree() {
     const auto gaps = m(dc::all, dc::newaxis, dc::all) - m(dc::newaxis, dc::all, dc::all);
     return dc::minimum(dc::sum(abs(gaps), dc::drop(2)));
   })(x);
-  return gap == 0 && centred.at(0, 0) <= 0 && firsts.at(0) == x.at(0, 0) && slopes.at(0, 0) == 5 &&
+  const auto [of_rows, of_columns] = dc::fuse([](auto m) {
+    return std::tuple(dc::maximum(m, dc::drop(1)), dc::maximum(m, dc::drop(0)));
+  })(x);
+  return of_rows.at(0) >= x.at(0, 0) && of_columns.at(0) >= x.at(0, 0) && gap == 0 &&
+         centred.at(0, 0) <= 0 && firsts.at(0) == x.at(0, 0) && slopes.at(0, 0) == 5 &&
          whole.at(0, 0) == 0 && grown.at(0, 0) >= 0 &&
          std::fabs(dc::cumsum(x, 1).at(0, 999) - dc::sum(x, dc::drop(1)).at(0)) < 0.01F &&
          dc::histogram(x, dc::bins(1, 0, 1)).counts.at(0) == x.size();

@@ -13,6 +13,22 @@ inline constexpr T weakest =
     : Code == op::min           ? highest<T>
                                 : lowest<T>;
 
+/// A reduction has no order, so either of two zeros may win. That makes floats one instruction.
+template <op Code>
+struct combine_extrema {
+  template <class T>
+  DOTCAST_INLINE T operator()(T x, T y) const {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, float>) {
+      if constexpr (Code == op::min) asm("min.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(y));
+      if constexpr (Code == op::max) asm("max.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(y));
+      return x;
+    }
+#endif
+    return apply_op<Code>(x, y);
+  }
+};
+
 /// `Code` is op::min or op::max.
 template <op Code, class T, bool NeedsElements = true>
 struct extremum_reducer : commutative {
@@ -22,12 +38,12 @@ struct extremum_reducer : commutative {
   using result = T;
 
   DOTCAST_INLINE state identity() const { return weakest<Code, state>; }
-  DOTCAST_INLINE state merge(state a, state b) const { return apply_op<Code>(a, b); }
+  DOTCAST_INLINE state merge(state a, state b) const { return combine_extrema<Code>{}(a, b); }
   DOTCAST_INLINE result finish(state best, index) const { return static_cast<result>(best); }
 
   template <int N>
   DOTCAST_INLINE state fold(state so_far, const pack<input, N>& values, index, index) const {
-    return merge(so_far, combine_all(values, combine_by<Code>{}));
+    return merge(so_far, combine_all(values, combine_extrema<Code>{}));
   }
 
   state fold_long_run(state so_far, const input* values, int count) const

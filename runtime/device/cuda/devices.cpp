@@ -30,21 +30,30 @@ int attribute(cudaDeviceAttr which, device where) {
   return value;
 }
 
-cudaError_t enqueue(const void* kernel, dim3 blocks, void** arguments, shared_memory_use shared,
-                    cudaStream_t stream) {
+cudaError_t enqueue(const void* kernel, launch_shape shape, void** arguments, cudaStream_t stream) {
+  const dim3 blocks(static_cast<unsigned>(shape.blocks));
+  const shared_memory_use& shared = shape.shared;
   // The plain call is a little quicker, which shows on small arrays.
-  if (shared.percent == 0 && shared.cluster == 1)
+  if (shared.percent == 0 && !shape.is_cooperative)
     return cudaLaunchKernel(kernel, blocks, block_threads, arguments, shared.bytes, stream);
   cudaLaunchAttribute wish{};
-  if (shared.cluster > 1) {
-    wish.id = cudaLaunchAttributeClusterDimension;
-    wish.val.clusterDim = {shared.cluster, 1, 1};
+  if (shape.is_cooperative) {
+    wish.id = cudaLaunchAttributeCooperative;
+    wish.val.cooperative = 1;
   } else {
     wish.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
     wish.val.sharedMemCarveout = static_cast<unsigned>(shared.percent);
   }
   const cudaLaunchConfig_t settings{blocks, block_threads, shared.bytes, stream, &wish, 1};
   return cudaLaunchKernelExC(&settings, kernel, arguments);
+}
+
+/// Always the most, so that threads that launch one kernel cannot lower each other's limit.
+void allow_shared_memory(const char* operation, device where, const void* kernel,
+                         std::size_t bytes) {
+  if (bytes <= ordinary_shared_bytes) return;
+  DOTCAST_CUDA_CALL(operation, cudaFuncSetAttribute, kernel,
+                    cudaFuncAttributeMaxDynamicSharedMemorySize, shared_memory_of(where));
 }
 
 std::string version_name(int version) { return text(version / 1000, ".", version % 1000 / 10); }
@@ -93,37 +102,30 @@ int shared_memory_of(device where) {
   return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, where) - static_shared_bytes;
 }
 
-unsigned largest_cluster(device where, kernel_finder kernel) {
+int cooperative_blocks(device where, kernel_finder kernel, std::size_t shared_bytes) {
+  if (attribute(cudaDevAttrCooperativeLaunch, where) == 0) return 0;
   const using_gpu selected(where);
-  cudaFuncAttributes attributes{};
-  DOTCAST_CUDA_CALL("launch", cudaFuncGetAttributes, &attributes, kernel());
-  if (attributes.ptxVersion < 90 || attribute(cudaDevAttrClusterLaunch, where) == 0) return 1;
-  DOTCAST_CUDA_CALL("launch", cudaFuncSetAttribute, kernel(),
-                    cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-  const cudaLaunchConfig_t settings{most_cluster_blocks, block_threads, 0, nullptr, nullptr, 0};
-  int blocks = 1;
-  DOTCAST_CUDA_CALL("launch", cudaOccupancyMaxPotentialClusterSize, &blocks, kernel(), &settings);
-  return static_cast<unsigned>(blocks);
+  allow_shared_memory("launch", where, kernel(), shared_bytes);
+  int blocks = 0;
+  DOTCAST_CUDA_CALL("launch", cudaOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel(),
+                    block_threads, shared_bytes);
+  return blocks * processor_count(where);
 }
 
-void launch(const char* operation, device where, kernel_finder kernel, index blocks,
-            std::initializer_list<const void*> arguments, shared_memory_use shared) {
-  if (blocks > std::numeric_limits<std::int32_t>::max()) {
-    fail<shape_error>(operation, "the result needs ", blocks, " blocks; a GPU launches 2^31 - 1.");
+void launch(const char* operation, device where, kernel_finder kernel, launch_shape shape,
+            std::initializer_list<const void*> arguments) {
+  if (shape.blocks > std::numeric_limits<std::int32_t>::max()) {
+    fail<shape_error>(operation, "the result needs ", shape.blocks,
+                      " blocks; a GPU launches 2^31 - 1.");
   }
   const using_gpu selected(where);
   const void* handle = kernel();
-  if (shared.bytes > ordinary_shared_bytes) {
-    // Always the most, so that threads that launch one kernel cannot lower each other's limit.
-    DOTCAST_CUDA_CALL(operation, cudaFuncSetAttribute, handle,
-                      cudaFuncAttributeMaxDynamicSharedMemorySize, shared_memory_of(where));
-  }
+  allow_shared_memory(operation, where, handle, shape.shared.bytes);
   char label[64] = "dotcast::";
   std::string_view(operation).copy(label + 9, sizeof(label) - 10);
   nvtxRangePushA(label);
   const cudaError_t status =
-      enqueue(handle, dim3(static_cast<unsigned>(blocks)), const_cast<void**>(arguments.begin()),
-              shared, current_stream(where));
+      enqueue(handle, shape, const_cast<void**>(arguments.begin()), current_stream(where));
   nvtxRangePop();
   check(status, operation, "cudaLaunchKernel");
   ++thread_counters().kernels;

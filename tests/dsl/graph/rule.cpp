@@ -68,3 +68,12 @@ TEST_CASE("tuples, integers, 16-bit floats and expressions as arguments") {
   check_fused(fit, 2 * dc::rng(1).normal<float>({7}), vec<dc::half>({0, 1, 1, 0, 1, 0, 0}),
               dc::gather(vec<std::int8_t>({4, 5}), vec<int>({1})));
 }
+
+TEST_CASE("what is evaluated or copied can be reshaped, whatever its strides were") {
+  const auto f = [](auto x, auto v) {
+    const auto flat = dc::reshape(dc::eval(x + dc::row(v)) * 2, {x.size()});
+    return flat - dc::reshape(dc::copy(dc::transpose(x)), {x.size()});
+  };
+  check_fused(f, noise(3, 4), vec({1, 2, 3, 4}));
+  CHECK(stage_count(dc::fuse([](auto x) { return dc::eval(x + 1) * 2; }), noise(2, 2)) == 1);
+}

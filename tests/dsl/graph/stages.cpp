@@ -70,3 +70,22 @@ TEST_CASE("a call that takes other steps than the compiler saw is refused") {
   CHECK(values(f(vec({0}), true)) == list{1});
   CHECK_ERROR(domain_error, "must be constants", f(vec({0}), false));
 }
+
+TEST_CASE("rows and columns are reduced together") {
+  const auto margins = [](auto x, auto weights) {
+    const auto weighted = x * dc::row(weights);
+    return std::tuple(dc::sum(weighted, dc::drop(0)), dc::mean(abs(weighted), dc::drop(1)),
+                      dc::argmax(weighted, dc::dims(0)), dc::argmin(weighted, dc::drop(1)));
+  };
+  const dc::index shapes[][2] = {{0, 200}, {31, 300}, {32, 64}, {33, 257}, {700, 512}, {97, 4099}};
+  for (const auto& shape : shapes) {
+    CAPTURE(shape[1]);
+    const auto x = noise(shape[0], shape[1] + 1);
+    const auto weights = noise(1, shape[1])(0, dc::all);
+    check_fused(margins, dc::reverse(x, 0)(dc::all, dc::range(1, dc::end)), weights);
+    check_fused(margins, noise(shape[0], shape[1]), weights);
+  }
+  const auto x = noise(64, 256);
+  const auto report = dc::explain(dc::fuse(margins), x, x(0, dc::all)).text();
+  CHECK(report.starts_with("stage 1, on a GPU in one pass with the next:\n  mean"));
+}

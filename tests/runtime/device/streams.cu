@@ -121,6 +121,22 @@ GPU_TEST_CASE("assignments and on-device reductions replay from a graph") {
   }
 }
 
+GPU_TEST_CASE("a fused function replays from a graph, even where its blocks wait for one another") {
+  const auto centred = dc::fuse([](auto m) { return m - dc::mean(m, dc::dims(1)); });
+  for (const int length : {100, 100'000}) {
+    const dc::array<float, 2> x = dc::zeros<float>({3, length});
+    dc::array<float, 2> result;
+    const stream own;
+    const dc::stream_scope scope(own.handle);
+    const graph step(own.handle, [&] { result = centred(x); });
+    for (int round = 1; round <= 3; ++round) {
+      x(2, 0) = round * length;
+      step.replay();
+      CHECK(result.at(2, length - 1) == static_cast<float>(-round));
+    }
+  }
+}
+
 GPU_TEST_CASE("a replay in a later scope is ordered with other streams, before and after") {
   const auto x = vec({0});
   const stream own, other;

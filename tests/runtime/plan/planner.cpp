@@ -102,34 +102,6 @@ TEST_CASE("a fold's threads take each element once, for its own line and at its 
   }
 }
 
-TEST_CASE("a row program gives each thread one fragment, in a block or across a cluster") {
-  for (const dc::index length : {2, 7, 8, 9, 33, 2048, 2049, 32'768}) {
-    CAPTURE(length);
-    const auto x = dc::empty<float>({3, length}, dc::cpu);
-    const operand rows = operand_of(x);
-    const auto plan =
-        required(plan_rows(plan_fold(reading(rows, x.shape()), {0b10, rows}), packets));
-    const auto& [lines, along, threads] = plan.folds;
-    offset_pairs visited;
-    for (dc::index thread = 0; thread < threads.blocks() * block_threads; ++thread) {
-      const thread_role self =
-          role_in_cluster(threads, thread / block_threads, thread % block_threads);
-      if (self.line >= 3) continue;
-      note_elements(
-          visited,
-          fragment_at<packets.width, packets.count>(
-              along.map, kernel_accessors<3>(along), self.split * block_threads + self.part,
-              offsets_at(lines.map, kernel_accessors<3>(lines), self.line)),
-          1);
-    }
-    std::ranges::sort(visited);
-    offset_pairs expected;
-    for (dc::index i = 0; i < x.size(); ++i) expected.emplace_back(i, i);
-    CHECK((visited == expected));
-    CHECK(plan.stores_together == (length < 33));
-  }
-}
-
 TEST_CASE("a thread map visits each element once, and packs only what is aligned") {
   for (unsigned seed = 0; seed < 300; ++seed) {
     CAPTURE(seed);

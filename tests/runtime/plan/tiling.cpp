@@ -73,9 +73,9 @@ TEST_CASE("tiles follow a view of the pairs") {
 
 TEST_CASE("the lines of a whole reduction have states of their own") {
   const auto plan = required(distances(10, 20, 3).plan({{10, 20}, {20, 1}}, 0b11));
-  CHECK(plan.results == 1);
-  CHECK(plan.merging.splits == plan.tiles.lines * plan.tiles.threads.splits);
-  CHECK(plan.merging.line_length == 200);
+  CHECK(plan.results.count == 1);
+  CHECK(plan.results.splits == plan.tiles.lines * plan.tiles.threads.splits);
+  CHECK(plan.results.length == 200);
 }
 
 TEST_CASE("tiles decline a reshaped view, an input of both sides, and great depth") {
