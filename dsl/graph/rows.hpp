@@ -155,9 +155,9 @@ struct row_stages {
 /// The CPU runs the same stages in turn, on slabs of lines that stay in its cache.
 template <class Plan, std::size_t Start>
 bool try_slabs(graph_values& values) {
-  constexpr int result = Plan::results[0];
-  using output = typename Plan::template element_at<result>;
+  using output = typename Plan::template element_at<Plan::results[0]>;
   const auto run_slab = [](graph_values& slab) {
+    constexpr int result = Plan::results[0];
     run_stages<Plan, Start, Plan::placements.size() - 1>(slab);
     const auto e = stage_expression<Plan, result, Plan::operand(result)>(slab);
     const auto flat = flatten_tree<tuple<output>>(access::tree(e));

@@ -41,7 +41,7 @@ template <class T, class Word>
 DOTCAST_INLINE pack<T, 2> normal_pair(Word for_radius, Word for_angle) {
   constexpr T unit = sizeof(Word) == 4 ? T{0x1p-32} : T{0x1p-64};
   // Half a unit keeps all-zero bits from log(0).
-  const T square = -2 * series_log(std::fma(static_cast<T>(for_radius), unit, unit / 2));
+  const T square = series_log<-2>(std::fma(static_cast<T>(for_radius), unit, unit / 2));
   // The two lowest bits pick a quarter of the circle, and the word an angle within it.
   const T radius =
       bits_as<T>(bits_as<Word>(quick_sqrt(square)) ^ for_angle << (8 * sizeof(Word) - 1));

@@ -34,8 +34,8 @@ DOTCAST_INLINE T quick_sqrt(T x) {
   return std::sqrt(x);
 }
 
-/// The natural logarithm of a positive normal number.
-template <class T>
+/// `Factor` times the natural logarithm of a positive normal number. A power of two costs nothing.
+template <int Factor, class T>
 DOTCAST_INLINE T series_log(T x) {
   constexpr bool is_float = std::is_same_v<T, float>;
   using integer = std::conditional_t<is_float, std::int32_t, std::int64_t>;
@@ -48,11 +48,12 @@ DOTCAST_INLINE T series_log(T x) {
   const T ratio = quick_divide(near_one - 1, near_one + 1);
   constexpr int last = is_float ? 9 : 21;
   const T square = ratio * ratio;
-  T sum = T{2} / last;
+  T sum = T{2 * Factor} / last;
   DOTCAST_UNROLL
-  for (int k = last - 2; k > 0; k -= 2) sum = std::fma(sum, square, T{2} / static_cast<T>(k));
+  for (int k = last - 2; k > 0; k -= 2)
+    sum = std::fma(sum, square, T{2 * Factor} / static_cast<T>(k));
   const auto scale = static_cast<T>(static_cast<std::int32_t>(exponent));
-  return std::fma(scale, static_cast<T>(0.69314718055994531), ratio * sum);
+  return std::fma(scale, static_cast<T>(Factor * 0.69314718055994531), ratio * sum);
 }
 
 /// The sum of (-square)^k / (First + 2k)!: cos(x) from 0 and sin(x) / x from 1, for |x| <= pi / 4.

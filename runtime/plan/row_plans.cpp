@@ -79,7 +79,10 @@ std::optional<tile_extents> choose_extents(const line_nests& nests, index budget
   const index fewest = std::min<index>(nests.lines_are_innermost ? warp_threads : 1, all_lines);
   if (const auto whole = whole_lines(nests, room, most, fewest)) return whole;
   if (fewest > 1 && fewest < all_lines && room == full) return std::nullopt;
-  const index pieces = divide_up(bytes_of(nests, fewest, length), room);
+  // The pieces of a line run together. Blocks that no whole line would fill take some too.
+  const index blocks = index{processors} * (budget / full);
+  const index needed = divide_up(bytes_of(nests, fewest, length), room);
+  const index pieces = needed > blocks ? needed : blocks / (blocks / needed);
   return tile_extents{fewest, round_up(divide_up(length, pieces), warp_threads)};
 }
 

@@ -244,6 +244,7 @@ WORKLOADS = {
         lambda lib, x: (x.min(), x.max(), x.mean(), lib.variance(x, 0)),
         # The least value is not 0, so that it has a relative error.
         lambda: [uniform((N,))()[0] + 1],
+        tolerance=1e-3,  # CuPy adds up all N in float.
     ),
     "kernel_sum": Workload(
         kernel_sum, uniform((100_000, 3), (100_000, 3), (100_000,)), reference=kernel_sum_in_blocks
