@@ -165,6 +165,11 @@ std::ostream& operator<<(std::ostream& out, const array<const T, Rank>& a) {
   return out;
 }
 
+template <class T, int N, int Rank>
+std::ostream& operator<<(std::ostream& out, const array<const vec<T, N>, Rank>& a) {
+  return out << detail::numbers_of(a);
+}
+
 template <class T, int Rank>
   requires(!std::is_const_v<T>)
 std::ostream& operator<<(std::ostream& out, const array<T, Rank>& a) {

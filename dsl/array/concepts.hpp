@@ -35,7 +35,7 @@ namespace detail {
 
 using dotcast::array_like;
 
-/// What an array can hold: a number, or a struct for direct functions.
+/// What an array can hold: a number, a vec or a struct.
 template <class T>
 concept element =
     (number<T> || std::is_class_v<T> || std::is_enum_v<T>) && !is_traced<T> &&
@@ -47,13 +47,15 @@ using scalar_t = std::conditional_t<std::is_same_v<std::remove_cvref_t<T>, long 
                                     own_t<std::remove_cvref_t<T>>>;
 
 template <class T>
-concept scalar = element<scalar_t<T>> && !requires(T range) { range.begin(); };
+concept scalar =
+    element<scalar_t<T>> && (is_compound<scalar_t<T>> || !requires(T range) { range.begin(); });
 
 template <class T>
 concept broadcastable = array_like<T> || scalar<T>;
 
 template <class T>
-concept numeric_operand = array_like<T> || (scalar<T> && number<scalar_t<T>>);
+concept numeric_operand =
+    array_like<T> || (scalar<T> && (number<scalar_t<T>> || is_vec<scalar_t<T>>));
 
 /// Operands of an operator or a math function that gives an expression.
 template <class... T>
@@ -75,6 +77,9 @@ concept real_array = array_like<E> && real_number<value_t<E>>;
 
 template <class E>
 concept integer_array = array_like<E> && integer_number<value_t<E>>;
+
+template <class E>
+concept vec_array = array_like<E> && is_vec<value_t<E>>;
 
 struct access {
   template <class Expression>

@@ -1,8 +1,8 @@
-// A direct function's read-only window on an array. Every access is checked, on a GPU too.
+// A function's read-only window on an array. Every access is checked, on a GPU too.
 #pragma once
 
 #include "dotcast/dsl/array/selectors.hpp"
-#include "dotcast/runtime/core/tuple.hpp"
+#include "dotcast/dsl/ir/parts.hpp"
 #include "dotcast/runtime/device/fault.hpp"
 
 namespace dotcast {
@@ -28,12 +28,6 @@ struct window {
   /// The element of the result that this window serves.
   index element = 0;
 };
-
-template <class X>
-DOTCAST_INLINE X serving(X x, [[maybe_unused]] index element) {
-  if constexpr (is_span<X>) x.window_.element = element;
-  return x;
-}
 
 }  // namespace detail
 
@@ -94,8 +88,7 @@ class span {
   DOTCAST_INLINE iterator end() const { return {*this, size()}; }
 
  private:
-  template <class X>
-  friend DOTCAST_HOST_DEVICE X detail::serving(X, index);
+  friend detail::compound<span>;
 
   /// After a fault on a GPU, this reads harmless memory instead. A slice keeps its length even
   /// then, so that the compiler can drop the checks of a slice of constant length.

@@ -42,6 +42,22 @@ constexpr auto shifted(const A& a, int before) {
   return selected<NewRank>(a, choices);
 }
 
+/// An array of vecs as one of their numbers, with one more axis.
+template <class T, int Rank>
+auto numbers_of(const array<T, Rank>& a) {
+  using number = typename T::value_type;
+  const layout<Rank>& outer = access::positions(a);
+  layout<Rank + 1> all{.offset = outer.offset * T::size()};
+  all.shape.fill(T::size());
+  all.strides.fill(1);
+  for (std::size_t axis = 0; axis != Rank; ++axis) {
+    all.shape[axis] = outer.shape[axis];
+    all.strides[axis] = outer.strides[axis] * T::size();
+  }
+  return make_array<std::conditional_t<std::is_const_v<T>, const number, number>>(
+      access::storage(a), all);
+}
+
 }  // namespace detail
 
 /// A vector laid along `Axis`, with 1 for the axes before it.

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "dotcast/dsl/codegen/evaluate.hpp"
+#include "dotcast/dsl/codegen/element_function.hpp"
 #include "dotcast/runtime/cpu/vector_forms.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 

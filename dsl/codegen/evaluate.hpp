@@ -8,8 +8,13 @@
 #include "dotcast/dsl/ir/parts.hpp"
 #include "dotcast/dsl/ir/program.hpp"
 #include "dotcast/runtime/device/fault.hpp"
+#include "dotcast/runtime/math/distributions.hpp"
+#include "dotcast/runtime/plan/fused.hpp"
 
 namespace dotcast::detail {
+
+/// The parameters of a loop's blocks, which have none.
+struct in_loop {};
 
 /// The records that a program reads. Its callees are direct functions, and tables to read from.
 template <class Inputs, class Parameters, class Callees>
@@ -18,6 +23,16 @@ struct environment {
   const Parameters& parameters;
   const Callees& callees;
   first_fault& faults;
+
+  /// A loop raises at once: to carry a fault's details along would cost more than most bodies.
+  DOTCAST_INLINE void report(const fault& found) const {
+    if constexpr (std::is_same_v<Parameters, in_loop>) {
+      raise(found);
+      faults.kept.kind = found.kind;
+    } else {
+      faults.note(found);
+    }
+  }
 };
 
 /// The value of the `K`-th argument in the chain that starts at `Head`.
@@ -28,7 +43,31 @@ inline constexpr value_id argument_id = [] {
   return Program::code[link].operands[0];
 }();
 
-template <class Step, class Environment>
+template <class Program, value_id Head>
+inline constexpr std::size_t argument_count = [] {
+  std::size_t count = 0;
+  for (value_id link = Head; link != no_value; link = Program::code[link].operands[1]) ++count;
+  return count;
+}();
+
+template <class Program, value_id Head, std::size_t... K>
+id_list<argument_id<Program, Head, K>...> list_arguments(std::index_sequence<K...>);
+
+template <class Program, value_id Head>
+using arguments_of = decltype(list_arguments<Program, Head>(
+    std::make_index_sequence<argument_count<Program, Head>>{}));
+
+/// A record of `Register<T>` for each result of a program, of type T.
+template <class Program, template <class> class Register, class Results = typename Program::results>
+struct result_registers;
+
+template <class Program, template <class> class Register, value_id... Ids>
+struct result_registers<Program, Register, id_list<Ids...>> {
+  using type = record<Register<type_of<Program::code[Ids].type>>...>;
+};
+
+/// `Context` is the environment; for a loop, the program.
+template <class Step, class Context>
 struct register_of;
 
 template <op Code, dtype Type, value_id A, value_id B, value_id C, value_id Guard,
@@ -36,6 +75,11 @@ template <op Code, dtype Type, value_id A, value_id B, value_id C, value_id Guar
 struct register_of<step<Code, Type, A, B, C, Guard, Bits>, Environment> {
   using type = type_of<Type>;
 };
+
+/// A loop's register holds its states.
+template <value_id A, value_id Guard, std::uint64_t Bits, class Program>
+struct register_of<step<op::loop, dtype::boolean, A, no_value, no_value, Guard, Bits>, Program>
+    : result_registers<typename Program::template block<Bits + 1>, std::type_identity_t> {};
 
 /// A struct's type is that of the leaf that it comes from.
 template <op Code, value_id A, value_id B, value_id C, value_id Guard, std::uint64_t Bits,
@@ -66,23 +110,53 @@ struct registers_of : record<T...> {
   using program = Program;
 };
 
-template <value_id Head, class Callee, class Registers, std::size_t... K>
-DOTCAST_INLINE auto run_call(const Callee& callee, const Registers& registers,
-                             std::index_sequence<K...>) {
-  return callee(assemble<typename Callee::arguments>(
-      pick_registers(id_list<argument_id<typename Registers::program, Head, K>...>{}, registers)));
+template <value_id Head, class Registers>
+DOTCAST_INLINE auto pick_arguments(const Registers& registers) {
+  return pick_registers(arguments_of<typename Registers::program, Head>{}, registers);
 }
 
-/// Only a call gets all the registers. A step whose name held the whole program could not be
-/// shared with other programs, and would make compile time cubic in their length.
-template <bool IsCall, class Registers>
-DOTCAST_INLINE auto if_call(const Registers& registers) {
-  if constexpr (IsCall) {
+/// A record of the program's results.
+template <class Program, class Inputs, class Parameters, class Callees>
+DOTCAST_INLINE auto run_program(const Inputs& inputs, const Parameters& parameters,
+                                const Callees& callees, first_fault& faults);
+
+/// `inputs` starts with the states. A fault ends the loop, which might never end from a wrong
+/// value.
+template <class Condition, class Next, class Inputs, class Environment, std::size_t... I,
+          class... T>
+DOTCAST_INLINE void iterate(Inputs inputs, fields<std::index_sequence<I...>, T...>& states,
+                            const Environment& given) {
+  while (given.faults.kept.kind == fault_kind::none &&
+         at<0>(run_program<Condition>(inputs, in_loop{}, given.callees, given.faults))) {
+    const auto next = run_program<Next>(inputs, in_loop{}, given.callees, given.faults);
+    ((at<I>(inputs) = at<I>(next)), ...);
+  }
+  ((at<I>(states) = at<I>(inputs)), ...);
+}
+
+/// Only a call or a loop gets all the registers. A step whose name held the whole program could not
+/// be shared with other programs, and would make compile time cubic in their length.
+template <op Code, class Registers>
+DOTCAST_INLINE auto if_needed(const Registers& registers) {
+  if constexpr (Code == op::call || Code == op::loop) {
     return &registers;
   } else {
     return nullptr;
   }
 }
+
+/// Memory as a table, whose offsets are addresses. `Bits` are those of a fetch.
+template <std::uint64_t Bits>
+struct memory_table {
+  using element = type_of<static_cast<dtype>(leaf_of(Bits))>;
+
+  DOTCAST_INLINE element operator()(std::uint64_t address) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a program has no pointers.
+    const auto* from =
+        reinterpret_cast<const DOTCAST_HOST_OR_DEVICE(element, word_t<sizeof(element)>)*>(address);
+    return bits_as<element>(DOTCAST_HOST_OR_DEVICE(*from, __ldg(from)));
+  }
+};
 
 template <class T, std::uint64_t Bits>
 DOTCAST_INLINE T constant_in_register() {
@@ -114,12 +188,19 @@ DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, T& out, con
     const auto& callee = at<leaf_of(Bits)>(given.callees);
     using arguments = typename std::remove_cvref_t<decltype(callee)>::arguments;
     given.faults.raise_any();  // The callee may never return from a bad index's 0.
-    out = run_call<A>(callee, *all, std::make_index_sequence<part_count<arguments>>{});
+    out = callee(assemble<arguments>(pick_arguments<A>(*all)));
   }
+  else if constexpr (Code == op::loop) {
+    using whole = typename std::remove_pointer_t<Registers>::program;
+    iterate<typename whole::template block<Bits>, typename whole::template block<Bits + 1>>(pick_arguments<A>(*all), out, given);
+  }
+  else if constexpr (Code == op::outcome) out = at<part_of(Bits)>(x);
+  else if constexpr (Code == op::fetch) out = y ? static_cast<T>(memory_table<Bits>{}(x)) : T{};
+  else if constexpr (op_has<Code, op_trait::draws>) out = draw_pair<Code, T>(x, y, z)[leaf_of(Bits)];
   else if constexpr (Code == op::part) out = static_cast<T>(part_at<part_of(Bits)>(x));
   else if constexpr (Code == op::read) out = y ? static_cast<T>(part_at<part_of(Bits)>(at<leaf_of(Bits)>(given.callees)(x))) : T{};
-  else if constexpr (Code == op::raise && A == no_value) given.faults.note({static_cast<fault_kind>(Bits)});
-  else if constexpr (Code == op::raise) given.faults.note({static_cast<fault_kind>(Bits), x, 0, y, z});
+  else if constexpr (Code == op::raise && A == no_value) given.report({static_cast<fault_kind>(Bits)});
+  else if constexpr (Code == op::raise) given.report({static_cast<fault_kind>(Bits), x, 0, y, z});
   else if constexpr (Code == op::select) out = x ? y : z;
   else if constexpr (Code == op::convert) out = convert_number<T>(x);
   else if constexpr (B == no_value) out = apply_op<Code, fast>(x);
@@ -131,25 +212,27 @@ DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, T& out, con
 template <value_id Id>
 inline constexpr std::size_t or_first = Id == no_value ? 0 : Id;
 
-template <class Results, op... Code, dtype... Type, value_id... A, value_id... B, value_id... C,
-          value_id... Guard, std::uint64_t... Bits, class Environment, std::size_t... I>
-DOTCAST_INLINE auto run_steps(program<Results, step<Code, Type, A, B, C, Guard, Bits>...> whole,
-                              [[maybe_unused]] const Environment& given,
-                              std::index_sequence<I...>) {
+template <class Results, class Blocks, op... Code, dtype... Type, value_id... A, value_id... B,
+          value_id... C, value_id... Guard, std::uint64_t... Bits, class Environment,
+          std::size_t... I>
+DOTCAST_INLINE auto run_steps(
+    program<Results, Blocks, step<Code, Type, A, B, C, Guard, Bits>...> whole,
+    [[maybe_unused]] const Environment& given, std::index_sequence<I...>) {
   registers_of<decltype(whole),
-               typename register_of<step<Code, Type, A, B, C, Guard, Bits>, Environment>::type...>
+               typename register_of<
+                   step<Code, Type, A, B, C, Guard, Bits>,
+                   std::conditional_t<Code == op::loop, decltype(whole), Environment>>::type...>
       r{};
   // An array rather than a fold, which clang limits to 256 terms.
   [[maybe_unused]] const bool in_order[] = {
       true, (run_step(step<Code, Type, A, B, C, Guard, Bits>{}, at<I>(r), at<or_first<A>>(r),
                       at<or_first<B>>(r), at<or_first<C>>(r), at<or_first<Guard>>(r),
-                      if_call < Code == op::call > (r), given),
+                      if_needed<Code>(r), given),
              true)...};
 
   return pick_registers(Results{}, r);
 }
 
-/// A record of the program's results.
 template <class Program, class Inputs, class Parameters, class Callees>
 DOTCAST_INLINE auto run_program(const Inputs& inputs, const Parameters& parameters,
                                 const Callees& callees, first_fault& faults) {
@@ -157,60 +240,5 @@ DOTCAST_INLINE auto run_program(const Inputs& inputs, const Parameters& paramete
                    environment<Inputs, Parameters, Callees>{inputs, parameters, callees, faults},
                    std::make_index_sequence<Program::length>{});
 }
-
-/// A number for T, or 0 if T is not the only type that its dtype stands for.
-template <class T>
-inline constexpr std::uint64_t type_number = [] {
-  if constexpr (plain_real<real_t<T>>) {
-    constexpr dtype real = dtype_of<real_t<T>>;
-    return std::is_same_v<real_t<T>, type_of<real>> ? 1 + 2 * static_cast<int>(real) + is_complex<T>
-                                                    : 0;
-  } else {
-    return 0;
-  }
-}();
-
-/// Tells all that the type of an element function depends on, or is 0.
-template <class Program, class Inputs, class Outputs, class Callees>
-inline constexpr std::uint64_t fingerprint_of = 0;
-
-template <class Program, class Indices, class... In, class... Out>
-inline constexpr std::uint64_t
-    fingerprint_of<Program, fields<Indices, In...>, tuple<Out...>, record<>> = [] {
-      const std::uint64_t types[] = {sizeof...(In) + 1, type_number<In>..., type_number<Out>...};
-      std::uint64_t hash = Program::is_opaque ? 0 : Program::fingerprint;
-      for (const std::uint64_t type : types) hash = hash == 0 || type == 0 ? 0 : mixed(hash, type);
-      return hash;
-    }();
-
-/// A program with its run-time values: the function that a kernel applies to each element.
-template <class Program, class Inputs, class Outputs, class Parameters, class Callees>
-struct element_function {
-  using body = Program;
-  using inputs = Inputs;
-  using outputs = Outputs;
-  static constexpr int cost = Program::cost;
-  static constexpr int length = Program::length;
-  static constexpr bool has_effects = Program::has_effects;
-  static constexpr bool is_identity = length == 1 && Program::code[0].code == op::load &&
-                                      field_count<Inputs> == 1 &&
-                                      std::is_base_of_v<Inputs, Outputs>;
-
-  static constexpr std::uint64_t fingerprint = fingerprint_of<Program, Inputs, Outputs, Callees>;
-
-  Parameters parameters;
-  Callees callees;
-
-  DOTCAST_INLINE Outputs operator()(const Inputs& elements, first_fault& faults) const {
-    return assemble<Outputs>(run_program<Program>(elements, parameters, callees, faults));
-  }
-
-  DOTCAST_INLINE Outputs operator()(const Inputs& elements) const {
-    first_fault faults;
-    const Outputs results = (*this)(elements, faults);
-    faults.raise_any();
-    return results;
-  }
-};
 
 }  // namespace dotcast::detail

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "dotcast/dsl/codegen/vector_steps.hpp"
+#include "dotcast/dsl/codegen/masked_evaluate.hpp"
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 
@@ -29,7 +29,8 @@ inline void run_kernel(const kernel_call& call, const block_memory& block, void*
       results,
       count,
       static_cast<const bool*>(block.at(call.reads[3])),
-      {to_prefetch(0), to_prefetch(1), to_prefetch(2)}};
+      {to_prefetch(0), to_prefetch(1), to_prefetch(2)},
+      call.bits};
   active_kernels().math[static_cast<int>(call.code)][call.is_double ? 1 : 0](arguments);
 }
 
@@ -61,13 +62,9 @@ struct vector_plan {
   template <int Stage>
   static constexpr auto steps = steps_of_stage<Program>(stages, compound_inputs, Stage);
 
-  static constexpr int widest = [] {
-    int bytes = 4;
-    for (const instruction& step : Program::code) {
-      if (bytes_of(step.type) > bytes) bytes = bytes_of(step.type);
-    }
-    return bytes;
-  }();
+  struct results {
+    static constexpr const auto& items = steps<stages.last_stage>.results;
+  };
 };
 
 template <class Function, int VectorBytes, class Inputs = typename Function::inputs,
@@ -81,21 +78,42 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
                       tuple<Out...>, std::index_sequence<O...>> {
   using body = typename Function::body;
   using plan = vector_plan<body, is_compound<In>...>;
-  static constexpr int lane_count = VectorBytes / plan::widest;
-  using mask = signed_of_size<plan::widest>;
+  static constexpr int lane_count = VectorBytes / body::widest;
+  using mask = signed_of_size<body::widest>;
 
   using environment = vector_environment<typename Function::inputs, decltype(Function::parameters),
                                          decltype(Function::callees)>;
 
-  template <class T, int First, class Registers, int... Part>
+  /// `Results::items` tells where in `r` the results are.
+  template <class Results, class T, int First, class Registers, int... Part>
   DOTCAST_VECTOR_PART static void store_result(const Registers& r, void* to, int first,
                                                std::integer_sequence<int, Part...>) {
-    constexpr const auto& results = plan::template steps<plan::stages.last_stage>.results;
     if constexpr (is_compound<T>) {
       store_parts(static_cast<T*>(to) + first, std::make_index_sequence<lane_count>{},
-                  at<results[First + Part]>(r)...);
+                  at<Results::items[First + Part]>(r)...);
     } else {
-      at<results[First]>(r).store(to, first);
+      at<Results::items[First]>(r).store(to, first);
+    }
+  }
+
+  template <class Results, class Registers>
+  DOTCAST_VECTOR_PART static void store_results(const Registers& r, void* const* outputs,
+                                                int first) {
+    (store_result<Results, Out, parts_before<O, Out...>>(
+         r, outputs[O], first, std::make_integer_sequence<int, part_count<Out>>{}),
+     ...);
+  }
+
+  DOTCAST_VECTOR_PART static void run_with_loops(const block_memory& block,
+                                                 const environment& given, void* const* outputs,
+                                                 int count) {
+    using flags = lanes<bool, lane_count, mask>;
+    flags all;
+    all.fill(true);
+    for (int first = 0; first < count; first += lane_count) {
+      typename masked_program<body, flags>::registers r;
+      masked_program<body, flags>::run(r, from_block<flags, environment>{all, given, block, first});
+      store_results<typename body::results>(r, outputs, first);
     }
   }
 
@@ -113,11 +131,8 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
                at<steps.loop[L].operands[2]>(r), at<steps.loop[L].operands[3]>(r),
                std::integral_constant<int, steps.loop[L].buffer>::value, block, given, first),
            true)...};
-      if constexpr (Stage == plan::stages.last_stage) {
-        (store_result<Out, parts_before<O, Out...>>(
-             r, outputs[O], first, std::make_integer_sequence<int, part_count<Out>>{}),
-         ...);
-      }
+      if constexpr (Stage == plan::stages.last_stage)
+        store_results<typename plan::results>(r, outputs, first);
       // With much to do for each vector, the CPU does not look far enough ahead by itself.
       if constexpr (plan::stages.kernel_count == 0 && body::cost >= 4) {
         constexpr int ahead = 2 * block_size;
@@ -152,7 +167,7 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
                                       [[maybe_unused]] const run_input* in, void* const* out,
                                       index total, std::integer_sequence<int, Stage...>) {
     const environment given{function.parameters, function.callees};
-    constexpr int buffer_bytes = block_size * plan::widest;
+    constexpr int buffer_bytes = block_size * body::widest;
     alignas(64) std::byte buffers[(plan::stages.buffer_count + 1) * buffer_bytes];
     [[maybe_unused]] record<as_computed<In>...> readers;
     record<as_computed<Out>...> writers;
@@ -164,11 +179,15 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
       void* const outputs[] = {at<O>(writers).target(static_cast<Out*>(out[O]) + first)...};
       const void* const next[] = {in[I].template from<In>(first + count)...,
                                   static_cast<Out*>(out[O]) + first + count...};
-      const upcoming_blocks upcoming{next, sizeof...(In) + sizeof...(Out),
-                                     plan::stages.kernel_count};
-      [[maybe_unused]] const bool in_order[] = {
-          (run_stage<Stage>({inputs, buffers, buffer_bytes}, given, outputs, upcoming, count),
-           true)...};
+      [[maybe_unused]] const upcoming_blocks upcoming{next, sizeof...(In) + sizeof...(Out),
+                                                      plan::stages.kernel_count};
+      if constexpr (body::has_loops) {
+        run_with_loops({inputs, buffers, buffer_bytes}, given, outputs, count);
+      } else {
+        [[maybe_unused]] const bool in_order[] = {
+            (run_stage<Stage>({inputs, buffers, buffer_bytes}, given, outputs, upcoming, count),
+             true)...};
+      }
       (at<O>(writers).write(static_cast<Out*>(out[O]) + first, count), ...);
     }
   }

@@ -95,6 +95,14 @@ constexpr auto make_schedule(const bool* compound_inputs) {
 
 enum class action { reload, load_part, approximate, unary, other };
 
+/// For a step that is inlined.
+constexpr action action_for(const instruction& step, bool loads_part) {
+  return loads_part                            ? action::load_part
+         : has(step.code, op_trait::primitive) ? action::approximate
+         : step.operands[1] == no_value        ? action::unary
+                                               : action::other;
+}
+
 /// A step of a stage's loop. Operands are positions in that loop.
 struct loop_step {
   action does;
@@ -114,6 +122,7 @@ struct place {
 struct kernel_call {
   op code;
   bool is_double;
+  std::uint64_t bits;
   place reads[4];
   int buffer;
   /// How many calls the program has before this one.
@@ -139,7 +148,7 @@ constexpr pack<kernel_call, Count> first_of(const kernel_call* calls) {
 template <class Schedule>
 constexpr kernel_call call_for(const instruction* code, const Schedule& plan, value_id position) {
   const instruction& step = code[position];
-  kernel_call call{step.code, step.type == dtype::f64, {}, plan.buffer[position], 0};
+  kernel_call call{step.code, step.type == dtype::f64, step.bits, {}, plan.buffer[position], 0};
   for (value_id i = 0; i < position; ++i) call.number += needs_kernel(code[i]) ? 1 : 0;
   for (int k = 0; k < 4; ++k) {
     const value_id read = reads_of(step)[k];
@@ -162,14 +171,7 @@ constexpr auto steps_of_stage(const Schedule& plan, const bool* compound_inputs,
       return;
     }
     const bool is_part = step.code == op::load && !is_in_memory(step, compound_inputs);
-    added = {is_part                               ? action::load_part
-             : has(step.code, op_trait::primitive) ? action::approximate
-             : step.operands[1] == no_value        ? action::unary
-                                                   : action::other,
-             step.code,
-             step.type,
-             step.bits,
-             {},
+    added = {action_for(step, is_part),          step.code, step.type, step.bits, {},
              is_due ? plan.buffer[i] : no_buffer};
     for (int k = 0; k < 4; ++k) {
       const value_id read = reads_of(step)[k];

@@ -90,6 +90,7 @@ DOTCAST_VECTOR_PART void run_lanes(Out& out, const X& x, const Y& y, const Z& z,
   else if constexpr (Code == op::constant) out.fill(constant_value<typename Out::element, Bits>);
   else if constexpr (Code == op::parameter) out.fill(at<leaf>(given.parameters));
   else if constexpr (Code == op::read) read_lanes<part_of(Bits)>(out, at<leaf>(given.callees), x, y, each_lane);
+  else if constexpr (Code == op::fetch) read_lanes<0>(out, memory_table<Bits>{}, x, y, each_lane);
   else if constexpr (Code == op::raise && Action == action::unary) raise_in_lanes(each_lane, static_cast<fault_kind>(Bits), guard);
   else if constexpr (Code == op::raise) raise_in_lanes(each_lane, static_cast<fault_kind>(Bits), guard, x, y, z);
   else if constexpr (Code == op::select) blend(out, x.v, y, z);

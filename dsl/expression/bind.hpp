@@ -1,6 +1,7 @@
 // Binds a function of any kind to the types of its arguments, or refuses it.
 #pragma once
 
+#include "dotcast/dsl/expression/captured_loops.hpp"
 #include "dotcast/dsl/expression/expression.hpp"
 #include "dotcast/dsl/expression/functions.hpp"
 #include "dotcast/dsl/trace/kinds.hpp"
@@ -14,13 +15,6 @@ struct lifted;
 
 template <class Pass, class F>
 inline constexpr function_kind kind_of<lifted<Pass, F>> = kind_of<F>;
-
-struct make_tuple_of {
-  template <class... X>
-  constexpr tuple<X...> operator()(const X&... x) const {
-    return tuple<X...>(x...);
-  }
-};
 
 /// Takes the place of a function that a static_assert has refused, so that no more errors follow.
 struct refusal {
@@ -42,9 +36,16 @@ auto body_of(const Result& result) {
 }
 
 template <class... X, class F, std::size_t... I>
-auto bind_captured(F f, std::index_sequence<I...>) {
-  auto body =
-      body_of(f(make_expression(placeholder<F, parts_before<I, X...>, X>{}, shape_t<0>{})...));
+auto captured_body(F f, std::index_sequence<I...>) {
+  return body_of(f(make_expression(placeholder<F, parts_before<I, X...>, X>{}, shape_t<0>{})...));
+}
+
+template <class... X, class F>
+auto bind_captured(const F& f) {
+  constexpr std::index_sequence_for<X...> numbers;
+  auto body = captured_body<X...>(f, numbers);
+  if constexpr (decltype(body)::counts.loops > 0)
+    check_loop_bodies(body, [&] { return captured_body<X...>(f, numbers); });
   static_assert(
       decltype(body)::counts.arrays == 0,
       "dotcast: a lifted function may capture scalars only. Pass the array as an argument.");
@@ -67,6 +68,10 @@ auto bind_direct(const F& f) {
   }
 }
 
+/// Whether X has members that a placeholder cannot have.
+template <class X>
+concept has_members = !(number<X> || is_vec<X> || is_tuple<X>);
+
 /// The part of a tree that `f` becomes, for arguments of the traced types X.
 template <class... X, class F>
 constexpr auto bind(const F& f) {
@@ -75,17 +80,21 @@ constexpr auto bind(const F& f) {
                 "dotcast: only a generic lambda can be lifted as it stands, not a function pointer "
                 "or a lambda with typed parameters. Write [](auto x) { ... }; or mark it for the "
                 "device, as [] DOTCAST_HD (float x) { ... } or with DOTCAST_FN.");
-  constexpr bool takes_structs = (is_opaque<X> || ...);
-  static_assert(
-      kind == function_kind::direct || kind == function_kind::refused || !takes_structs,
-      "dotcast: only a direct function can take structs or spans. Write it as a DOTCAST_FN.");
+  constexpr bool takes_opaque = kind == function_kind::traced && (is_opaque<X> || ...);
+  static_assert(!takes_opaque,
+                "dotcast: only a direct function can take this struct. Make it an aggregate "
+                "template of one number type, with no padding, or write a DOTCAST_FN.");
+  constexpr bool takes_members = kind == function_kind::captured && (has_members<X> || ...);
+  static_assert(!takes_members,
+                "dotcast: a lambda with captures cannot take structs, spans or streams. Pass its "
+                "captures as arguments instead.");
   if constexpr (kind == function_kind::direct) {
     return bind_direct<X...>(f);
-  } else if constexpr (kind == function_kind::refused || takes_structs) {
+  } else if constexpr (kind == function_kind::refused || takes_opaque || takes_members) {
     return formula_function<refusal>{};
   } else if constexpr (kind == function_kind::captured) {
-    return bind_captured<X...>(f, std::index_sequence_for<X...>{});
-  } else if constexpr (std::is_invocable_v<F&, X...>) {
+    return bind_captured<X...>(f);
+  } else if constexpr (std::is_invocable_v<F&, presented_t<X>...>) {
     return traced_function<F>{};
   } else {
     static_assert(never<F>,
@@ -104,16 +113,6 @@ constexpr auto bind(const lifted<Pass, F>& f) {
   } else {
     return passed_function<Pass, decltype(inner)>{{{std::move(inner)}}};
   }
-}
-
-template <class F>
-const F& without_lift(const F& f) {
-  return f;
-}
-
-template <class F>
-const auto& without_lift(const lifted<no_pass, F>& f) {
-  return without_lift(f.function);
 }
 
 }  // namespace dotcast::detail

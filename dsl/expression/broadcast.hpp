@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "dotcast/dsl/array/span.hpp"
+#include "dotcast/dsl/array/traced_span.hpp"
 #include "dotcast/dsl/expression/bind.hpp"
 
 namespace dotcast {
@@ -39,19 +39,31 @@ constexpr auto broadcast_formula(X&&... x) {
   return broadcasted(formula_function<F>{}, std::forward<X>(x)...);
 }
 
+template <class Inner, class Position, class... X>
+struct served_result {
+  using type = typename Inner::template result<X...>;
+};
+
 /// Tells each span which element it serves, for the sake of its error messages.
-template <class F>
-struct with_position {
-  F function;
+template <class Inner>
+struct serving_function {
+  record<Inner> children;
+
+  static constexpr leaf_counts counts = Inner::counts;
 
   template <class... X>
-  DOTCAST_INLINE auto operator()(index position, const X&... x) const -> decltype(function(x...)) {
-    return function(serving(x, position)...);
+  using result = typename served_result<Inner, X...>::type;
+
+  template <class... X>
+  static constexpr auto trace(lowering place, const traced<index>& position, const X&... x) {
+    return Inner::trace(place, serving(x, position)...);
   }
 };
 
-template <class F>
-inline constexpr function_kind kind_of<with_position<F>> = kind_of<F>;
+template <class Inner>
+constexpr serving_function<Inner> with_position(Inner inner) {
+  return {{{std::move(inner)}}};
+}
 
 }  // namespace detail
 
@@ -66,11 +78,11 @@ constexpr auto broadcast(const F& f, X&&... x) {
   if constexpr (!are_operands) {
     return broadcast_formula<refusal>(0);
   } else if constexpr ((is_span<element_t<typename tree_t<X>::result>> || ...)) {
-    const auto& plain = without_lift(f);
-    auto positions = generated("broadcast", position_reader<index>{}, combined_shape(x...));
-    return broadcasted(detail::bind<traced<index>, typename tree_t<X>::result...>(
-                           with_position<std::decay_t<decltype(plain)>>{plain}),
-                       std::move(positions), std::forward<X>(x)...);
+    const auto shape =
+        shape_at_run_time<std::max({rank_of<X>...})>([&] { return combined_shape(x...); });
+    return broadcasted(with_position(detail::bind<argument_t<tree_t<X>, tree_t<X>...>...>(f)),
+                       generated("broadcast", position_reader<index>{}, shape),
+                       std::forward<X>(x)...);
   } else {
     return broadcasted(detail::bind<argument_t<tree_t<X>, tree_t<X>...>...>(f),
                        std::forward<X>(x)...);

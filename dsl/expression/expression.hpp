@@ -4,6 +4,7 @@
 #include <iosfwd>
 
 #include "dotcast/dsl/array/array.hpp"
+#include "dotcast/dsl/expression/functions.hpp"
 #include "dotcast/dsl/expression/operands.hpp"
 
 namespace dotcast {
@@ -19,13 +20,28 @@ auto evaluate_on(const E& e, device where);
 template <class Sealed, int Rank>
 class [[nodiscard]] expression {
   using tree = typename Sealed::tree;
+  static constexpr bool stands_for_vec =
+      tree::has_placeholders && detail::is_vec<typename tree::result>;
 
  public:
   using value_type = detail::element_t<typename tree::result>;
   static constexpr int rank = Rank;
 
   constexpr const detail::shape_t<Rank>& shape() const { return shape_; }
-  constexpr index size() const { return detail::size_of(shape_); }
+  constexpr index size() const {
+    if constexpr (stands_for_vec) return value_type::size();
+    return detail::size_of(shape_);
+  }
+
+  /// A component of a vec, in a lambda with captures.
+  template <detail::broadcastable Index>
+    requires stands_for_vec
+  auto operator[](const Index& i) const {
+    return detail::make_expression(
+        detail::make_node(detail::formula_function<detail::take_component>{}, tree_,
+                          detail::tree_of(i)),
+        shape_);
+  }
 
   /// A view, as of an array.
   template <class... Selectors>
@@ -57,7 +73,9 @@ class [[nodiscard]] expression {
                   "dc::any_of(a < b), or dc::where(condition, x, y).");
     static_assert(detail::never<Bool> || !tree::has_placeholders,
                   "dotcast: a lambda with captures cannot branch on its arguments. Write "
-                  "dc::where(condition, x, y), or pass the captures as arguments instead.");
+                  "dc::where(condition, x, y), or pass the captures as arguments instead. If it "
+                  "captures only other lambdas, declare those `static constexpr` and drop the "
+                  "capture.");
     return false;
   }
 

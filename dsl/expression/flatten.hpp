@@ -4,6 +4,7 @@
 #include <array>
 
 #include "dotcast/dsl/codegen/cpu_function.hpp"
+#include "dotcast/dsl/expression/functions.hpp"
 #include "dotcast/dsl/expression/operands.hpp"
 #include "dotcast/dsl/transform/freeze.hpp"
 #include "dotcast/runtime/cpu/generate.hpp"
@@ -18,7 +19,7 @@ using outputs_t = typename outputs_of<element_t<typename Tree::result>>::type;
 template <class T, class X>
 constexpr auto stored(const X& x) {
   constexpr bool are_numbers = number<T> && number<X>;
-  static_assert(are_numbers || std::is_same_v<T, element_t<X>>,
+  static_assert(are_numbers || of_one_form<T, X> || std::is_same_v<T, element_t<X>>,
                 "dotcast: the result's type does not convert to the destination's.");
   static_assert(!are_numbers || is_complex<T> || !is_complex<X>,
                 "dotcast: a real array cannot hold a complex result. Take real(z) or abs(z).");
@@ -31,14 +32,12 @@ constexpr auto stored(const X& x) {
     return x;  // The store itself rounds.
   } else if constexpr (real_number<T> && real_number<X>) {
     return store_as<T>(x);
+  } else if constexpr (of_one_form<T, X>) {
+    return map_parts<traced_t<T>>([](const auto& part) { return stored<number_in_t<T>>(part); }, x);
   } else {
     return x;
   }
 }
-
-struct no_scope {
-  const value_id* arguments = nullptr;
-};
 
 template <class Tree, class Outputs>
 struct recording;

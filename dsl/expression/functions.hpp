@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dotcast/dsl/expression/tree.hpp"
+#include "dotcast/dsl/ir/loops.hpp"
 #include "dotcast/dsl/trace/explore.hpp"
 
 namespace dotcast::detail {
@@ -13,7 +14,7 @@ namespace dotcast::detail {
 template <class F>
 struct formula_function : no_leaves {
   template <class... X>
-  using result = traced_result_t<F, X...>;
+  using result = decltype(as_traced(std::declval<F&>()(std::declval<X>()...)));
 
   template <class... X>
   static constexpr result<X...> trace(lowering /*place*/, const X&... x) {
@@ -32,10 +33,44 @@ struct traced_function : no_leaves {
   }
 };
 
-/// The arguments of the captured function `Owner`, while its body is lowered.
-template <class Owner>
+struct make_tuple_of {
+  template <class... X>
+  constexpr tuple<X...> operator()(const X&... x) const {
+    return tuple<X...>(x...);
+  }
+};
+
+template <std::size_t Member>
+struct take_member {
+  constexpr auto operator()(const auto& whole) const { return at<Member>(whole); }
+};
+
+struct take_component {
+  constexpr auto operator()(const auto& v, const auto& i) const { return v[i]; }
+};
+
+struct no_scope {
+  template <class Wanted>
+  static constexpr bool has = false;
+};
+
+/// The arguments of a captured function, or the states of a loop in one, while its body is lowered.
+template <class Owner, class Outer = no_scope>
 struct scope_of {
   const value_id* arguments;
+  Outer outer;
+
+  template <class Wanted>
+  static constexpr bool has = std::is_same_v<Wanted, Owner> || Outer::template has<Wanted>;
+
+  template <class Wanted>
+  constexpr const value_id* arguments_of() const {
+    if constexpr (std::is_same_v<Wanted, Owner>) {
+      return arguments;
+    } else {
+      return outer.template arguments_of<Wanted>();
+    }
+  }
 };
 
 /// What a captured function is called with. Its result is then a tree over these.
@@ -46,10 +81,14 @@ struct placeholder : no_leaves {
 
   template <class Scope>
   static constexpr result lower(lowering place, Scope scope) {
-    static_assert(std::is_same_v<Scope, scope_of<Owner>>,
+    static_assert(Scope::template has<Owner>,
                   "dotcast: an argument of a captured function was used outside it, or captured "
                   "by another lifted function. Pass it to that function as an argument.");
-    return from_ids<result>(*place.program, scope.arguments + FirstPart);
+    if constexpr (Scope::template has<Owner>) {
+      return from_ids<result>(*place.program, scope.template arguments_of<Owner>() + FirstPart);
+    } else {
+      return {};
+    }
   }
 };
 
@@ -65,7 +104,7 @@ struct captured_function {
   template <class... X>
   static constexpr result<X...> trace(lowering place, const X&... x) {
     const value_ids arguments = ids_of(*place.program, x...);
-    return Body::lower(place, scope_of<Owner>{arguments.begin()});
+    return Body::lower(place, scope_of<Owner>{arguments.begin(), {}});
   }
 };
 
@@ -100,14 +139,13 @@ struct direct_function {
   template <class... X>
   static constexpr result<X...> trace(lowering place, const X&... x) {
     tape& program = *place.program;
-    value_ids arguments = ids_of(program, x...);
-    value_id chain = no_value;
-    while (arguments.size() > 0)
-      chain = program.emit(op::argument, dtype::boolean, arguments.pop(), chain);
-    const value call =
-        source_reader{&program, op::call, place.next.callees, chain}(0, dtype::object);
-    return from_parts<result<X...>>(
-        source_reader{&program, op::part, place.next.callees, call.position});
+    const value_id chain = chain_of(program, ids_of(program, x...));
+    const value_id call = program.emit(program.pinned({op::call,
+                                                       dtype::object,
+                                                       {chain, no_value, no_value},
+                                                       no_value,
+                                                       source(place.next.callees)}));
+    return from_parts<result<X...>>(source_reader{&program, op::part, place.next.callees, call});
   }
 };
 

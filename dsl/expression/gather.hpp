@@ -14,7 +14,7 @@ struct checked_index {
   constexpr auto operator()(const Wanted& wanted, const traced<index>& extent,
                             const traced<index>& position) const {
     const traced<index> wide(wanted);
-    return tuple(wide, record_as<traced<bool>>(op::check_index, wide, extent, position));
+    return tuple(wide, is_within(fault_kind::gather, wide, extent, position));
   }
 };
 

@@ -79,6 +79,15 @@ constexpr shape_view broadcast_shape_of(const X& x) {
   }
 }
 
+/// `find()`, or while the compiler traces a fused function, a shape with many divisors.
+template <int Rank, class Find>
+constexpr shape_t<Rank> shape_at_run_time(const Find& find) {
+  if (!std::is_constant_evaluated()) return find();
+  shape_t<Rank> made_up{};
+  made_up.fill(60);
+  return made_up;
+}
+
 /// An expression that reads `reader` at 0, 1, 2, ... in row-major order.
 template <class Reader, std::size_t Rank>
 constexpr auto generated(const char* operation, Reader reader,

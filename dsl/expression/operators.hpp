@@ -93,6 +93,7 @@ DOTCAST_LAZY_BINARY(inequality, !=, (... != x))
 DOTCAST_LAZY_BINARY(conjunction, &&, and_then(x...))
 DOTCAST_LAZY_BINARY(disjunction, ||, or_else(x...))
 DOTCAST_MATH_FUNCTIONS(DOTCAST_LAZY_MATH)
+DOTCAST_GEOMETRY(DOTCAST_LAZY_MATH)
 
 #undef DOTCAST_LAZY_MATH
 #undef DOTCAST_LAZY_BINARY

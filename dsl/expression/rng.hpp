@@ -6,10 +6,31 @@
 #include <utility>
 
 #include "dotcast/dsl/expression/expression.hpp"
+#include "dotcast/dsl/trace/random_sequence.hpp"
 #include "dotcast/runtime/core/error.hpp"
-#include "dotcast/runtime/math/distributions.hpp"
 
 namespace dotcast {
+namespace detail {
+
+template <class T>
+concept stream_item = (real_number<T> || is_vec<T>) && (std::is_same_v<number_in_t<T>, float> ||
+                                                        std::is_same_v<number_in_t<T>, double>);
+
+template <op Code, class T>
+struct sequence_reader {
+  using element = random_sequence<Code, T>;
+  static constexpr bool is_generator = true;
+  static constexpr bool has_packets = false;
+  static constexpr int cost = 0;
+
+  std::uint64_t key;
+
+  DOTCAST_INLINE element at(const void* /*data*/, index offset) const {
+    return {key, static_cast<std::uint64_t>(offset)};
+  }
+};
+
+}  // namespace detail
 
 /// Each call draws a new array. An element of it is the same whenever and wherever it is read.
 class rng {
@@ -58,7 +79,39 @@ class rng {
     return integers<T>(low, high, detail::to_shape(shape));
   }
 
+  /// Each element is an endless sequence `z`, whose `z[i]` is in [0, 1). T may be a vec.
+  template <detail::stream_item T, std::size_t Rank = 0>
+  auto uniform_streams(const std::array<index, Rank>& shape) {
+    return draw_streams<detail::op::uniform, T>("uniform_streams", shape);
+  }
+
+  template <detail::stream_item T, std::size_t Rank>
+  auto uniform_streams(const detail::extent (&shape)[Rank]) {
+    return uniform_streams<T>(detail::to_shape(shape));
+  }
+
+  /// The same, with mean 0 and variance 1.
+  template <detail::stream_item T, std::size_t Rank = 0>
+  auto normal_streams(const std::array<index, Rank>& shape) {
+    return draw_streams<detail::op::normal, T>("normal_streams", shape);
+  }
+
+  template <detail::stream_item T, std::size_t Rank>
+  auto normal_streams(const detail::extent (&shape)[Rank]) {
+    return normal_streams<T>(detail::to_shape(shape));
+  }
+
  private:
+  /// An element and a place in its sequence fill a whole counter, so each draw has a key of its
+  /// own.
+  template <detail::op Code, class T, std::size_t Rank>
+  auto draw_streams(const char* operation, const std::array<index, Rank>& shape) {
+    const detail::sequence_reader<Code, T> reader{detail::wide_word(next_.block(0), 0)};
+    auto streams = detail::generated(operation, reader, shape);
+    ++next_.draw;
+    return streams;
+  }
+
   template <class Distribution, std::size_t Rank>
   auto draw(const char* operation, Distribution distribution,
             const std::array<index, Rank>& shape) {

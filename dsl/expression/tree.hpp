@@ -20,10 +20,11 @@ struct leaf_counts {
   int tables = 0;
   /// The functions above the leaves.
   int nodes = 0;
+  int loops = 0;
 
   constexpr leaf_counts operator+(leaf_counts more) const {
     return {arrays + more.arrays, scalars + more.scalars, callees + more.callees,
-            tables + more.tables, nodes + more.nodes};
+            tables + more.tables, nodes + more.nodes,     loops + more.loops};
   }
 };
 
@@ -93,7 +94,7 @@ template <class T>
 inline constexpr bool is_scalar_leaf<scalar_leaf<T>> = true;
 
 /// Whether a scalar of type T would widen `Tree`.
-template <class T, class Tree, class Real = real_t<typename Tree::result>>
+template <class T, class Tree, class Real = number_in_t<typename Tree::result>>
 inline constexpr bool would_widen =
     !is_scalar_leaf<Tree> && floating_number<Real> &&
     (number_facts<Real>::is_weak || sizeof(stored_t<Real>) < sizeof(T));
@@ -103,11 +104,10 @@ struct argument_type {
   using type = typename Argument::result;
 };
 
-template <class T, class... Siblings>
-  requires std::floating_point<real_t<T>> && (would_widen<real_t<T>, Siblings> || ...)
+template <of_one_number T, class... Siblings>
+  requires std::floating_point<number_in_t<T>> && (would_widen<number_in_t<T>, Siblings> || ...)
 struct argument_type<scalar_leaf<T>, Siblings...> {
-  using real = traced<weak<real_t<T>>>;
-  using type = std::conditional_t<is_complex<T>, complex<real>, real>;
+  using type = with_number_t<T, traced<weak<number_in_t<T>>>>;
 };
 
 /// What a function sees of one of its arguments: a scalar that would widen an array is weak.
@@ -139,8 +139,9 @@ struct node {
                                 std::index_sequence<I...>) {
     leaf_counts starts[] = {place.next + Function::counts, Arguments::counts...};
     for (std::size_t i = 1; i <= sizeof...(I); ++i) starts[i] = starts[i - 1] + starts[i];
-    return Function::trace(place, argument_t<Arguments, Arguments...>(Arguments::lower(
-                                      {place.program, starts[I], place.view}, scope))...);
+    return Function::trace(place,
+                           converted_to<argument_t<Arguments, Arguments...>>(
+                               Arguments::lower({place.program, starts[I], place.view}, scope))...);
   }
 };
 

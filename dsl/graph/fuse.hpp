@@ -51,11 +51,12 @@ template <class F, class Passes, class Use, class... X>
 auto with_graph(const Use& use, const X&... x) {
   constexpr bool has_passes = !std::is_same_v<Passes, type_list<>>;
   using call = traced_call<F, has_passes, X...>;
-  static_assert(is_traceable<call>,
-                "dotcast: this function cannot be fused. It may use operators, math, lambdas "
-                "without captures, views, generators, reductions, scans, gather and sum_by. "
-                "Hold its values in `auto` variables. Write to arrays, read elements and call "
-                "other functions outside it. The compiler's other message names the place.");
+  static_assert(
+      is_traceable<call>,
+      "dotcast: this function cannot be fused. It may use operators, math, lambdas "
+      "without captures, views, generators, reductions, scans, accumulate, gather and sum_by. "
+      "Hold its values in `auto` variables. Write to arrays, read elements and call "
+      "other functions outside it. The compiler's other message names the place.");
   graph_values values;
   graph_recorder graph{&values, has_passes, {}, {}, {}};
   const auto results = record_call<F>(graph, &x...);

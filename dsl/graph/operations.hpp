@@ -46,10 +46,13 @@ constexpr auto view_of(const graph_leaf<Traced, IsScalar>& leaf,
   return expression_at<Traced>(*leaf.graph, node, new_shape);
 }
 
-template <std::size_t Member>
-struct take_member {
-  constexpr auto operator()(const auto& whole) const { return at<Member>(whole); }
-};
+/// A std::tuple of expressions, from one of tuples.
+template <class E>
+constexpr auto members_of(const E& e) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return std::tuple(broadcast_formula<take_member<I>>(e)...);
+  }(std::make_index_sequence<std::tuple_size_v<value_t<E>>>{});
+}
 
 /// The axes that `choice` names, unchecked: only a call can throw.
 template <int Rank, class Axes>

@@ -51,9 +51,7 @@ struct mark_result {
     if constexpr (!array_like<E>) {
       return e;
     } else if constexpr (is_tuple<value_t<E>>) {
-      return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return std::tuple((*this)(broadcast_formula<take_member<I>>(e))...);
-      }(std::make_index_sequence<std::tuple_size_v<value_t<E>>>{});
+      return for_each_result(members_of(e), *this);
     } else {
       using tree = tree_t<const E&>;
       constexpr node_kind kind =

@@ -26,6 +26,7 @@ struct map_operation {
     trace(program, ids_of(program, from_parts<Arguments>(source_reader{&program, op::load, 0})...));
     for (value_id i = 0; i < program.size(); ++i) {
       if (has(program[i].code, op_trait::primitive | op_trait::composite)) return true;
+      if (program[i].code == op::loop) return true;
     }
     return false;
   }
@@ -38,15 +39,6 @@ struct map_operation {
                                                program, parts + parts_before<I, Arguments...>)...));
   }
 };
-
-/// `find()`, or for the compiler a shape with many divisors.
-template <int Rank, class Find>
-constexpr shape_t<Rank> shape_at_run_time(const Find& find) {
-  if (!std::is_constant_evaluated()) return find();
-  shape_t<Rank> made_up{};
-  made_up.fill(60);
-  return made_up;
-}
 
 template <class T>
 std::shared_ptr<const void> boxed(const T& object) {

@@ -21,13 +21,24 @@ std::type_identity<memory_reader<element_t<Traced>>> stored_reader(
   return {};
 }
 
+template <node_kind Kind, type_key Operation>
+concept has_own_reader =
+    Kind == node_kind::verb && requires { typename keyed_t<Operation>::reader; };
+
+template <class Verb>
+std::type_identity<typename Verb::reader> reader_of_verb(std::type_identity<Verb> /*verb*/) {
+  return {};
+}
+
 template <class Reader, int Rank>
 array_leaf<Reader, Rank> leaf_of_reader(std::type_identity<Reader> /*reader*/,
                                         const graph_value& value, const layout<Rank>& positions) {
   if constexpr (reads_memory<Reader>) {
     return {{}, positions, value.storage, value.version};
-  } else {
+  } else if constexpr (is_generator<Reader>) {
     return {value.object_as<Reader>(), positions, nullptr};
+  } else {
+    return {value.object_as<Reader>(), positions, value.storage, value.version};
   }
 }
 
@@ -81,6 +92,9 @@ auto leaf_for(const graph_values& values, const graph_input& input) {
                        trimmed<Rank>(values.layout_of(input)));
   } else if constexpr (node.kind == node_kind::source) {
     return leaf_of_reader(keyed_type<node.operation>, values[Node],
+                          trimmed<Rank>(values.layout_of(input)));
+  } else if constexpr (has_own_reader<node.kind, node.operation>) {
+    return leaf_of_reader(reader_of_verb(keyed_type<node.operation>), values[Node],
                           trimmed<Rank>(values.layout_of(input)));
   } else {
     return leaf_of_reader(stored_reader(keyed_type<node.element>), values[Node],

@@ -28,6 +28,18 @@ void store_members(graph_values& values, const array<T, Rank>& only) {
   values[Node].store(access::storage(only));
 }
 
+/// What a verb gives: an array, or a leaf with a reader of its own.
+template <class E>
+void store_result(graph_value& value, const E& result) {
+  if constexpr (is_array<E>) {
+    value.store(access::storage(result));
+  } else {
+    const auto& leaf = access::tree(result);
+    value = {value.name, padded(leaf.positions), boxed(leaf.reader),
+             nullptr,    leaf.storage,           leaf.version};
+  }
+}
+
 template <axis_set Axes>
 constexpr auto kept_axes_of() {
   axis_list<std::popcount(Axes), true> named{};
@@ -188,8 +200,8 @@ void run_verb(graph_values& values) {
   [&]<int... K>(std::integer_sequence<int, K...>) {
     (store_nested_inputs<Plan, Node, Plan::operand(Node, K)>(values), ...);
     const auto& verb = values[Node].object_as(keyed_type<Plan::nodes[Node].operation>);
-    store_members<Node>(values,
-                        verb(stage_expression<Plan, Node, Plan::operand(Node, K)>(values)...));
+    store_result(values[Node],
+                 verb(stage_expression<Plan, Node, Plan::operand(Node, K)>(values)...));
   }(std::make_integer_sequence<int, Plan::nodes[Node].operand_count>{});
 }
 

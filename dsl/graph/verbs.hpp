@@ -4,7 +4,9 @@
 
 #include "dotcast/dsl/expression/gather.hpp"
 #include "dotcast/dsl/graph/operations.hpp"
+#include "dotcast/dsl/verbs/accumulate.hpp"
 #include "dotcast/dsl/verbs/counting.hpp"
+#include "dotcast/dsl/verbs/slices.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -34,6 +36,43 @@ template <class Reducer, in_graph E>
 constexpr auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis) {
   return add_verb<typename Reducer::result, E::rank>(
       name, scan_verb<Reducer>{name, reducer, axis}, [&] { return e.shape(); }, e);
+}
+
+template <class F, class State, class X, in_graph E>
+constexpr auto run_recurrence(const recurrence_verb<F, State, X>& verb, const E& pairs) {
+  const auto states =
+      add_verb<State, E::rank>("accumulate", verb, [&] { return pairs.shape(); }, pairs);
+  if constexpr (is_tuple<State>) {
+    return members_of(states);
+  } else {
+    return states;
+  }
+}
+
+/// Its result is a leaf of spans, into an array where that is all its operand is.
+template <int Outer, class T, int Rank>
+struct spans_verb {
+  using reader = span_reader<T, Rank - Outer>;
+
+  template <class E>
+  auto operator()(const E& e) const {
+    const auto& tree = access::tree(e);
+    if constexpr (decltype(flatten_tree(tree).code.function)::is_identity) {
+      const auto& leaf = leaf_at<&leaf_counts::arrays, 0>(tree);
+      if constexpr (reads_memory<decltype(leaf.reader)>) {
+        if (leaf.positions.shape == e.shape())
+          return spans_of<Outer>(make_array<T>(leaf.storage, leaf.positions));
+      }
+    }
+    return spans_of<Outer>(dotcast::eval(e));
+  }
+};
+
+template <int Outer, in_graph E, class Build>
+constexpr auto spans_over(const E& e, Build /*build*/) {
+  using verb = spans_verb<Outer, value_t<E>, E::rank>;
+  return add_verb<typename verb::reader::element, Outer>(
+      "eachrow", verb{}, [&] { return folded_shape<Outer>(e.shape(), ~all_axes(Outer)); }, e);
 }
 
 /// dc::scan if `Axes` is an index, else dc::reduce.

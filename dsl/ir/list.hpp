@@ -40,6 +40,12 @@ class list {
 
   constexpr T pop() { return items_[--size_]; }
 
+  constexpr bool operator==(const list& other) const {
+    bool is_equal = size_ == other.size_;
+    for (int i = 0; i < size_ && is_equal; ++i) is_equal = items_[i] == other.items_[i];
+    return is_equal;
+  }
+
  private:
   constexpr void grow() {
     room_ = 2 * room_ + 8;

@@ -11,8 +11,19 @@ namespace dotcast::detail {
 template <class... T>
 struct type_list {};
 
-/// Specialised for each kind of value that is made of others, and constructed from them in order.
-/// All else about parts follows from this.
+/// T, once for each number of a pack. nvcc would see through a plain alias, and lose the pack.
+template <class T, std::size_t I>
+using same_for = std::conditional_t<I == 0, T, T>;
+
+template <class T, std::size_t... I>
+type_list<same_for<T, I>...> repeat_type(std::index_sequence<I...>);
+
+/// A list of `Count` times T.
+template <class T, std::size_t Count>
+using repeated_t = decltype(repeat_type<T>(std::make_index_sequence<Count>{}));
+
+/// Specialised for each kind of value that is made of others. It is constructed from them in order,
+/// unless it has a function to `make` it. All else about parts follows from this.
 template <class T>
 struct compound {
   using members = void;
@@ -44,6 +55,9 @@ struct compound<tuple<T...>> {
 
 template <class T>
 concept is_compound = !std::is_void_v<typename compound<T>::members>;
+
+template <class T>
+concept has_maker = requires { &compound<T>::make; };
 
 /// A value's members, and where their parts lie among its own.
 template <class T, class Members = typename compound<T>::members>
@@ -105,7 +119,12 @@ struct parts_of<T, type_list<Members...>> {
 
   template <int First, class Parts, std::size_t... I>
   DOTCAST_INLINE static constexpr T assemble(const Parts& parts, std::index_sequence<I...>) {
-    return T{parts_of<Members>::template assemble<First + parts_before<I, Members...>>(parts)...};
+    if constexpr (has_maker<T>) {
+      return compound<T>::make(
+          parts_of<Members>::template assemble<First + parts_before<I, Members...>>(parts)...);
+    } else {
+      return T{parts_of<Members>::template assemble<First + parts_before<I, Members...>>(parts)...};
+    }
   }
 };
 
@@ -116,6 +135,22 @@ using part_t = decltype(part_at<Part>(std::declval<T>()));
 template <class T, class Parts>
 DOTCAST_INLINE constexpr T assemble(const Parts& parts) {
   return parts_of<T>::template assemble<0>(parts);
+}
+
+template <class To, class Change, class... From, int... Part>
+constexpr To map_each_part(std::integer_sequence<int, Part...>, const Change& change,
+                           const From&... from) {
+  const auto at_part = [&]<int K>(std::integral_constant<int, K>) {
+    return static_cast<part_t<K, To>>(change(part_at<K>(from)...));
+  };
+  return assemble<To>(
+      record<part_t<Part, To>...>{{at_part(std::integral_constant<int, Part>{})}...});
+}
+
+/// The `To` whose every part is `change` of that part of each of `from`.
+template <class To, class Change, class... From>
+constexpr To map_parts(const Change& change, const From&... from) {
+  return map_each_part<To>(std::make_integer_sequence<int, part_count<To>>{}, change, from...);
 }
 
 }  // namespace dotcast::detail

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
+#include "dotcast/dsl/ir/parts.hpp"
 #include "dotcast/runtime/math/op.hpp"
 
 namespace dotcast::detail {
@@ -25,9 +27,18 @@ constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
   return (hash ^ hash >> 29) + 1;
 }
 
-template <class Results, class... Steps>
-struct program {
+template <class Results, class Blocks, class... Steps>
+struct program;
+
+/// Each loop has two `Blocks`, from the number in its `bits` on: the programs of its condition and
+/// of its next states.
+template <class Results, class... Blocks, class... Steps>
+struct program<Results, type_list<Blocks...>, Steps...> {
   using results = Results;
+  using blocks = type_list<Blocks...>;
+  template <std::size_t Number>
+  using block = field_t<Number, record<Blocks...>>;
+  static constexpr bool has_loops = sizeof...(Blocks) > 0;
 
   static constexpr int length = sizeof...(Steps);
   static constexpr instruction code[length + 1] = {Steps::value..., instruction{}};
@@ -49,7 +60,18 @@ struct program {
         hash = mixed(hash, static_cast<std::uint64_t>(operand));
       hash = mixed(mixed(hash, static_cast<std::uint64_t>(each.guard)), each.bits);
     }
+    ((hash = mixed(hash, Blocks::fingerprint)), ...);
     return hash;
+  }();
+
+  /// The bytes of its widest number, but at least 4.
+  static constexpr int widest = [] {
+    int bytes = 4;
+    for (const int inner : {bytes, Blocks::widest...}) bytes = inner > bytes ? inner : bytes;
+    for (const instruction& each : code) {
+      if (bytes_of(each.type) > bytes) bytes = bytes_of(each.type);
+    }
+    return bytes;
   }();
 
   static constexpr bool has_effects = [] {
@@ -60,7 +82,7 @@ struct program {
 
   /// Whether it calls a direct function or moves a struct, neither of which has a vector form.
   static constexpr bool is_opaque = [] {
-    bool found = false;
+    bool found = (Blocks::is_opaque || ...);
     for (const instruction& each : code) found = found || each.type == dtype::object;
     return found;
   }();

@@ -45,6 +45,7 @@ constexpr void rewrite(tape& program, value_ids& roots, value_id first, Rule rul
   for (const value_id old : post_order(program, roots, first)) {
     instruction step = program[old];
     for (value_id& operand : step.operands) replace(operand);
+    replace(step.guard);
     program.approximates = is_approximate(step);
     replacements[old] = rule(step);
   }

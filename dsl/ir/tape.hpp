@@ -11,7 +11,13 @@ namespace dotcast::detail {
 using value_ids = list<value_id>;
 
 /// Why a function could not be recorded. Each becomes one static_assert.
-enum class obstacle : std::uint8_t { none, too_many_paths, no_derivative, opaque_derivative };
+enum class obstacle : std::uint8_t {
+  none,
+  too_many_paths,
+  no_derivative,
+  opaque_derivative,
+  outer_assignment
+};
 
 struct path;
 
@@ -26,6 +32,22 @@ class tape {
   int derivative_order = 0;
   /// The way through the branches of the function that is being traced.
   path* current_path = nullptr;
+  /// How many loops are open, and the first state of the innermost.
+  int loop_depth = 0;
+  value_id anchor = no_value;
+
+  /// A probe is a scratch tape, which only notes the tape that its values have `met`. That one is
+  /// its `owner` afterwards. See dsl/trace/loops.hpp.
+  bool is_probe = false;
+  tape* met = nullptr;
+  tape* owner = nullptr;
+  list<tape*> probes;
+
+  constexpr tape() = default;
+  tape(const tape&) = delete;
+  constexpr ~tape() {
+    for (const tape* probe : probes) delete probe;
+  }
 
   constexpr int size() const { return code_.size(); }
   constexpr instruction operator[](value_id position) const { return code_[position]; }
@@ -53,6 +75,23 @@ class tape {
     return entry;
   }
 
+  /// What may fail or never end stays in the loop that it was written in, even if it reads no
+  /// state. Its guard ties it to one until the loop is closed.
+  constexpr instruction pinned(instruction step) const {
+    if (anchor == no_value) return step;
+    const bool may_fault = has(step.code, op_trait::may_fault) && !is_floating(step.type);
+    if (may_fault || step.code == op::argument || has(step.code, op_trait::has_effects))
+      step.guard = anchor;
+    return step;
+  }
+
+  /// Takes the place of a value from another tape, where one of the two is a probe.
+  constexpr value_id stand_in(tape& other, dtype type) {
+    meet(other);
+    other.meet(*this);
+    return emit_source(op::load, type, 0);
+  }
+
   constexpr bool is_constant(value_id position, double number) const {
     const instruction& step = code_[position];
     return step.code == op::constant && is_floating(step.type) &&
@@ -60,6 +99,17 @@ class tape {
   }
 
  private:
+  constexpr void meet(tape& other) {
+    // Only a variable outside a loop's body can have kept a value from its probe.
+    if (owner != nullptr) owner->problem = obstacle::outer_assignment;
+    if (is_probe && (met == nullptr || met->is_probe)) met = &other;
+  }
+
+  constexpr bool is_flag(value_id position, bool flag) const {
+    const instruction& step = code_[position];
+    return step.code == op::constant && step.type == dtype::boolean && (step.bits != 0) == flag;
+  }
+
   /// Identities that hold to the last bit.
   constexpr value_id shortcut(const instruction& next) {
     const value_id a = next.operands[0];
@@ -69,6 +119,7 @@ class tape {
     switch (next.code) {
       case op::select:
         if (first.code == op::constant) return next.operands[first.bits != 0 ? 1 : 2];
+        if (is_flag(b, true) && is_flag(next.operands[2], false)) return a;
         return b == next.operands[2] ? b : no_value;
       case op::multiply: return is_constant(a, 1) ? b : is_constant(b, 1) ? a : no_value;
       case op::negate:

@@ -54,7 +54,8 @@ struct value {
   }
 
   constexpr value_id id_on(tape& program) const {
-    if (on != nullptr) return position;
+    if (on == &program) return position;
+    if (on != nullptr) return program.stand_in(*on, type);
     value_id stack[max_terms] = {};
     int height = 0;
     for (int i = 0; i < term_count; ++i) {
@@ -68,12 +69,13 @@ struct value {
 
 /// Records an operation whose result has `type`. Unused operands are null.
 constexpr value record_op(op code, dtype type, const value* a, const value* b = nullptr,
-                          const value* c = nullptr) {
+                          const value* c = nullptr, std::uint64_t bits = 0) {
   const value* operands[] = {a, b, c};
   const int count = c != nullptr ? 3 : b != nullptr ? 2 : 1;
   tape* program = nullptr;
   for (int k = 0; k < count; ++k) {
-    if (operands[k]->on != nullptr) program = operands[k]->on;
+    tape* const on = operands[k]->on;
+    if (on != nullptr && (program == nullptr || on->is_probe)) program = on;
   }
 
   if (a->is_literal()) {
@@ -93,12 +95,12 @@ constexpr value record_op(op code, dtype type, const value* a, const value* b = 
     for (int k = 0; k < count; ++k) {
       for (int i = 0; i < operands[k]->term_count; ++i) waiting.append(operands[k]->terms[i]);
     }
-    waiting.append({code, type, count, 0});
+    waiting.append({code, type, count, bits});
     return waiting;
   }
-  instruction step{code, type};
+  instruction step{.code = code, .type = type, .bits = bits};
   for (int k = 0; k < count; ++k) step.operands[k] = operands[k]->id_on(*program);
-  return value::at(*program, program->emit(step));
+  return value::at(*program, program->emit(program->pinned(step)));
 }
 
 }  // namespace dotcast::detail

@@ -17,6 +17,12 @@ struct path {
   list<branch> branches;
   int paths_seen = 0;
   int made_up_answers = 0;
+
+  /// The loops on this path, how many of them the current run has met, and the one whose body it
+  /// leaves out.
+  value_ids loops;
+  int loops_met = 0;
+  int skipped_loop = -1;
 };
 
 /// The trace is lost, but a loop on data must still end for the message to appear. Its exit may
@@ -44,8 +50,10 @@ constexpr bool decide(const value& condition) {
   for (const path::branch& earlier : current.branches) {
     if (earlier.condition == tested) return earlier.taken != is_negated;
   }
-  current.branches.push({tested, true});
-  return !is_negated;
+  // A probe enters no `if` before it must, since what it assigned there would stay assigned.
+  const bool taken = !program.is_probe || is_negated;
+  current.branches.push({tested, taken});
+  return taken != is_negated;
 }
 
 }  // namespace dotcast::detail

@@ -29,6 +29,13 @@ DOTCAST_HOST_DEVICE constexpr Result record_as(op code, const X&... x) {
   return Result(record_op(code, dtype_of<computed_t<Result>>, &x.recorded...));
 }
 
+/// The same, for an instruction of three operands whose `bits` say more.
+template <class Result, class X, class Y, class Z>
+constexpr Result record_with(op code, std::uint64_t bits, const X& x, const Y& y, const Z& z) {
+  return Result(
+      record_op(code, dtype_of<computed_t<Result>>, &x.recorded, &y.recorded, &z.recorded, bits));
+}
+
 /// `x` converted as C++ would, to the type that `To` computes in.
 DOTCAST_CALLS_TAPE
 template <class To, class From>
@@ -67,7 +74,7 @@ DOTCAST_HOST_DEVICE constexpr bool branch_on(const X& x) {
 DOTCAST_CALLS_TAPE
 template <class Value>
 DOTCAST_HOST_DEVICE constexpr Value in_place_of(const Value& old, const Value& next) {
-  return old.on == nullptr ? next : Value::at(*old.on, next.id_on(*old.on));
+  return old.on == nullptr || next.on != nullptr ? next : Value::at(*old.on, next.id_on(*old.on));
 }
 
 /// Whether `To` holds `From` as C++'s `?:` would have it. Only these conversions are implicit.

@@ -6,10 +6,11 @@
 
 #include "dotcast/dsl/ir/parts.hpp"
 #include "dotcast/dsl/trace/math/math.hpp"
+#include "dotcast/dsl/trace/struct_members.hpp"
 
 namespace dotcast::detail {
 
-/// A struct in a program. Only direct functions can look inside.
+/// Any other struct in a program. Only direct functions can look inside.
 template <class T>
 struct opaque {
   value recorded;
@@ -46,11 +47,11 @@ template <class T>
 inline constexpr bool is_opaque<opaque<T>> = true;
 
 template <class T>
-concept tuple_like = requires { std::tuple_size<T>::value; };
+concept tuple_like = requires { std::tuple_size<T>::value; } && !is_vec<T>;
 
 /// Whether any part of a value is traced.
 template <class T, class Members = typename compound<T>::members>
-inline constexpr bool is_traced = traced_real<T> || is_opaque<T>;
+inline constexpr bool is_traced = traced_real<T> || is_opaque<T> || struct_of_tracers<T>;
 template <class T, class... Members>
 inline constexpr bool is_traced<T, type_list<Members...>> = (is_traced<Members> || ...);
 
@@ -63,22 +64,58 @@ constexpr const auto& member(const Tuple& whole) {
   }
 }
 
-/// A function's result in its usual form: literals traced, and any tuple a dc::tuple.
+/// A dc::tuple of `change` of each member.
+template <tuple_like X, class Change>
+constexpr auto map_members(const X& x, const Change& change) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return tuple<decltype(change(member<I>(x)))...>(change(member<I>(x))...);
+  }(std::make_index_sequence<std::tuple_size_v<X>>{});
+}
+
+/// A value as a program holds it: literals traced, structs flat, and any tuple a dc::tuple.
 template <class X>
 constexpr auto as_traced(const X& x) {
-  if constexpr (traced_real<X> || is_opaque<X>) {
-    return x;
-  } else if constexpr (plain_real<X>) {
+  if constexpr (plain_real<X>) {
     return traced_t<X>(converted<X>(static_cast<computed_t<X>>(x)));
+  } else if constexpr (struct_of_tracers<X>) {
+    return flat_struct(x);
+  } else if constexpr (is_traced<X> && !is_tuple<X>) {
+    return x;
   } else if constexpr (is_complex<own_t<X>>) {
     return make_complex(as_traced(x.real()), as_traced(x.imag()));
+  } else if constexpr (of_one_number<X>) {
+    return map_parts<traced_t<X>>([](const auto& part) { return as_traced(part); }, x);
+  } else if constexpr (tuple_like<X>) {
+    return map_members(x, [](const auto& each) { return as_traced(each); });
   } else {
-    static_assert(tuple_like<X>,
-                  "dotcast: a traced function returns a number or a tuple of numbers. To return a "
-                  "struct, write it as a DOTCAST_FN.");
-    return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return tuple<decltype(as_traced(member<I>(x)))...>(as_traced(member<I>(x))...);
-    }(std::make_index_sequence<std::tuple_size_v<X>>{});
+    static_assert(never<X>,
+                  "dotcast: a traced function returns a number, a vec, a struct template of one "
+                  "number type, or a tuple of those. For another struct, write a DOTCAST_FN.");
+    return traced<float>();
+  }
+}
+
+/// The same for a function's result, where a std::array is a tuple too.
+template <class X>
+constexpr auto as_result(const X& x) {
+  if constexpr (tuple_like<X>) {
+    return map_members(x, [](const auto& each) { return as_result(each); });
+  } else {
+    return as_traced(x);
+  }
+}
+
+/// `x` with its numbers converted, as C++ would, to those of a `To` of the same form.
+template <class To, class X>
+constexpr To converted_to(const X& x) {
+  if constexpr (std::is_same_v<To, X>) {
+    return x;
+  } else if constexpr (number<To> && number<X>) {
+    return To(x);
+  } else if constexpr (of_one_form<To, X>) {
+    return map_parts<To>([](const auto& part) { return part; }, x);
+  } else {
+    return {};  // A static_assert has refused it.
   }
 }
 
@@ -136,3 +173,23 @@ constexpr X from_ids(tape& program, const value_id* positions) {
 }
 
 }  // namespace dotcast::detail
+
+namespace dotcast {
+
+/// For two structs of one template.
+template <detail::real_number Condition, detail::aggregate_of_numbers X,
+          detail::aggregate_of_numbers Y>
+  requires detail::traced_real<Condition>
+constexpr auto where(const Condition& condition, const X& x, const Y& y) {
+  using namespace detail;
+  using chosen = decltype(where(condition, number_in_t<X>(), number_in_t<Y>()));
+  const auto choose = [&](const auto& a, const auto& b) { return where(condition, a, b); };
+  return presented(map_parts<with_number_t<X, chosen>>(choose, as_traced(x), as_traced(y)));
+}
+
+template <detail::plain_real Condition, detail::aggregate_of_numbers X>
+DOTCAST_INLINE constexpr X where(Condition condition, const X& x, const X& y) {
+  return condition ? x : y;
+}
+
+}  // namespace dotcast

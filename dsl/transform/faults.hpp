@@ -29,7 +29,11 @@ constexpr value_id follow_flags(tape& program, const value_ids& order, const val
     value_id flag = own_flag(position);
     if (step.code == op::select) {
       const value_id condition = step.operands[0];
-      flag = choose_flag(program, condition, flags[step.operands[1]], flags[step.operands[2]]);
+      // Without the condition's own flag, a fault need not wait for a loop that it would spoil.
+      const auto side = [&](int k) {
+        return flags[step.operands[k]] == flags[condition] ? no_value : flags[step.operands[k]];
+      };
+      flag = choose_flag(program, condition, side(1), side(2));
       flag = either(program, flags[condition], flag);
     } else {
       for (const value_id operand : step.operands) {
@@ -57,7 +61,7 @@ constexpr value_ids track_faults(tape& program, const value_ids& results) {
 
   for (const value_id check : order) {
     if (program[check].code != op::check_index) continue;
-    raise_where(program[check], fault_kind::gather, [&](value_id each) {
+    raise_where(program[check], static_cast<fault_kind>(program[check].bits), [&](value_id each) {
       return each == check ? program.emit(op::logical_not, dtype::boolean, check) : no_value;
     });
   }

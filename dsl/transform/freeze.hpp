@@ -13,60 +13,56 @@ namespace dotcast::detail {
 
 struct compilation_sizes {
   obstacle problem;
-  int prelude, parameters, body, results;
+  int steps, results, blocks;
 };
 
 template <class Recording>
 constexpr compilation_sizes measure() {
   const compilation done = compile<Recording>();
-  return {done.problem, done.prelude.code.size(), done.prelude.results.size(),
-          done.body.code.size(), done.body.results.size()};
+  return {done.problem, done.code.size(), done.results.size(), done.blocks.size()};
 }
-
-template <int Length, int Results>
-struct frozen_listing {
-  instruction code[Length + 1] = {};
-  value_id results[Results + 1] = {};
-
-  constexpr void copy(const listing& from) {
-    for (int i = 0; i < Length; ++i) code[i] = from.code[i];
-    for (int i = 0; i < Results; ++i) results[i] = from.results[i];
-  }
-};
 
 template <class Recording, compilation_sizes Sizes>
 struct frozen_compilation {
-  frozen_listing<Sizes.prelude, Sizes.parameters> prelude;
-  frozen_listing<Sizes.body, Sizes.results> body;
+  instruction code[Sizes.steps + 1] = {};
+  value_id results[Sizes.results + 1] = {};
+  block_extent blocks[Sizes.blocks] = {};
 
   constexpr frozen_compilation() {
     const compilation done = compile<Recording>();
-    prelude.copy(done.prelude);
-    body.copy(done.body);
+    for (int i = 0; i < Sizes.steps; ++i) code[i] = done.code[i];
+    for (int i = 0; i < Sizes.results; ++i) results[i] = done.results[i];
+    for (int i = 0; i < Sizes.blocks; ++i) blocks[i] = done.blocks[i];
   }
 };
 
 template <class Recording, compilation_sizes Sizes>
-inline constexpr frozen_compilation<Recording, Sizes> frozen{};
-
-template <class Recording, compilation_sizes Sizes>
-struct frozen_parts {
-  struct prelude {
-    static constexpr auto listed = frozen<Recording, Sizes>.prelude;
-  };
-  struct body {
-    static constexpr auto listed = frozen<Recording, Sizes>.body;
-  };
+struct frozen {
+  static constexpr frozen_compilation<Recording, Sizes> all{};
 };
 
-template <class Part, std::size_t... I, std::size_t... R>
-auto to_program(std::index_sequence<I...>, std::index_sequence<R...>) {
-  return program<
-      id_list<Part::listed.results[R]...>,
-      step<Part::listed.code[I].code, Part::listed.code[I].type, Part::listed.code[I].operands[0],
-           Part::listed.code[I].operands[1], Part::listed.code[I].operands[2],
-           Part::listed.code[I].guard, Part::listed.code[I].bits>...>{};
-}
+/// A struct, since nvcc crashes on a function whose deduced result needs that of itself.
+template <class Frozen, int Block,
+          class Steps = std::make_integer_sequence<int, Frozen::all.blocks[Block].steps>,
+          class Results = std::make_integer_sequence<int, Frozen::all.blocks[Block].results>,
+          class Inner = std::make_integer_sequence<int, Frozen::all.blocks[Block].inner>>
+struct frozen_block;
+
+template <class Frozen, int Block, int... I, int... R, int... Inner>
+struct frozen_block<Frozen, Block, std::integer_sequence<int, I...>,
+                    std::integer_sequence<int, R...>, std::integer_sequence<int, Inner...>> {
+  static constexpr int first = Frozen::all.blocks[Block].first_step;
+  static constexpr int first_result = Frozen::all.blocks[Block].first_result;
+  static constexpr int first_inner = Frozen::all.blocks[Block].first_inner;
+
+  using type =
+      program<id_list<Frozen::all.results[first_result + R]...>,
+              type_list<typename frozen_block<Frozen, first_inner + Inner>::type...>,
+              step<Frozen::all.code[first + I].code, Frozen::all.code[first + I].type,
+                   Frozen::all.code[first + I].operands[0], Frozen::all.code[first + I].operands[1],
+                   Frozen::all.code[first + I].operands[2], Frozen::all.code[first + I].guard,
+                   Frozen::all.code[first + I].bits>...>;
+};
 
 template <class Recording, compilation_sizes Sizes>
 struct measured {};
@@ -85,7 +81,10 @@ auto programs_from(measured<Recording, Sizes>) {
   static_assert(Sizes.problem != obstacle::too_many_paths,
                 "dotcast: this function has more than 256 paths through its branches, or a loop "
                 "that depends on its data. Write independent choices with dc::where(condition, a, "
-                "b), min or max; write a loop on data in a DOTCAST_FN.");
+                "b), min or max; write a loop on data with dc::while_loop or dc::for_loop.");
+  static_assert(Sizes.problem != obstacle::outer_assignment,
+                "dotcast: the body of a loop assigns to a variable outside it. Make that variable "
+                "a part of the loop's state.");
   static_assert(Sizes.problem != obstacle::no_derivative,
                 "dotcast: dc::grad met nextafter, bit_cast or the order of polygamma, which have "
                 "no derivative. Keep the differentiated argument out of them.");
@@ -95,12 +94,8 @@ auto programs_from(measured<Recording, Sizes>) {
   if constexpr (Sizes.problem != obstacle::none) {
     return failed_compilation{};
   } else {
-    using parts = frozen_parts<Recording, Sizes>;
-    return std::pair(
-        to_program<typename parts::prelude>(std::make_index_sequence<Sizes.prelude>{},
-                                            std::make_index_sequence<Sizes.parameters>{}),
-        to_program<typename parts::body>(std::make_index_sequence<Sizes.body>{},
-                                         std::make_index_sequence<Sizes.results>{}));
+    return std::pair(typename frozen_block<frozen<Recording, Sizes>, prelude_block>::type{},
+                     typename frozen_block<frozen<Recording, Sizes>, body_block>::type{});
   }
 }
 

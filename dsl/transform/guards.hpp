@@ -1,4 +1,4 @@
-// Pass: gives each costly instruction, and each direct call, the condition under which it matters.
+// Pass: gives each costly instruction, loop and direct call the condition under which it matters.
 //
 // The conditions come from where a value is used, so `if`, `?:` and dc::where are all covered,
 // also after a pass has rewritten them.
@@ -21,16 +21,16 @@ constexpr list<instruction> with_guards(const tape& program, const value_ids& gu
 }
 
 /// The conditions that all uses of a value share may hold where none of the uses is reached, as in
-/// `if (a || b)`. That only wastes time, except for the `calls`, which can print or fault. So these
-/// are guarded by the union of their uses too, less any condition that itself waits for a call.
+/// `if (a || b)`. That only wastes time, except for the `calls` and loops, which have effects. So
+/// these are guarded by the union of their uses too, less any condition that waits for one of them.
 constexpr void tighten_guards(tape& program, const value_ids& roots, const value_ids& calls,
                               value_ids& guards) {
   const list<instruction> guarded = with_guards(program, guards);
   list<bool> waits(guarded.size(), false);
+  for (const value_id call : calls) waits[call] = true;
   for (const value_id position : post_order(guarded, roots)) {
     const instruction step = guarded[position];
-    waits[position] =
-        has(step.code, op_trait::has_effects) || (step.guard != no_value && waits[step.guard]);
+    waits[position] |= step.guard != no_value && waits[step.guard];
     for (const value_id operand : step.operands)
       waits[position] |= operand != no_value && waits[operand];
   }

@@ -1,6 +1,7 @@
 // What the passes over a user's function share: telling its instructions from those around it.
 #pragma once
 
+#include "dotcast/dsl/ir/loops.hpp"
 #include "dotcast/dsl/trace/traced_parts.hpp"
 #include "dotcast/dsl/transform/expand.hpp"
 
@@ -66,7 +67,7 @@ struct rule_pass {
     // Depends on F, so that files without such a pass do not instantiate the rule.
     using single = std::conditional_t<never<F>, void, float>;
     using wide = std::conditional_t<never<F>, void, double>;
-    rewrite(program, traced.results, traced.first(), [&](const instruction& step) {
+    rewrite_with_loops(program, traced.results, traced.first(), [&](const instruction& step) {
       if (!is_floating(step.type)) return program.emit(step);
       return step.type == dtype::f32 ? Rule<single>{program}(step) : Rule<wide>{program}(step);
     });

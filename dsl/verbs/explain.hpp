@@ -7,6 +7,14 @@
 
 namespace dotcast {
 namespace detail {
+
+template <class Results, class... Blocks, class... Steps>
+program_view view_of_program(program<Results, type_list<Blocks...>, Steps...> whole) {
+  return {{whole.code, sizeof...(Steps)},
+          {Results::items, Results::size},
+          {view_of_program(Blocks{})...}};
+}
+
 inline namespace DOTCAST_BUILD {
 
 template <class Outputs, class E>
@@ -14,9 +22,7 @@ explanation explain_into(const E& e, shape_view shape, std::span<const operand> 
                          const std::string& order = {}) {
   const auto& tree = tree_ref(e);
   const auto flat = flatten_tree<Outputs>(tree);
-  using body = typename decltype(flat.code.function)::body;
-  const program_view program{{body::code, body::length},
-                             {body::results::items, body::results::size}};
+  const program_view program = view_of_program(typename decltype(flat.code.function)::body{});
   return explain_map(make_map_job(flat.code, flat.as_producer("explain", shape), outputs), program,
                      common_device("explain", flat.reads, outputs, default_device), order);
 }

@@ -32,11 +32,14 @@ struct flag_kept {
   template <class X, class Mask>
   constexpr auto operator()(const X& x, const Mask& mask) const {
     // The select keeps a value that is filtered out from raising an error.
-    if constexpr (is_opaque<X>) {
-      return tuple<X, Mask>(x, mask);
-    } else {
-      return tuple<X, Mask>(where(mask, x, X()), mask);
-    }
+    const auto if_kept = [&]<class Part>(const Part& part) {
+      if constexpr (is_opaque<Part>) {
+        return part;
+      } else {
+        return where(mask, part, Part());
+      }
+    };
+    return tuple<X, Mask>(map_parts<X>(if_kept, x), mask);
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "dotcast/dsl/expression/operators.hpp"
 #include "dotcast/dsl/verbs/folding.hpp"
+#include "dotcast/dsl/verbs/reducers/components.hpp"
 #include "dotcast/dsl/verbs/reducers/custom.hpp"
 #include "dotcast/dsl/verbs/reducers/extrema.hpp"
 #include "dotcast/dsl/verbs/reducers/logsumexp.hpp"
@@ -25,15 +26,40 @@ using as_floating_t = std::conditional_t<integer_number<T>, double, computed_t<T
 template <class E>
 using floating_value_t = as_floating_t<value_t<E>>;
 
-/// What an element is, or each member of a tuple.
-template <class... T>
+/// `Reducer<T>` for an element T, or one for each member of a tuple or a vec. `settings` initialise
+/// each.
+template <template <class> class Reducer, class T, class... Settings>
+constexpr auto reducer_for(std::type_identity<T>, const Settings&... settings) {
+  return Reducer<T>{{}, settings...};
+}
+
+template <template <class> class Reducer, class T, int N, class... Settings>
+constexpr auto reducer_for(std::type_identity<vec<T, N>>, const Settings&... settings) {
+  return component_reducer<Reducer<T>, N>{{{}, settings...}};
+}
+
+template <template <class> class Reducer, class... T, class... Settings>
+constexpr auto reducer_for(std::type_identity<tuple<T...>>, const Settings&... settings) {
+  return sibling_reducers<std::index_sequence_for<T...>,
+                          decltype(reducer_for<Reducer>(std::type_identity<T>{}, settings...))...>{
+      {{reducer_for<Reducer>(std::type_identity<T>{}, settings...)}...}};
+}
+
+/// What an element is, or each member of a tuple or a vec.
+template <class T>
 struct members_are {
-  static constexpr bool numbers = (number<T> && ...);
-  static constexpr bool real = (real_number<T> && ...);
-  static constexpr bool integers = (integer_number<T> && ...);
+  static constexpr bool numbers = number<T>;
+  static constexpr bool real = real_number<T>;
+  static constexpr bool integers = integer_number<T>;
 };
+template <class T, int N>
+struct members_are<vec<T, N>> : members_are<T> {};
 template <class... T>
-struct members_are<tuple<T...>> : members_are<T...> {};
+struct members_are<tuple<T...>> {
+  static constexpr bool numbers = (members_are<T>::numbers && ...) && !(is_tuple<T> || ...);
+  static constexpr bool real = numbers && (members_are<T>::real && ...);
+  static constexpr bool integers = numbers && (members_are<T>::integers && ...);
+};
 
 template <class E>
 concept of_numbers = array_like<E> && members_are<value_t<E>>::numbers;
@@ -126,14 +152,18 @@ bool allclose(const A& a, const B& b, double relative = 1e-5, double absolute = 
   return dotcast::all_of(dotcast::broadcast(is_close, a, b, relative, absolute));
 }
 
-template <detail::numeric_array E>
+template <detail::of_numbers E>
+  requires(!detail::is_tuple<detail::value_t<E>>)
 constexpr auto cumsum(const E& e, index axis = 0) {
-  return scan_with("cumsum", detail::sum_reducer<detail::computed_value_t<E>>{}, e, axis);
+  using namespace detail;
+  return scan_with("cumsum", reducer_for<sum_of>(std::type_identity<value_t<E>>{}), e, axis);
 }
 
-template <detail::numeric_array E>
+template <detail::of_numbers E>
+  requires(!detail::is_tuple<detail::value_t<E>>)
 constexpr auto cumprod(const E& e, index axis = 0) {
-  return scan_with("cumprod", detail::product_reducer<detail::computed_value_t<E>>{}, e, axis);
+  using namespace detail;
+  return scan_with("cumprod", reducer_for<prod_of>(std::type_identity<value_t<E>>{}), e, axis);
 }
 
 /// Element i of the result combines elements 0 to i along `axis`.

@@ -25,7 +25,7 @@ auto spans_of(const array<T, Rank>& a) {
   static_assert(Outer < Rank,
                 "dotcast: eachrow and eachcol take a matrix, and ref at least a vector.");
   const auto whole = tree_of(a);
-  span_reader<std::remove_const_t<T>, Rank - Outer> reader{};
+  span_reader<std::remove_const_t<T>, std::max(Rank - Outer, 1)> reader{};
   std::copy_n(a.shape().begin() + Outer, Rank - Outer, reader.lengths.items);
   std::copy_n(a.strides().begin() + Outer, Rank - Outer, reader.strides.items);
   layout<Outer> outer{.offset = whole.positions.offset};
@@ -38,27 +38,32 @@ auto spans_of(const array<T, Rank>& a) {
       outer.shape);
 }
 
+/// A span points into memory, so an expression is evaluated first.
+template <int Outer, array_like E, class Build>
+auto spans_over(const E& e, Build /*build*/) {
+  return spans_of<Outer>(dotcast::eval(e));
+}
+
 }  // namespace detail
 
-// A span points into memory, so these evaluate an expression first.
 inline namespace DOTCAST_BUILD {
 
 /// A vector of the slices of `a` along its first axis.
 template <array_like A>
-auto eachrow(const A& a) {
-  return detail::spans_of<1>(dotcast::eval(a));
+constexpr auto eachrow(const A& a) {
+  return spans_over<1>(a, detail::this_build{});
 }
 
 template <array_like A>
   requires(A::rank == 2)
-auto eachcol(const A& a) {
-  return eachrow(transpose(dotcast::eval(a)));
+constexpr auto eachcol(const A& a) {
+  return eachrow(transpose(a));
 }
 
 /// All of `a` as one scalar argument.
 template <array_like A>
-auto ref(const A& a) {
-  return detail::spans_of<0>(dotcast::eval(a));
+constexpr auto ref(const A& a) {
+  return spans_over<0>(a, detail::this_build{});
 }
 
 }  // namespace DOTCAST_BUILD

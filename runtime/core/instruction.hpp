@@ -20,7 +20,8 @@ struct instruction {
   value_id operands[3] = {no_value, no_value, no_value};
   /// If set, the result is needed only where this value is true.
   value_id guard = no_value;
-  /// A constant (a double's bits, or an integer), a `source`, or `approximate`.
+  /// A constant (a double's bits, or an integer), a `source`, `approximate`, or what the table
+  /// says.
   std::uint64_t bits = 0;
 };
 

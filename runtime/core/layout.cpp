@@ -57,4 +57,28 @@ void reshape_strides(const layout_view& from, shape_view shape, std::span<index>
   }
 }
 
+void check_vec_axis(shape_view shape, index length) {
+  if (shape.back() == length) return;
+  fail<shape_error>("as_vectors", "a vec of ", length,
+                    " needs a last axis of that length, but the ", "shape is ", to_string(shape),
+                    ".");
+}
+
+index group_last_axis(const layout_view& from, std::span<index> shape, std::span<index> strides) {
+  const index length = from.shape.back();
+  bool is_grouped = from.offset % length == 0 && (length == 1 || from.strides[shape.size()] == 1);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] = from.shape[axis];
+    strides[axis] = from.strides[axis] / length;
+    is_grouped = is_grouped && (shape[axis] == 1 || from.strides[axis] % length == 0);
+  }
+  if (!is_grouped && size_of(shape) > 0) {
+    fail<shape_error>("as_vectors", "shape ", to_string(from.shape), " with strides ",
+                      to_string(from.strides), " and offset ", from.offset,
+                      " does not lie in memory as whole vecs. Take dc::copy(a), or +a to read it ",
+                      "in place.");
+  }
+  return from.offset / length;
+}
+
 }  // namespace dotcast::detail

@@ -134,4 +134,10 @@ void resolve_axes(const char* operation, std::span<index> axes, int rank);
 /// Writes strides that give `shape` the elements of `from` in row-major order.
 void reshape_strides(const layout_view& from, shape_view shape, std::span<index> strides);
 
+/// Refuses a shape whose last axis is not of `length`.
+void check_vec_axis(shape_view shape, index length);
+
+/// Writes the layout in which the last axis of `from` is one element, and returns its offset.
+index group_last_axis(const layout_view& from, std::span<index> shape, std::span<index> strides);
+
 }  // namespace dotcast::detail

@@ -11,7 +11,8 @@ namespace dotcast::detail {
 constexpr bool needs_kernel(const instruction& step) {
   const bool has_approximation =
       step.code == op::exp || step.code == op::log || step.code == op::tanh;
-  return has(step.code, op_trait::primitive) && !(has_approximation && is_approximate(step));
+  return has(step.code, op_trait::primitive | op_trait::draws) &&
+         !(has_approximation && is_approximate(step));
 }
 
 template <class V>

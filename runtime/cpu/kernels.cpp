@@ -227,6 +227,33 @@ template <class Distribution>
               static_cast<typename Distribution::element*>(out));
 }
 
+template <op Code, class T>
+[[gnu::flatten]] void draw_from_streams(const math_arguments& arguments) {
+  const math_arguments given = arguments;
+  for (int first = 0; first < given.count; first += lane_count<T>) {
+    T pairs[2][lane_count<T>] = {};
+    const auto word = [&](int operand, int i) {
+      return static_cast<const std::uint64_t*>(given.operands[operand])[first + i];
+    };
+    if (!is_skipped<lane_count<T>>(given.wanted, first)) {
+#pragma GCC unroll 1
+      for (int i = 0; i < lane_count<T>; ++i) {
+        const pack<T, 2> pair = draw_pair<Code, T>(word(0, i), word(1, i), word(2, i));
+        pairs[0][i] = pair[0];
+        pairs[1][i] = pair[1];
+      }
+    }
+    std::memcpy(static_cast<T*>(given.results) + first, pairs[leaf_of(given.bits)],
+                sizeof(pairs[0]));
+  }
+}
+
+template <op Code>
+constexpr void set_stream_forms(vector_kernels& kernels) {
+  kernels.math[static_cast<int>(Code)][0] = draw_from_streams<Code, float>;
+  kernels.math[static_cast<int>(Code)][1] = draw_from_streams<Code, double>;
+}
+
 // The table's `vector` column picks one of these.
 #define DOTCAST_FORMS_loop DOTCAST_LOOP_FORMS,
 #define DOTCAST_FORMS_sleef(tier) DOTCAST_SLEEF_FORMS, false, tier
@@ -253,6 +280,8 @@ constexpr vector_kernels make_kernels() {
       .uniform = {draw<uniform_distribution<float>>, draw<uniform_distribution<double>>},
       .normal = {draw<normal_distribution<float>>, draw<normal_distribution<double>>}};
   DOTCAST_PRIMITIVES(DOTCAST_VECTOR_FORM)
+  set_stream_forms<op::uniform>(kernels);
+  set_stream_forms<op::normal>(kernels);
   return kernels;
 }
 

@@ -24,12 +24,14 @@ struct math_arguments {
   const void* operands[3];
   /// May be an operand as well.
   void* results;
-  /// A multiple of `most_lanes`.
+  /// Whole vectors of the results' type.
   int count;
   /// If given, vectors without a wanted element may be skipped.
   const bool* wanted = nullptr;
   /// Memory to bring into the cache along the way, as much of each as there is of the results.
   const void* upcoming[3] = {results, results, results};
+  /// Those of the instruction.
+  std::uint64_t bits = 0;
 };
 
 using math_kernel = void (*)(const math_arguments& arguments);

@@ -39,6 +39,8 @@ struct lanes {
   using vector = vector_t<lane, Lanes>;
   using bits = vector_t<signed_of_size<sizeof(lane)>, Lanes>;
   using unsigned_bits = vector_t<std::make_unsigned_t<signed_of_size<sizeof(lane)>>, Lanes>;
+  /// For logic on masks. g++ 12 would merge two comparisons for AVX-512, and do them lane by lane.
+  using words = vector_t<std::uint16_t, sizeof(lane) * Lanes / 2>;
   using stored = std::conditional_t<is_mask, std::int8_t, T>;
   using in_memory = vector_types<stored, Lanes>;
 
@@ -82,7 +84,10 @@ template <class V, class Condition>
 DOTCAST_VECTOR_PART void blend(V& out, const Condition& mask, const V& x, const V& y) {
   using bits = typename V::bits;
   const bits chosen = __builtin_convertvector(mask, bits);
-  if constexpr (sizeof(typename V::lane) * V::count == 64) {
+  if constexpr (V::is_mask) {
+    using words = typename V::words;
+    out.v = typename V::vector((words(x.v) & words(chosen)) | (words(y.v) & ~words(chosen)));
+  } else if constexpr (sizeof(typename V::lane) * V::count == 64) {
     // g++ 12 can crash on the form below, when it turns that into AVX-512's masks.
     out.v = chosen < 0 ? x.v : y.v;
   } else {
@@ -119,12 +124,13 @@ DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x, const X& y) {
   using T = typename X::element;
   using vector = typename Out::vector;
   using wrapped = vector_t<decltype(wrapping(typename X::lane{})), X::count>;
+  using words [[maybe_unused]] = typename X::words;
   if constexpr (Code == op::add) out.v = vector(wrapped(x.v) + wrapped(y.v));
   else if constexpr (Code == op::subtract) out.v = vector(wrapped(x.v) - wrapped(y.v));
   else if constexpr (Code == op::multiply) out.v = vector(wrapped(x.v) * wrapped(y.v));
   else if constexpr (Code == op::divide && std::is_floating_point_v<T>) out.v = x.v / y.v;
-  else if constexpr (Code == op::bit_and || (Code == op::min && X::is_mask)) out.v = x.v & y.v;
-  else if constexpr (Code == op::bit_or || (Code == op::max && X::is_mask)) out.v = x.v | y.v;
+  else if constexpr (Code == op::bit_and || (Code == op::min && X::is_mask)) out.v = vector(words(x.v) & words(y.v));
+  else if constexpr (Code == op::bit_or || (Code == op::max && X::is_mask)) out.v = vector(words(x.v) | words(y.v));
   else if constexpr (Code == op::bit_xor) out.v = x.v ^ y.v;
   else if constexpr (Code == op::min) blend(out, (y.v < x.v) | (y.v != y.v), y, x);
   else if constexpr (Code == op::max) blend(out, (x.v < y.v) | (y.v != y.v), y, x);

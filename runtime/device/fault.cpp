@@ -17,6 +17,8 @@ void throw_fault(const fault& found) {
     case fault_kind::span_slice:
       fail<bounds_error>("span", "range(", found.first, ", ", found.second, ")", outside);
     case fault_kind::gather: fail<bounds_error>("gather", "index ", found.first, outside);
+    case fault_kind::component:
+      fail<bounds_error>("vec", "index ", found.first, " is outside a vec of ", found.extent, ".");
     case fault_kind::label:
       fail<bounds_error>("bincount or sum_by", "label ", found.first, outside);
     default:

@@ -16,7 +16,8 @@ enum class fault_kind : int {
   span_slice,
   gather,
   label,
-  inexact
+  inexact,
+  component
 };
 
 struct fault {

@@ -1,4 +1,4 @@
-// The scan kernels. Both read and write each element once, and repeat bit for bit.
+// The scan kernels. All read and write each element once, and repeat bit for bit.
 #pragma once
 
 #include "dotcast/runtime/gpu/look_back.hpp"
@@ -23,6 +23,37 @@ __global__ void __launch_bounds__(block_threads)
     store_finished(reducer, states, 0, here);
     here.cursors[target].offset += accessors[target].advance;
   });
+}
+
+/// For a recurrence: a thread takes one line. Only the states wait for each other, so it loads a
+/// whole fragment of steps at a time.
+template <int Width, int Count, class Fused, class Reducer>
+__global__ void __launch_bounds__(block_threads)
+    scan_in_order(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
+                  const __grid_constant__ thread_map lines,
+                  const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
+                  index length) {
+  if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
+  constexpr int target = Fused::input_count;
+  auto here =
+      fragment_at<Width, Count>(lines, accessors, index{blockIdx.x} * block_threads + threadIdx.x);
+  if (here.left <= 0) return;
+  auto state = reducer.identity();
+#pragma unroll 1
+  for (here.left = length; here.left > 0; here.left -= Width * Count) {
+    here.sizes = packet_sizes<Width, Count>(here.left, Width, 0);
+    const auto inputs = compute_fragment(code, here);
+    packets_of<typename Reducer::result, Width, Count> running;
+    DOTCAST_UNROLL
+    for (int i = 0; i < Width * Count; ++i) {
+      if (!Reducer::has_effects || i < here.left)
+        state = fold_one(reducer, state, inputs[i / Width][i % Width]);
+      running[i / Width][i % Width] = reducer.finish(state, 0);
+    }
+    store_packets(running, here.cursors[target], here);
+    DOTCAST_UNROLL
+    for (int t = 0; t <= target; ++t) here.cursors[t].offset += accessors[t].advance;
+  }
 }
 
 /// Bit i stands for item i of a thread's run.

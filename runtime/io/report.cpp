@@ -50,11 +50,17 @@ std::string constant_text(const instruction& step) {
 }
 
 bool is_vectorised(const program_view& program) {
-  return std::ranges::none_of(program.code,
+  return std::ranges::all_of(program.blocks, is_vectorised) &&
+         std::ranges::none_of(program.code,
                               [](const instruction& step) { return step.type == dtype::object; });
 }
 
-json describe_program(const program_view& program, device where) {
+json describe_program(const program_view& program, device where, bool has_vectors) {
+  const auto describe_block = [&](std::uint64_t number) {
+    const program_view& block = program.blocks[number];
+    return json{{"program", describe_program(block, where, has_vectors)},
+                {"results", block.results}};
+  };
   json steps = json::array();
   for (const instruction& step : program.code) {
     json entry = {
@@ -69,9 +75,15 @@ json describe_program(const program_view& program, device where) {
       entry["source"] = leaf_of(step.bits);
     if (step.code == op::load || step.code == op::part || step.code == op::read)
       entry["part"] = part_of(step.bits);
+    if (step.code == op::outcome) entry["source"] = part_of(step.bits);
+    if (has(step.code, op_trait::draws)) entry["part"] = leaf_of(step.bits);
+    if (step.code == op::loop) {
+      entry["while"] = describe_block(step.bits);
+      entry["next"] = describe_block(step.bits + 1);
+    }
     if (step.guard != no_value) entry["guard"] = step.guard;
     const std::string intrinsic =
-        where.is_gpu() ? gpu_intrinsic(step) : cpu_intrinsic(step, is_vectorised(program));
+        where.is_gpu() ? gpu_intrinsic(step) : cpu_intrinsic(step, has_vectors);
     if (!intrinsic.empty()) entry["intrinsic"] = intrinsic;
     steps.push_back(std::move(entry));
   }
@@ -154,6 +166,20 @@ std::string step_text(const json& step, std::size_t position) {
   return text(std::left, std::setw(32), line, " ", step["intrinsic"].get<std::string>());
 }
 
+void write_program(std::ostream& out, const json& block, const std::string& indent) {
+  std::size_t position = 0;
+  for (const json& step : block["program"]) {
+    out << indent << step_text(step, position++) << '\n';
+    for (const char* part : {"while", "next"}) {
+      if (step.contains(part))
+        write_program(out << indent << "  " << part << ":\n", step[part], indent + "    ");
+    }
+  }
+  out << indent << "return";
+  for (const json& result : block["results"]) out << " %" << result;
+  out << '\n';
+}
+
 std::string report_text(const json& report) {
   std::ostringstream out;
   out << "shape " << tuple_text(report["shape"]) << " on " << report["device"].get<std::string>()
@@ -166,14 +192,10 @@ std::string report_text(const json& report) {
           << tuple_text(array["strides"]) << '\n';
     }
   }
-  out << "program:\n";
-  for (std::size_t i = 0; i < report["program"].size(); ++i)
-    out << "  " << step_text(report["program"][i], i) << '\n';
-  out << "  return";
-  for (const json& result : report["results"]) out << " %" << result;
+  write_program(out << "program:\n", report, "  ");
 
   const json& kernel = report["kernel"];
-  out << "\nloops: " << tuple_text(report["loops"])
+  out << "loops: " << tuple_text(report["loops"])
       << "\nkernel: " << kernel["name"].get<std::string>() << " ("
       << kernel["reason"].get<std::string>() << ")\n";
   if (kernel.contains("registers")) {
@@ -210,7 +232,7 @@ explanation explain_map(const map_job& job, const program_view& program, device 
       {"shape", source.shape},
       {"inputs", describe_arrays(source.reads, source.shape)},
       {"outputs", describe_arrays(outputs, source.shape)},
-      {"program", describe_program(program, where)},
+      {"program", describe_program(program, where, is_vectorised(program))},
       {"results", program.results},
       {"loops", std::vector<index>(std::make_reverse_iterator(loops.extents + loops.rank),
                                    std::make_reverse_iterator(loops.extents + 0))},

@@ -4,6 +4,7 @@
 #include <iosfwd>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "dotcast/runtime/core/instruction.hpp"
 #include "dotcast/runtime/engines/graph_values.hpp"
@@ -18,6 +19,8 @@ namespace detail {
 struct program_view {
   std::span<const instruction> code;
   std::span<const value_id> results;
+  /// Two for each loop: its condition, and its next states.
+  std::vector<program_view> blocks;
 };
 
 /// If the job has no outputs, the results go to new arrays. `order` tells how an operation

@@ -148,6 +148,16 @@ struct random_reader {
   }
 };
 
+/// Two numbers of one element's stream. `Code` is op::uniform or op::normal.
+template <op Code, class T>
+DOTCAST_INLINE pack<T, 2> draw_pair(std::uint64_t key, std::uint64_t element,
+                                    std::uint64_t counter) {
+  using distribution =
+      std::conditional_t<Code == op::uniform, uniform_distribution<T>, normal_distribution<T>>;
+  const auto values = distribution{}.draw({philox(key), counter}, element);
+  return {{values[0], values[1]}};
+}
+
 /// Writes `count` whole blocks. The CPU's vector kernels are this loop.
 template <class Distribution>
 DOTCAST_INLINE void draw_blocks(const random_reader<Distribution>& source, std::uint64_t first,

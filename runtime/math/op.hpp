@@ -18,11 +18,17 @@
   ROW(scalar,              0, plain)                       /* a part of a scalar, on the host */ \
   ROW(parameter,           0, refetched)                   /* computed from scalars by the host */ \
   ROW(input,               0, plain)                       /* marks an argument under a pass */ \
-  ROW(argument,            0, per_element)                 /* of a call, and those after it */ \
+  ROW(argument,            0, per_element)                 /* of a call or loop, and those after it */ \
   ROW(call,             1000, per_element | costly | has_effects)  /* a direct function */ \
   ROW(part,                0, plain)                       /* one number of a call's result */ \
+  ROW(state,               0, per_element)                 /* of a loop that is being recorded */ \
+  ROW(loop,             1000, per_element | costly | has_effects)  /* `bits` names its body */ \
+  ROW(outcome,             0, plain)                       /* one of a loop's final states */ \
+  ROW(fetch,               4, per_element | costly)        /* memory at an address, if a flag holds */ \
+  ROW(uniform,            50, costly | draws)              /* from a stream; `bits` picks one of two */ \
+  ROW(normal,             90, costly | draws) \
   ROW(read,                4, per_element | costly)        /* a table at an offset, if a flag holds */ \
-  ROW(check_index,         1, may_fault)                   /* whether 0 <= index < extent */ \
+  ROW(check_index,         1, may_fault)                   /* whether 0 <= index < extent; else `bits` */ \
   ROW(raise,               1, per_element | has_effects)   /* the fault in `bits`, under its guard */ \
   ROW(select,              1, plain) \
   ROW(convert,             1, plain) \
@@ -81,7 +87,7 @@ enum : unsigned {
   costly = 1U << 2,
   /// Some integer operands are an error, if the result is used.
   may_fault = 1U << 3,
-  /// May print or report an error, so it must run for real elements only.
+  /// May print, report an error or never end, so it must run for real elements only.
   has_effects = 1U << 4,
   /// dc::fast has an approximation of it for float.
   fast_form = 1U << 5,
@@ -89,6 +95,8 @@ enum : unsigned {
   /// A row of the math table: a library function, or a formula of those.
   primitive = 1U << 7,
   composite = 1U << 8,
+  /// Gives a random number.
+  draws = 1U << 9,
 };
 
 struct row {

@@ -87,6 +87,9 @@
   ROW(frexp, 1, own)     ROW(modf, 1, own)     ROW(rotl, 2, std)       ROW(rotr, 2, std) \
   ROW(popcount, 1, std)
 
+// Functions of whole vecs (dsl/trace/math/vec_functions.hpp).
+#define DOTCAST_GEOMETRY(ROW) ROW(make_vec) ROW(dot) ROW(cross) ROW(norm)
+
 #define DOTCAST_MATH_FUNCTIONS(ROW) DOTCAST_PRIMITIVES(ROW) DOTCAST_COMPOSITES(ROW) DOTCAST_FORMULAS(ROW)
 
 // clang-format on

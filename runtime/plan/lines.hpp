@@ -28,6 +28,10 @@ namespace dotcast::detail {
 template <class Reducer>
 concept emitter = requires { &Reducer::emit; };
 
+/// A scan's reducer without `merge`. It has the `cost` and `length` of the program that it runs.
+template <class Reducer>
+concept recurrence = !requires { &Reducer::merge; };
+
 /// Bit k stands for axis k.
 using axis_set = unsigned;
 

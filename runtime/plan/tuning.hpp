@@ -30,6 +30,11 @@ struct program_profile {
     }
     return wider;
   }
+
+  /// The same, with another program run on each result.
+  constexpr program_profile followed_by(int more_cost, int more_length) const {
+    return {cost + more_cost, length + more_length, inputs, reads_memory, widest};
+  }
 };
 
 /// Blocks that must fit a multiprocessor together, to hide the wait for memory. That limits

@@ -15,6 +15,17 @@ struct point {
   float x, y;
 };
 
+template <class T>
+struct half_fixed {
+  T x;
+  float y;
+};
+
+template <class T>
+struct crowded {
+  T a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q;
+};
+
 struct large {
   float values[32];
 };

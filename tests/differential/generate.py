@@ -38,10 +38,14 @@ class Function:
             self.declare()
             if not self.is_captured:
                 self.dice.choice([self.update, self.branch, self.leave_early, self.loop])()
+        self.dice.choice([self.loop_on_data, self.vectors])()
         self.leave(self.terms.variables[-1], self.terms.variables[3])
 
     def declare(self) -> None:
-        term, name = self.terms.any(3), f"v{len(self.terms.variables)}"
+        self.name(self.terms.any(3))
+
+    def name(self, term: Term) -> None:
+        name = f"v{len(self.terms.variables)}"
         self.say(f"auto {name} = {term.lifted};", f"auto {name} = {term.plain};")
         self.say(f"static_assert(std::is_same_v<dc::number_t<decltype({name})>, {term.type}>);")
         self.terms.variables.append(replace(term, lifted=name, plain=name))
@@ -79,6 +83,42 @@ class Function:
         self.update()
         self.say("}")
         self.terms.branches = branches
+
+    def loop_on_data(self) -> None:
+        """Up to three rounds, in which the body reads its state and the variables round it."""
+        kind = self.dice.choice(TYPES[3:])
+        start = cast(self.terms.any(1), kind)
+        # Each of the two functions has paths of its own.
+        outer = self.terms
+        self.terms = Terms(self.dice, [*outer.variables, *[Term("s", "s", kind)] * 3], 0)
+        self.terms.branches = 0 if self.is_captured else 2
+        test, step = self.terms.comparison(1), cast(self.terms.any(2), kind)
+        self.terms = outer
+        lifted = (
+            f"std::get<0>(dc::while_loop(std::tuple({start.lifted}, 0), "
+            f"[&](auto s, auto k) {{ return k < 3 && {test.lifted}; }}, "
+            f"[&](auto s, auto k) {{ return std::tuple({step.lifted}, k + 1); }}))"
+        )
+        plain = (
+            f"[&] {{ {kind} s = {start.plain}; "
+            f"for (int k = 0; k < 3 && {test.plain}; ++k) s = {step.plain}; return s; }}()"
+        )
+        self.name(Term(lifted, plain, kind))
+
+    def vectors(self) -> None:
+        """The dot product of a difference of vecs and a choice of vecs."""
+        kind = self.dice.choice(TYPES[3:])
+        a, b, c, d = (cast(self.terms.any(1), kind) for _ in range(4))
+        test = self.terms.comparison(0)
+        lifted = (
+            f"dc::dot(dc::make_vec({a.lifted}, {b.lifted}) - {c.lifted}, "
+            f"where({test.lifted}, dc::make_vec({d.lifted}, 1), 2))"
+        )
+        first = (
+            f"plain::multiply(plain::subtract({a.plain}, {c.plain}), {test.plain} ? {d.plain} : 2)"
+        )
+        second = f"plain::multiply(plain::subtract({b.plain}, {c.plain}), {test.plain} ? 1 : 2)"
+        self.name(Term(lifted, f"plain::add({first}, {second})", kind))
 
     def leave(self, first: Term, second: Term) -> None:
         """Returns a tuple that has one type on all paths."""

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 BLOCK = re.compile(r"```cpp\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
-DEFINITIONS = re.compile(r"(?:(?:#include|struct|DOTCAST_FN).*?\n\n)*", re.DOTALL)
+DEFINITIONS = re.compile(r"(?:(?:#include|template|struct|DOTCAST_FN).*?\n\n)*", re.DOTALL)
 INCLUDE = re.compile(r"^#include.*\n", re.MULTILINE)
 
 

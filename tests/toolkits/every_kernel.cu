@@ -8,6 +8,29 @@ DOTCAST_FN(reported, (dc::span<float> row, int at)) {
   return row[at];
 }
 
+template <class T>
+struct line {
+  dc::vec<T, 2> terms;
+  T scale;
+};
+
+bool loops_agree() {
+  const auto total = [](auto p, auto row, auto z) {
+    return dc::for_loop(row.size(), 0, [&](auto i, auto sum) {
+      return sum + p.scale * dot(p.terms, dc::vec(row[i], floor(z[i])));
+    });
+  };
+  const dc::array steps =
+      dc::accumulate([](auto s, auto x) { return 2 * s + x; }, 0, dc::ones<float>({3}));
+  const auto slope = dc::grad(total)(line<float>{{1, 1}, 2}, dc::ref(steps),
+                                     dc::rng(1).uniform_streams<float>({1}));
+  const float scale = slope.at(0).scale;
+  const auto captured = [=](auto x) {
+    return dc::for_loop(2, x, [=](auto, auto y) { return y * scale; });
+  };
+  return dc::broadcast(captured, steps).at(0) == 121;
+}
+
 bool all_agree() {
   const dc::array x = dc::rng(1).uniform<float>({100, 1000});
   const auto [grown, whole] = dc::eval(
@@ -29,4 +52,4 @@ bool all_agree() {
          dc::histogram(x, dc::bins(1, 0, 1)).counts.at(0) == x.size();
 }
 
-int main() { return all_agree() ? 0 : 1; }
+int main() { return all_agree() && loops_agree() ? 0 : 1; }

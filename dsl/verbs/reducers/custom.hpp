@@ -127,7 +127,9 @@ T identity_as(const char* name, const Identity& given, const Merge& merge) {
 /// it is taken on trust.
 template <class T, class Function>
 const char* obstacle_to_merging(const custom_reducer<T, Function>& reducer) {
-  if constexpr (number<T> && !Function::body::is_opaque) {
+  if constexpr (Function::body::has_loops) {
+    return "it has a loop, which might not end on made-up values";
+  } else if constexpr (number<T> && !Function::body::is_opaque) {
     return broken_law([&](const T& a, const T& b) { return reducer.merge(a, b); }, reducer.neutral);
   } else {
     return nullptr;

@@ -48,16 +48,4 @@ struct sibling_reducers<std::index_sequence<I...>, Reducers...> {
   }
 };
 
-/// `Reducer<T>` for an element T, or one for each member of a tuple. `settings` initialise each.
-template <template <class> class Reducer, class T, class... Settings>
-constexpr auto reducer_for(std::type_identity<T>, const Settings&... settings) {
-  return Reducer<T>{{}, settings...};
-}
-
-template <template <class> class Reducer, class... T, class... Settings>
-constexpr auto reducer_for(std::type_identity<tuple<T...>>, const Settings&... settings) {
-  return sibling_reducers<std::index_sequence_for<T...>, Reducer<T>...>{
-      {{reducer_for<Reducer>(std::type_identity<T>{}, settings...)}...}};
-}
-
 }  // namespace dotcast::detail

@@ -76,3 +76,27 @@ TEST_CASE("a direct function returns tuples, and reports a division by zero in f
   CHECK(values(rests) == list{1, 1});
   CHECK_ERROR(domain_error, "division by zero", dc::eval(dc::broadcast(floored, vec<int>({7}), 0)));
 }
+
+namespace {
+
+constexpr auto kinked = [](auto x, auto a) {
+  if (x < 0) return -x;
+  return dc::for_loop(3, x, [&](auto, auto y) { return a * y * x; });
+};
+
+constexpr auto look_up = [](auto table, auto i) { return table[i]; };
+
+DOTCAST_FN(calls_lifted, (float x, dc::span<float> scale)) {
+  const auto [value, slope] = dc::value_and_grad<0>(kinked)(x, 1.F);
+  const auto first = dc::lift(look_up)(scale, x > 5 ? 1 : 0);
+  return first * (value + slope) + dc::lift(kinked)(x, 0.F);
+}
+
+}  // namespace
+
+TEST_CASE("a direct function calls lifted ones") {
+  const auto scale = dc::ref(vec({10}));
+  CHECK(values(dc::broadcast(calls_lifted, vec({2, -3}), scale)) == list{480, 23});
+  CHECK_ERROR(bounds_error, "index 1 is outside",
+              dc::eval(dc::broadcast(calls_lifted, vec({6}), scale)));
+}
