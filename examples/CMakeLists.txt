@@ -1,5 +1,5 @@
 foreach(name black_scholes brownian complex_math heat kernel_density kmeans logistic_regression logloss
-             mandelbrot row_histogram transfer_entropy)
+             mandelbrot nbody pendulum row_histogram transfer_entropy)
   dotcast_add_example(${name} BEST ${name}.cpp)
 endforeach()
 

@@ -1,18 +1,16 @@
-// A direct function, whose loop ends when its data says so.
+// A loop that ends when its data says so, in a plain lambda.
 #include <fstream>
 
 #include "command_line.hpp"
 
-DOTCAST_FN(escape_time, (auto c, int limit)) {
-  auto z = c;
-  for (int step = 0; step < limit; ++step) {
-    if (abs2(z) > 4) return step;
-    z = z * z + c;
-  }
-  return limit;
-}
-
 namespace {
+
+constexpr auto escape_time = [](auto c, auto limit) {
+  const auto [z, steps] = dc::while_loop(
+      std::tuple(c, 0), [&](auto z, auto step) { return step < limit && abs2(z) <= 4; },
+      [&](auto z, auto step) { return std::tuple(z * z + c, step + 1); });
+  return steps;
+};
 
 void example(const arguments& given) {
   require(given.size() <= 2, "Usage: mandelbrot [IMAGE.pgm [WIDTH]]");

@@ -24,6 +24,8 @@ dotcast_check_example(kernel_density "fused: +a peak of 0.1[456].*without fuse: 
 dotcast_check_example(kmeans "0.00, -?0.00.*5.00, (5.0|4.99).*-(5.0|4.99)" kmeans)
 dotcast_check_example(logistic_regression "\\[(2|1.9)[.0-9]*, -(1|0.9)[.0-9]*, 0.[45]" logistic_regression)
 dotcast_check_example(mandelbrot "Wrote small.pgm, 100 x 80" mandelbrot small.pgm 100)
+dotcast_check_example(nbody "energy: -0.[0-9]+, then -0." nbody 200 100)
+dotcast_check_example(pendulum "steps, and back to within" pendulum 100)
 dotcast_check_example(row_histogram "0, 2, 3, 1, 0\\].*above: \\[1, 2\\]" row_histogram)
 dotcast_check_example(transfer_entropy "X\\[1:\\]  \\[.*A plain loop agrees" transfer_entropy --show 2 1)
 if(DOTCAST_CUDA)

@@ -1,6 +1,7 @@
 // Set DOTCAST_THREADS=1 to compare with the peers, which use one thread.
 #include "cpu_peers.hpp"
 #include "fused_workloads.hpp"
+#include "loop_workloads.hpp"
 
 using namespace bench;
 
@@ -135,4 +136,9 @@ WORKLOAD(other_kinds) {
   });
   row.time("transposed", [&] { dc::assign(out, x + dc::transpose(x)); });
   row.check(out.at(5, 9), x.at(5, 9) + x.at(9, 5));
+}
+
+WORKLOAD(mandelbrot) {
+  row.calls_per_batch = 1;
+  time_mandelbrot(row, 1024);
 }
