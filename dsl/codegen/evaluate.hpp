@@ -151,9 +151,9 @@ struct memory_table {
   using element = type_of<static_cast<dtype>(leaf_of(Bits))>;
 
   DOTCAST_INLINE element operator()(std::uint64_t address) const {
+    using word = DOTCAST_HOST_OR_DEVICE(element, word_t<sizeof(element)>);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a program has no pointers.
-    const auto* from =
-        reinterpret_cast<const DOTCAST_HOST_OR_DEVICE(element, word_t<sizeof(element)>)*>(address);
+    const auto* from = reinterpret_cast<const word*>(address);
     return bits_as<element>(DOTCAST_HOST_OR_DEVICE(*from, __ldg(from)));
   }
 };

@@ -2,7 +2,8 @@
 // for the states, and become parts of the tree.
 #pragma once
 
-#include <cstring>
+#include <algorithm>
+#include <span>
 
 #include "dotcast/dsl/expression/functions.hpp"
 #include "dotcast/dsl/expression/operands.hpp"
@@ -107,9 +108,10 @@ void check_loop_bodies(const Tree& tree, const Make& make) {
   } const scope;
   const Tree again = make();
   const auto is_same = [](const auto& a, const auto& b) {
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a NaN must equal itself.
+    // By their bytes, since a NaN must equal itself.
     return !of_one_number<decltype(a.scalar)> ||
-           std::memcmp(&a.scalar, &b.scalar, sizeof(a.scalar)) == 0;
+           std::ranges::equal(std::as_bytes(std::span(&a.scalar, 1)),
+                              std::as_bytes(std::span(&b.scalar, 1)));
   };
   const bool are_same = [&]<int... K>(std::integer_sequence<int, K...>) {
     return (is_same(leaf_at<&leaf_counts::scalars, K>(tree),

@@ -120,7 +120,7 @@ constexpr auto accumulate(const F& f, const First& first, const E& e, index axis
   using types =
       decltype(recurrence_states<F, X, is_tuple_of_states>::starting_from(as_states(first)));
   const auto start = [&](const auto&... each) {
-    const auto all = broadcast_formula<settle_as<types>>(beside(each, e, axis)...);
+    auto all = broadcast_formula<settle_as<types>>(beside(each, e, axis)...);
     if constexpr (is_tuple_of_states) {
       return all;
     } else {

@@ -35,6 +35,9 @@ constexpr auto reducer_for(std::type_identity<T>, const Settings&... settings) {
 
 template <template <class> class Reducer, class T, int N, class... Settings>
 constexpr auto reducer_for(std::type_identity<vec<T, N>>, const Settings&... settings) {
+  static_assert(N * sizeof(typename Reducer<T>::state) <= max_vec_state || !this_build::has_kernels,
+                "dotcast: these vecs are too long to reduce on a GPU. Reduce dc::components(e) "
+                "along its other axes.");
   return component_reducer<Reducer<T>, N>{{{}, settings...}};
 }
 

@@ -5,6 +5,9 @@
 
 namespace dotcast::detail {
 
+/// The threads of a block merge their states in 48 KiB of shared memory.
+inline constexpr std::size_t max_vec_state = 176;
+
 template <class Reducer, int N, class Numbers = std::make_index_sequence<N>>
 struct component_reducer;
 

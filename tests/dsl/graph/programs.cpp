@@ -63,3 +63,26 @@ TEST_CASE("a recurrence is a stage of a fused function") {
   CHECK(values(dc::fuse(f)(x)) == list{-1, -1, 5.25, 9, 3, -3.75});
   CHECK(values(dc::fuse(f)(x)) == values(f(x)));
 }
+
+TEST_CASE("rows, margins and pairs of vecs take the fused kernels") {
+  const auto centred = [](auto v) { return v - dc::mean(v, dc::dims(1)); };
+  const auto margins = [](auto v) {
+    return std::tuple(dc::sum(v, dc::drop(1)), dc::sum(v, dc::drop(0)));
+  };
+  const auto spread = [](auto a, auto v) {
+    const auto gaps = a(dc::all, dc::newaxis, dc::all) - a(dc::newaxis, dc::all, dc::all);
+    return dc::sum(dc::sum(abs(gaps), dc::drop(2)) * dc::row(v), dc::drop(1));
+  };
+  const auto check_near = [](const auto& x, const auto& y) {
+    CHECK(dc::maximum(norm(x - y)) < 1e-2);
+  };
+  for (const dc::index length : {5, 301}) {
+    const dc::array numbers = dc::rng(5).uniform<float>({301, length, 3});
+    const auto v = dc::as_vectors<3>(numbers);
+    check_near(dc::fuse(centred)(v), centred(v));
+    check_near(std::get<0>(dc::fuse(margins)(v)), std::get<0>(margins(v)));
+    check_near(std::get<1>(dc::fuse(margins)(v)), std::get<1>(margins(v)));
+    const auto points = numbers(dc::all, 0, dc::all);
+    check_near(dc::fuse(spread)(points, v(dc::all, 1)), spread(points, v(dc::all, 1)));
+  }
+}
