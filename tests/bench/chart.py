@@ -9,7 +9,7 @@ from matplotlib import pyplot
 WORKLOADS = {
     "logloss_f32": "logloss",
     "heat": "five-point stencil",
-    "softmax": "softmax",
+    "softmax_4096": "softmax",
     "cumsum_flat": "cumulative sum",
     "brownian_mean": "mean over normals",
     "histogram_flat_256": "histogram",

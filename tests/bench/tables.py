@@ -74,6 +74,15 @@ FUSED = {
     "nearest_deep": "60,000 points, 100 centres, 784 coordinates",
     "kernel_sum_precise": "kernel_sum without `dc::fast`",
 }
+LOOPS = {
+    "nbody": "65,536 bodies, by `for_loop` over spans of vecs, or by `sum` of pairs",
+    "kepler": "Newton's method, N/4",
+    "mandelbrot": "8192 × 8192, up to 256 steps",
+    "lorenz": "2^20 orbits, 1000 Runge-Kutta steps of a vec",
+    "heston": "mean of 2^22 paths, 252 steps of a stream",
+    "recurrence": "GARCH by `accumulate`, down 1024 × N/1024",
+    "recurrence_rows": "the same, along rows of 1024",
+}
 ALONE = {
     "logloss_bf16": "N bfloat16, through `dc::fast`",
     "logloss_grad": "`value_and_grad<1>(logloss)`",
@@ -128,6 +137,7 @@ def tables(rows: Rows) -> dict[str, str]:
         "libraries": race(rows, BESIDE_LIBRARIES, ["dotcast", "CUB", *LIBRARIES]),
         "cuda": race(rows, BESIDE_CUDA, ["dotcast", "CUB", "by hand"]),
         "fused": race(rows, FUSED, ["dotcast", "without fuse"]),
+        "loops": race(rows, LOOPS, ["dotcast", "direct", "by pairs"]),
         "shapes": table(["workload", *SHAPES.values()], shaped),
         "alone": table(["workload", "what", "dotcast", "share of a copy"], alone),
     }
