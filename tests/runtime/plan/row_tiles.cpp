@@ -86,7 +86,7 @@ TEST_CASE("a row program's tiles hold each element of any view once") {
   CHECK(planned > 200);
 }
 
-TEST_CASE("contiguous rows of any length move in packets") {
+TEST_CASE("contiguous rows move in packets, unless padding keeps their threads off one bank") {
   for (const dc::index length : {1, 2, 3, 10, 16, 33, 128, 257, 4096, 4097, 50'257}) {
     CAPTURE(length);
     const dc::index rows = 120'000 / length;
@@ -94,7 +94,12 @@ TEST_CASE("contiguous rows of any length move in packets") {
         dc::reshape((dc::iota(rows * length) * 1.F).to(dc::cpu), {rows, length});
     const auto to = dc::empty<float>(from.shape(), dc::cpu);
     const row_plan plan = required(plan_for(from, to, 0b10, 2, hopper_shared_bytes));
-    CHECK(copy_through_tiles(plan) > from.size() / 2 - 100);
+    const int packets = copy_through_tiles(plan);
+    if (length == 16) {
+      CHECK(plan.operands[0].strides.per_line == 17 * sizeof(float));
+    } else {
+      CHECK(packets > from.size() / 2 - 100);
+    }
     CHECK(dc::all_of(to == from));
   }
 }
