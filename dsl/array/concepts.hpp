@@ -70,6 +70,9 @@ template <array_like T>
 using value_t = typename std::remove_cvref_t<T>::value_type;
 
 template <class E>
+concept has_axes = array_like<E> && (rank_of<E> > 0);
+
+template <class E>
 concept numeric_array = array_like<E> && number<value_t<E>>;
 
 template <class E>

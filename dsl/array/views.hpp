@@ -10,6 +10,22 @@
 namespace dotcast {
 namespace detail {
 
+/// An axis that may be left out, if it is a vector's.
+template <int Rank>
+struct named_axis {
+  index axis = 0;
+
+  constexpr named_axis() {
+    static_assert(Rank == 1, "dotcast: name the axis. Only a vector needs none.");
+  }
+  template <std::integral Integer>
+  constexpr named_axis(Integer named) : axis(static_cast<index>(named)) {}
+  constexpr operator index() const { return axis; }
+};
+
+template <class A>
+using axis_of = std::type_identity_t<named_axis<A::rank>>;
+
 // A fused function applies these changes later, so each keeps copies of what it needs.
 template <int NewRank, class A, std::size_t Count>
 constexpr auto selected(const A& a, const std::array<selector, Count>& selectors) {
@@ -129,15 +145,16 @@ struct reshape_to {
 
   layout<Rank> operator()(const layout_view& from) const {
     layout<Rank> to{shape, {}, from.offset};
-    reshape_strides(from, shape, to.strides);
+    infer_length(size_of(from.shape), to.shape);
+    reshape_strides(from, to.shape, to.strides);
     return to;
   }
 };
 
 }  // namespace detail
 
-/// The same elements in row-major order, in another shape. Throws shape_error if no strides can
-/// express that.
+/// The same elements in row-major order, in another shape, of which one length may be -1. Throws
+/// shape_error if no strides can express that.
 template <array_like A, std::size_t Rank = 0>
 constexpr auto reshape(const A& a, const std::array<index, Rank>& shape) {
   return detail::access::viewed(a, detail::reshape_to<Rank>{shape});
@@ -146,6 +163,20 @@ constexpr auto reshape(const A& a, const std::array<index, Rank>& shape) {
 template <array_like A, std::size_t Rank>
 constexpr auto reshape(const A& a, const detail::extent (&shape)[Rank]) {
   return reshape(a, detail::to_shape(shape));
+}
+
+/// `a`, stretched to `shape` as a broadcast would stretch it.
+template <array_like A, std::size_t Rank = 0>
+constexpr auto broadcast_to(const A& a, const std::array<index, Rank>& shape) {
+  return detail::access::viewed(a, [shape](const detail::layout_view& from) {
+    if (!std::is_constant_evaluated()) detail::check_stretches_to(from.shape, shape);
+    return detail::stretch(from, shape);
+  });
+}
+
+template <array_like A, std::size_t Rank>
+constexpr auto broadcast_to(const A& a, const detail::extent (&shape)[Rank]) {
+  return broadcast_to(a, detail::to_shape(shape));
 }
 
 }  // namespace dotcast

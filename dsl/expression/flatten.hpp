@@ -8,6 +8,7 @@
 #include "dotcast/dsl/expression/operands.hpp"
 #include "dotcast/dsl/transform/freeze.hpp"
 #include "dotcast/runtime/cpu/generate.hpp"
+#include "dotcast/runtime/plan/ghosts.hpp"
 
 namespace dotcast::detail {
 
@@ -57,13 +58,12 @@ struct recording<Tree, tuple<T...>> {
   }
 };
 
-template <class Reader, int Rank>
-operand operand_of(const array_leaf<Reader, Rank>& leaf) {
-  operand array{element_type_of<typename Reader::element>, leaf.positions, leaf.storage.get(),
-                leaf.version};
+/// Tells a plain `array` how it is read.
+template <class Reader>
+void set_reader([[maybe_unused]] operand& array, [[maybe_unused]] const Reader& reader) {
   if constexpr (!reads_memory<Reader>) {
     array.generate = generate<Reader>;
-    array.reader = &leaf.reader;
+    array.reader = &reader;
     array.has_packets = Reader::has_packets;
   }
   if constexpr (std::equality_comparable<Reader>) {
@@ -71,6 +71,27 @@ operand operand_of(const array_leaf<Reader, Rank>& leaf) {
       return *static_cast<const Reader*>(a) == *static_cast<const Reader*>(b);
     };
   }
+  if constexpr (remapping<Reader>) {
+    array.ghosts = ghosts_of(reader);
+    array.peel = [](operand& self) -> const remap& {
+      const Reader& outer = *static_cast<const Reader*>(self.reader);
+      self = operand(self.element, self.layout, self.storage).as_table();
+      set_reader(self, outer.source);
+      return outer.step;
+    };
+    if constexpr (reads_memory<without_remaps_t<Reader>>) {
+      array.find_in_place = [](const operand& self, index offset, int count) {
+        return find_in_place(*static_cast<const Reader*>(self.reader), self.data(), offset, count);
+      };
+    }
+  }
+}
+
+template <class Reader, int Rank>
+operand operand_of(const array_leaf<Reader, Rank>& leaf) {
+  operand array{element_type_of<typename Reader::element>, leaf.positions, leaf.storage.get(),
+                leaf.version};
+  set_reader(array, leaf.reader);
   return array;
 }
 
@@ -98,6 +119,7 @@ struct flattened {
                 "of the expression.");
   Fused code;
   std::array<operand, Reads> reads;
+  for_pieces_t<Fused> for_pieces = code_for_pieces(code);
 
   producer as_producer(const char* name, shape_view shape) const {
     return {name,
@@ -109,7 +131,8 @@ struct flattened {
             cpu_function<decltype(code.function)>::call,
             Fused::cost,
             Fused::has_effects,
-            decltype(code.function)::is_identity};
+            decltype(code.function)::is_identity,
+            has_pieces<Fused> ? &for_pieces : nullptr};
   }
 };
 

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "dotcast/dsl/trace/traced_parts.hpp"
+#include "dotcast/runtime/plan/fused.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {
@@ -42,9 +43,6 @@ struct no_leaves {
   static constexpr leaf_counts counts{};
 };
 
-template <class Reader>
-concept is_generator = Reader::is_generator;
-
 /// What a generator has in place of memory. Unlike a shared_ptr, the compiler can hold it.
 struct no_storage {
   constexpr no_storage(std::nullptr_t /*none*/) {}
@@ -71,6 +69,11 @@ struct array_leaf {
   template <int NewRank>
   constexpr array_leaf<Reader, NewRank> with(const layout<NewRank>& moved) const {
     return {reader, moved, storage, version};
+  }
+
+  template <class NewReader>
+  constexpr array_leaf<NewReader, Rank> read_by(const NewReader& other) const {
+    return {other, positions, storage, version};
   }
 };
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "dotcast/dsl/graph/recorder.hpp"
+#include "dotcast/runtime/plan/ghosts.hpp"
 
 namespace dotcast::detail {
 
@@ -41,6 +42,8 @@ constexpr int import_tree(graph_recorder& graph, const array_leaf<Reader, Rank>*
   return graph.add<traced_t<typename Reader::element>>(
       node_kind::source, Rank, keyed<Reader>::key, {}, [&] {
         graph_value value{"eval", padded(tree->positions)};
+        // Stages may run on other threads than the one that may call MPI.
+        if (ghost_cells* const ghosts = ghosts_of(tree->reader)) ghosts->arrive();
         if constexpr (!reads_memory<Reader>) value.object = boxed(tree->reader);
         if constexpr (!is_generator<Reader>) value.storage = tree->storage;
         value.version = tree->version;

@@ -3,6 +3,7 @@
 // errors.
 #pragma once
 
+#include "dotcast/dsl/expression/boundaries.hpp"
 #include "dotcast/dsl/graph/import.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
 
@@ -44,6 +45,22 @@ constexpr auto view_of(const graph_leaf<Traced, IsScalar>& leaf,
       });
   leaf.graph->nodes[node].is_reshape = requires { Change::is_reshape; };
   return expression_at<Traced>(*leaf.graph, node, new_shape);
+}
+
+template <class Traced, bool IsScalar, std::size_t Rank>
+constexpr auto remapped(const graph_leaf<Traced, IsScalar>& leaf,
+                        const std::array<index, Rank>& shape, const axis_cut& cut) {
+  const auto new_shape = shape_at_run_time<Rank>([&] { return shape_after(shape, cut); });
+  const int node = leaf.graph->template add<Traced>(node_kind::view, Rank, nullptr, {leaf.node},
+                                                    [&] { return remap_value(shape, cut); });
+  leaf.graph->nodes[node].is_remap = true;
+  return expression_at<Traced>(*leaf.graph, node, new_shape);
+}
+
+template <class Traced, bool IsScalar>
+constexpr auto sliding(const graph_leaf<Traced, IsScalar>& windows) {
+  windows.graph->nodes[windows.node].slides = true;
+  return windows;
 }
 
 /// A std::tuple of expressions, from one of tuples.

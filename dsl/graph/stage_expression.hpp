@@ -3,6 +3,7 @@
 
 #include "dotcast/dsl/codegen/cpu_nested.hpp"
 #include "dotcast/dsl/expression/flatten.hpp"
+#include "dotcast/dsl/expression/windows.hpp"
 #include "dotcast/dsl/graph/stage_program.hpp"
 
 namespace dotcast::detail {
@@ -102,6 +103,28 @@ auto leaf_for(const graph_values& values, const graph_input& input) {
   }
 }
 
+/// `leaf` with the reader that the first `Views` of its input call for.
+template <class Plan, graph_input Input, int Views = Input.view_count, class Leaf>
+auto with_view_readers([[maybe_unused]] const graph_values& values, const Leaf& leaf) {
+  if constexpr (Views == 0 || is_scalar_leaf<Leaf>) {
+    return leaf;
+  } else if constexpr (Plan::nodes[Input.views[Views - 1]].is_remap) {
+    if (reads_memory<decltype(leaf.reader)>)
+      check_has_memory("view", leaf.storage.get(), values[Input.node].positions.shape);
+    return with_view_readers<Plan, Input, Views - 1>(
+        values, leaf.read_by(remapped_reader{leaf.reader, values.remap_at(Input, Views - 1)}));
+  } else if constexpr (Plan::nodes[Input.views[Views - 1]].slides) {
+    return with_view_readers<Plan, Input, Views - 1>(values, sliding(leaf));
+  } else {
+    return with_view_readers<Plan, Input, Views - 1>(values, leaf);
+  }
+}
+
+template <class Plan, graph_input Input, int Rank>
+auto input_leaf(const graph_values& values) {
+  return with_view_readers<Plan, Input>(values, leaf_for<Plan, Input.node, Rank>(values, Input));
+}
+
 template <class Function>
 Function under_passes(type_list<> /*passes*/) {
   return {};
@@ -121,8 +144,7 @@ auto stage_expression(const graph_values& values) {
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
     return make_expression(
         make_node(under_passes<function>(typename Plan::passes{}),
-                  leaf_for<Plan, frozen_list<function::find_inputs>[I].node, rank>(
-                      values, frozen_list<function::find_inputs>[I])...),
+                  input_leaf<Plan, frozen_list<function::find_inputs>[I], rank>(values)...),
         trimmed<rank>(values.layout_of({First})).shape);
   }(std::make_index_sequence<inputs.size()>{});
 }

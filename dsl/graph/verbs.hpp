@@ -109,6 +109,13 @@ struct gather_verb {
   }
 };
 
+struct take_along_verb {
+  index axis;
+  auto operator()(const auto& e, const auto& indices) const {
+    return dotcast::eval(taken_along(e, indices, axis));
+  }
+};
+
 struct sum_by_verb {
   index count;
   auto operator()(const auto& labels, const auto& e) const {
@@ -135,8 +142,10 @@ constexpr E eval(const E& e) {
   using namespace detail;
   const graph_view graph = graph_of(e).view();
   int below = access::tree(e).node;
-  while (graph[below].kind == node_kind::view) below = graph.operands_of(below)[0];
-  return graph[below].kind == node_kind::map ? dotcast::copy(e) : e;
+  while (graph[below].kind == node_kind::view && !graph[below].changes_reader())
+    below = graph.operands_of(below)[0];
+  const bool is_lazy = graph[below].kind == node_kind::map || graph[below].changes_reader();
+  return is_lazy ? dotcast::copy(e) : e;
 }
 
 template <class Operation, detail::scalar Identity, detail::in_graph E,
@@ -182,6 +191,15 @@ constexpr auto gather(const E& e, const Indices& indices, index axis = 0) {
       "gather", gather_verb{axis},
       [&] { return spliced(e.shape(), resolve_axis("gather", axis, E::rank), indices.shape()); }, e,
       indices);
+}
+
+template <array_like E, detail::integer_array Indices>
+  requires detail::indices_along<Indices, E> && (detail::in_graph<E> || detail::in_graph<Indices>)
+constexpr auto take_along(const E& e, const Indices& indices, detail::axis_of<E> axis = {}) {
+  using namespace detail;
+  return add_verb<value_t<E>, E::rank>(
+      "take_along", take_along_verb{axis},
+      [&] { return shape_taken_along(e.shape(), indices.shape(), axis); }, e, indices);
 }
 
 }  // namespace dotcast

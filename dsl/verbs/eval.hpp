@@ -42,7 +42,7 @@ auto evaluate_placed(const E& e, const Place& place) {
 template <class Build, class T, class E>
 auto evaluate_as(const E& e, device (*otherwise)()) {
   return evaluate_placed<Build, T>(e, [otherwise](std::span<const operand> inputs) {
-    return common_device("eval", inputs, {}, otherwise);
+    return device_of_operands("eval", inputs, {}, otherwise);
   });
 }
 
@@ -63,7 +63,7 @@ inline namespace DOTCAST_BUILD {
 template <class E>
 device device_of(const E& e) {
   const auto& tree = tree_ref(e);
-  return common_device("eval", reads_of(tree), {}, default_device);
+  return device_of_operands("eval", reads_of(tree), {}, default_device);
 }
 
 }  // namespace DOTCAST_BUILD

@@ -47,16 +47,19 @@ struct flag_kept {
 
 inline namespace DOTCAST_BUILD {
 
-/// A vector of the elements where `mask` holds, in row-major order. Waits for their number.
+/// The elements where `mask` holds, in row-major order. A mask of the leading axes alone keeps
+/// whole rows. Waits for their number.
 template <array_like E, detail::integer_array Mask>
 auto filter(const E& e, const Mask& mask) {
   using namespace detail;
   using T = value_t<E>;
-  check_same_shape("filter", e.shape(), mask.shape());
+  constexpr int masked = std::min(Mask::rank, E::rank);
+  check_same_shape("filter", shape_view(e.shape()).first(masked), mask.shape());
+  const auto row = folded_shape<E::rank - masked>(e.shape(), all_axes(masked));
   const auto flagged = broadcast_formula<flag_kept>(e, mask);
   const fold_input<tuple<T, bool>, std::remove_const_t<decltype(flagged)>> input("filter", flagged);
-  const compactor<T> scanner{{}, dotcast::count(mask)};
-  auto kept = allocate_array<T>("filter", std::array{scanner.room}, input.where());
+  auto kept = allocate_array<T>("filter", with_entry(row, 0, dotcast::count(mask)), input.where());
+  const compactor<T> scanner{{}, kept.size()};
   const operand target{element_type_of<T>, {}, access::storage(kept).get()};
   run(make_scan_job(input.code(), input.source(false), scanner, all_axes(E::rank), target),
       input.where());

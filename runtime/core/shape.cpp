@@ -68,11 +68,34 @@ void check_same_shape(const char* operation, shape_view first, shape_view second
                     " must be the same.");
 }
 
-int resolve_axis(const char* operation, index axis, int rank) {
-  if (axis < -rank || axis >= rank) {
-    fail<bounds_error>(operation, "axis ", axis, " is out of range for rank ", rank, ".");
+void check_stretches_to(shape_view source, shape_view shape) {
+  check_shape("broadcast_to", shape);
+  for (std::size_t axis = 0; axis < source.size(); ++axis) {
+    if (source[axis] == 1 || source[axis] == length_of(shape, axis)) continue;
+    fail<shape_error>("broadcast_to", "shape ", to_string(source), " does not stretch to ",
+                      to_string(shape), " on axis ", axis, " (", source[axis], " against ",
+                      length_of(shape, axis), ").", advice(source, shape));
   }
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+void infer_length(index count, std::span<index> shape) {
+  const auto open = std::ranges::find(shape, -1);
+  if (open == shape.end()) return;
+  const std::string asked = to_string(shape);
+  if (std::ranges::count(shape, -1) > 1)
+    fail<shape_error>("reshape", "shape ", asked, " has more than one length of -1.");
+  *open = 1;
+  check_shape("reshape", shape);
+  const index others = size_of(shape);
+  if (others == 0 || count % others != 0) {
+    fail<shape_error>("reshape", "no single length in place of -1 gives shape ", asked, " ", count,
+                      " elements.");
+  }
+  *open = count / others;
+}
+
+void refuse_axis(const char* operation, index axis, int rank) {
+  fail<bounds_error>(operation, "axis ", axis, " is out of range for rank ", rank, ".");
 }
 
 }  // namespace dotcast::detail

@@ -77,7 +77,28 @@ void check_count(const char* operation, index count, shape_view shape);
 
 void check_same_shape(const char* operation, shape_view first, shape_view second);
 
+/// Refuses a source that does not stretch to `shape`.
+void check_stretches_to(shape_view source, shape_view shape);
+
+/// Replaces a length of -1 by the one that gives `shape` `count` elements.
+void infer_length(index count, std::span<index> shape);
+
+[[noreturn]] void refuse_axis(const char* operation, index axis, int rank);
+
 /// Turns an axis that may count from the last into one that counts from the first.
-int resolve_axis(const char* operation, index axis, int rank);
+constexpr int resolve_axis(const char* operation, index axis, int rank) {
+  if (axis < -rank || axis >= rank) refuse_axis(operation, axis, rank);
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+/// `values` with one more, at `axis`.
+template <std::size_t Rank>
+constexpr std::array<index, Rank + 1> with_entry(const std::array<index, Rank>& values,
+                                                 std::size_t axis, index value) {
+  std::array<index, Rank + 1> longer{};
+  for (std::size_t k = 0; k <= Rank; ++k)
+    longer[k] = k == axis ? value : values[k < axis ? k : k - 1];
+  return longer;
+}
 
 }  // namespace dotcast::detail

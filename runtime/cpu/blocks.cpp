@@ -1,11 +1,13 @@
 #include "dotcast/runtime/cpu/blocks.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <type_traits>
 
 #include "dotcast/runtime/cpu/kernels.hpp"
+#include "dotcast/runtime/math/op.hpp"
 
 namespace dotcast::detail {
 namespace {
@@ -65,6 +67,12 @@ void copy_rectangle(std::byte* to, site at, const std::byte* from, site source, 
 
 }  // namespace
 
+index task_size_for(const producer& source) {
+  constexpr int direct_call_cost = row_of(op::call).cost;
+  const auto cost = static_cast<unsigned>(std::clamp(source.cost, 16, direct_call_cost));
+  return std::bit_floor(unsigned{block_size} * direct_call_cost / cost);
+}
+
 block_runner::block_runner(const producer& source, std::span<std::byte* const> outputs)
     : source_(source),
       input_count_(static_cast<int>(source.inputs.size())),
@@ -72,16 +80,13 @@ block_runner::block_runner(const producer& source, std::span<std::byte* const> o
   port* next = ports_;
   for (std::size_t i = 0; i < source.inputs.size(); ++i) {
     const operand& input = source.inputs[i];
-    *next++ = {input.data(),
-               nullptr,
-               input.element.size,
-               static_cast<int>(first_use(source.inputs, i)),
-               0,
-               {}};
+    *next++ = {
+        input.data(), nullptr, input.element.size, static_cast<int>(first_use(source.inputs, i)),
+        {},           {}};
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     *next++ = {outputs[i], nullptr, source.results[i].size, input_count_ + static_cast<int>(i),
-               0,          {}};
+               {},         {}};
   }
   std::size_t bytes = 0;
   for (int p = 0; p < port_count_; ++p)
@@ -155,8 +160,14 @@ void block_runner::run_block(const site* sites, index column, index row, rectang
       continue;
     }
     const site at = place(p);
-    const bool is_in_place = at.column_stride == 1 && is_memory(p) &&
-                             (block.rows == 1 || at.row_stride == block.columns);
+    const bool is_one_run =
+        at.column_stride == 1 && (block.rows == 1 || at.row_stride == block.columns);
+    if (is_one_run && !is_memory(p) && source_.inputs[p].find_in_place != nullptr) {
+      const operand& input = source_.inputs[p];
+      inputs[p] = {input.find_in_place(input, at.offset, block.columns * block.rows), 1};
+      if (inputs[p].data != nullptr) continue;
+    }
+    const bool is_in_place = is_one_run && is_memory(p);
     std::byte* const first = is_in_place ? ports_[p].at(at.offset) : ports_[p].stage;
     if (p < input_count_) {
       if (!is_in_place) stage_input(p, at, block);
@@ -175,15 +186,15 @@ void block_runner::run_block(const site* sites, index column, index row, rectang
 
 void block_runner::stage_input(int input, site from, rectangle block) {
   port& to = ports_[input];
-  if (to.staged_offset == from.offset && to.staged.columns == block.columns &&
-      to.staged.rows == block.rows) {
+  if (to.staged_from == from && to.staged.columns == block.columns && to.staged.rows == block.rows)
     return;
-  }
-  to.staged_offset = from.offset;
+  to.staged_from = from;
   to.staged = block;
 
   const operand& array = source_.inputs[input];
-  if (array.is_plain_memory()) {
+  if (from == nowhere) {
+    std::memset(to.stage, 0, static_cast<std::size_t>(block.columns) * block.rows * to.size);
+  } else if (array.is_plain_memory()) {
     copy_rectangle(to.stage, {0, 1, block.columns}, to.data, from, block.columns, block.rows,
                    to.size);
   } else {

@@ -12,7 +12,16 @@ namespace dotcast::detail {
 /// Where an operand's part of a rectangle lies.
 struct site {
   index offset, column_stride, row_stride;
+
+  bool operator==(const site&) const = default;
 };
+
+/// The site of an input beyond an open boundary. It gives zeros.
+inline constexpr site nowhere{INT64_MIN, 0, 0};
+
+/// Elements that take a few microseconds, or one block of a direct function, which may take any
+/// time.
+index task_size_for(const producer& source);
 
 class block_runner {
  public:
@@ -33,7 +42,7 @@ class block_runner {
     /// The first port with the same elements, whose stage serves this one too.
     int first_use;
     /// What an input's stage holds, so that a stretched one is not staged again.
-    index staged_offset;
+    site staged_from;
     rectangle staged;
 
     std::byte* at(index offset) const { return data + offset * size; }

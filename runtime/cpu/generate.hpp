@@ -6,6 +6,7 @@
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/math/distributions.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
+#include "dotcast/runtime/plan/remap.hpp"
 
 namespace dotcast::detail {
 
@@ -42,6 +43,41 @@ void generate_run(const random_reader<Distribution>& reader, const void* /*data*
     draw_on_cpu(reader, offset / per_block,
                 static_cast<int>(divide_up(skipped + together, per_block)), drawn);
     for (int i = 0; i < together; ++i) out[done + i] = drawn[skipped + i];
+  }
+}
+
+template <class T>
+void generate_run(const memory_reader<T>& reader, const void* data, index offset, index step,
+                  int count, T* out) {
+  if (step == 1) return void(std::copy_n(static_cast<const T*>(data) + offset, count, out));
+  for (int i = 0; i < count; ++i) out[i] = reader.at(data, offset + i * step);
+}
+
+template <remapping Reader, class T>
+void generate_run(const Reader& reader, const void* data, index offset, index step, int count,
+                  T* out) {
+  for (int done = 0; done < count;) {
+    const source_run run = reader.step.run_at(offset + done * step);
+    const auto length = static_cast<int>(step == 1 ? std::min<index>(run.count, count - done) : 1);
+    if (run.is_present) {
+      generate_run(reader.source, data, run.offset, run.step, length, out + done);
+    } else {
+      for (int i = done; i < done + length; ++i) out[i] = reader.at(data, offset + i * step);
+    }
+    done += length;
+  }
+}
+
+/// Where `count` neighbours lie side by side in memory, or null if they do not.
+template <class Reader>
+const void* find_in_place([[maybe_unused]] const Reader& reader, const void* data, index offset,
+                          [[maybe_unused]] int count) {
+  if constexpr (remapping<Reader>) {
+    const source_run run = reader.step.run_at(offset);
+    if (!run.is_present || run.step != 1 || run.count < count) return nullptr;
+    return find_in_place(reader.source, data, run.offset, count);
+  } else {
+    return static_cast<const typename Reader::element*>(data) + offset;
   }
 }
 

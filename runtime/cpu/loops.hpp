@@ -35,6 +35,11 @@ struct cpu_folder {
 
 void map_on_cpu(const producer& source, std::span<const operand> outputs);
 
+class piecewise_layout;
+
+/// Takes regular pieces, on merged axes.
+void map_on_cpu(const producer& source, const piecewise_layout& layout);
+
 /// Lines are split by their shape alone, so results do not depend on the number of threads.
 void fold_on_cpu(const producer& source, const line_set& lines, const cpu_folder& folder);
 

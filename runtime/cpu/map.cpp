@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <bit>
 
 #include "dotcast/runtime/cpu/blocks.hpp"
 #include "dotcast/runtime/cpu/loops.hpp"
 #include "dotcast/runtime/cpu/threads.hpp"
-#include "dotcast/runtime/math/op.hpp"
 #include "dotcast/runtime/plan/loop_nest.hpp"
 
 namespace dotcast::detail {
@@ -63,14 +61,6 @@ bool run_if_plain(const producer& source, std::span<const operand> outputs, inde
   for (std::size_t i = 0; i < outputs.size(); ++i) targets[i] = first_of(outputs[i]);
   if (is_plain) source.on_cpu(source.code, sources, targets, count);
   return is_plain;
-}
-
-/// Elements that take a few microseconds, or one block of a direct function, which may take any
-/// time.
-index task_size_for(const producer& source) {
-  constexpr int direct_call_cost = row_of(op::call).cost;
-  const auto cost = static_cast<unsigned>(std::clamp(source.cost, 16, direct_call_cost));
-  return std::bit_floor(unsigned{block_size} * direct_call_cost / cost);
 }
 
 void run_planned(const producer& source, std::span<const operand> outputs) {

@@ -62,7 +62,12 @@ struct lanes {
   DOTCAST_VECTOR_PART void load(const void* from, int first) {
     const auto* source = reinterpret_cast<const typename in_memory::in_memory*>(
         static_cast<const stored*>(from) + first);
-    if constexpr (is_mask) {
+    if constexpr (is_mask && sizeof(lane) > 2) {
+      // g++ 12 would widen further than twofold lane by lane.
+      const auto wider = __builtin_convertvector(*source, vector_t<std::int16_t, Lanes>);
+      v = -__builtin_convertvector(__builtin_convertvector(wider, vector_t<std::int32_t, Lanes>),
+                                   vector);
+    } else if constexpr (is_mask) {
       v = -__builtin_convertvector(*source, vector);
     } else {
       v = *source;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dotcast/runtime/device/driver.hpp"
+#include "dotcast/runtime/plan/ghosts.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {
@@ -13,11 +14,12 @@ namespace dotcast::detail {
 class gpu_buffers {
  public:
   explicit gpu_buffers(std::span<const operand> arrays) {
-    if (arrays.size() > few_.size()) many_.resize(arrays.size());
+    if (2 * arrays.size() > few_.size()) many_.resize(2 * arrays.size());
     buffer** const found = many_.empty() ? few_.data() : many_.data();
     for (const operand& array : arrays) {
-      if (array.storage != nullptr && array.storage->where().is_gpu())
-        found[count_++] = array.storage;
+      if (array.storage == nullptr || !array.storage->where().is_gpu()) continue;
+      found[count_++] = array.storage;
+      if (array.ghosts != nullptr) found[count_++] = array.ghosts->memory.get();
     }
   }
 
@@ -26,7 +28,7 @@ class gpu_buffers {
   }
 
  private:
-  std::array<buffer*, 8> few_{};
+  std::array<buffer*, 16> few_{};
   std::vector<buffer*> many_;
   std::size_t count_ = 0;
 };

@@ -19,7 +19,7 @@ constexpr index reads_worth_a_copy = 8;
 double bytes_read_by(const producer& source) {
   double total = 0;
   for (const operand& input : source.inputs) {
-    double bytes = input.is_plain_memory() ? input.element.size : 0;
+    double bytes = input.moves_memory() ? input.element.size : 0;
     for (std::size_t axis = 0; axis < source.shape.size(); ++axis)
       bytes *= input.layout.stride(axis) == 0 ? 1 : static_cast<double>(source.shape[axis]);
     total += bytes;
@@ -30,9 +30,21 @@ double bytes_read_by(const producer& source) {
 bool are_alike(const graph_node& traced, const graph_node& recorded) {
   return traced.kind == recorded.kind && traced.rank == recorded.rank &&
          traced.operation == recorded.operation && traced.element == recorded.element &&
-         traced.axes == recorded.axes && traced.operand_count == recorded.operand_count &&
+         traced.is_remap == recorded.is_remap && traced.axes == recorded.axes &&
+         traced.operand_count == recorded.operand_count &&
          (traced.literal == 0 || traced.literal == recorded.literal);
 }
+
+struct pending_remap {
+  shape_t<max_rank> shape;
+  axis_cut cut;
+
+  static any_layout apply(const void* view, const layout_view& /*from*/) {
+    auto [shape, cut] = *static_cast<const pending_remap*>(view);
+    shape[static_cast<std::size_t>(cut.axis)] = cut.count;
+    return row_major(shape);
+  }
+};
 
 }  // namespace
 
@@ -42,6 +54,11 @@ any_layout padded(const layout_view& positions) {
   std::ranges::copy(positions.shape, whole.shape.begin());
   std::ranges::copy(positions.strides, whole.strides.begin());
   return whole;
+}
+
+graph_value remap_value(shape_view shape, const axis_cut& cut) {
+  const auto view = std::make_shared<const pending_remap>(padded({shape, {}}).shape, cut);
+  return {"view", pending_remap::apply(view.get(), {}), view, pending_remap::apply};
 }
 
 void graph_value::store(std::shared_ptr<buffer> memory, index first, index step) {
@@ -98,12 +115,22 @@ void graph_values::match(const graph_view& recorded, const graph_view& traced) {
   }
 }
 
-any_layout graph_values::layout_of(const graph_input& input) const {
+any_layout graph_values::layout_below(const graph_input& input, int first) const {
   any_layout positions = (*this)[input.node].positions;
-  for (int i = input.view_count; i-- > 0;) {
+  for (int i = input.view_count; i-- > first;) {
     const graph_value& view = (*this)[input.views[i]];
     positions = view.apply_view(view.object.get(), positions);
   }
+  return positions;
+}
+
+remap graph_values::remap_at(const graph_input& input, int number) const {
+  const auto& [shape, cut] = (*this)[input.views[number]].object_as<pending_remap>();
+  return remap_of(stretch(layout_below(input, number + 1), shape), cut);
+}
+
+any_layout graph_values::layout_of(const graph_input& input) const {
+  any_layout positions = layout_below(input, 0);
   if (positions.shape[slab_.axis] == slab_.extent) {
     positions.offset += slab_.first * positions.strides[slab_.axis];
     positions.shape[slab_.axis] = slab_.count;

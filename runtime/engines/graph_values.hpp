@@ -6,6 +6,7 @@
 
 #include "dotcast/runtime/plan/graph.hpp"
 #include "dotcast/runtime/plan/nested_reader.hpp"
+#include "dotcast/runtime/plan/remap.hpp"
 
 namespace dotcast::detail {
 
@@ -35,6 +36,9 @@ struct graph_value {
   void store(std::shared_ptr<buffer> memory, index first = 0, index step = 1);
 };
 
+/// The value of a view that cuts an operand of `shape`.
+graph_value remap_value(shape_view shape, const axis_cut& cut);
+
 /// `count` positions from `first` on, of an axis whose whole length is `extent`.
 struct slab {
   int axis = 0;
@@ -63,6 +67,9 @@ class graph_values {
 
   any_layout layout_of(const graph_input& input) const;
 
+  /// The step of the remap that is view `number` of an input.
+  remap remap_at(const graph_input& input, int number) const;
+
   /// Gives a nested reduction of `source` a buffer without memory, unless it should be stored now.
   /// Until this call ends, streams and faults are ordered as if that buffer were being written.
   bool try_defer(const graph_view& graph, int node, std::size_t element_size,
@@ -75,6 +82,9 @@ class graph_values {
 
  private:
   struct deferred_work;
+
+  /// Through the views from `first` on.
+  any_layout layout_below(const graph_input& input, int first) const;
 
   /// The most elements of any map or view that inlines `node`.
   double most_reads_of(const graph_view& graph, int node) const;

@@ -10,6 +10,7 @@
 #include "dotcast/runtime/engines/host_result.hpp"
 #include "dotcast/runtime/plan/gpu_plans.hpp"
 #include "dotcast/runtime/plan/overlap.hpp"
+#include "dotcast/runtime/plan/piece_plans.hpp"
 
 namespace dotcast::detail {
 namespace {
@@ -51,7 +52,7 @@ void run_through_temporaries(map_job job, device where) {
 void run_on_gpu(const map_job& job, device where) {
   const gpu_call call(job.source, job.outputs, where);
   const loop_nest loops = plan_map(job.source, job.outputs);
-  if (is_contiguous(loops, job.contiguous_packets.width)) {
+  if (job.contiguous.find != nullptr && is_contiguous(loops, job.contiguous_packets.width)) {
     anchor anchors[max_accessors];
     for (int t = 0; t < loops.accessors; ++t)
       anchors[t] = {loops.operands[t]->data(), loops.offsets[t]};
@@ -69,12 +70,50 @@ void run_on_gpu(const map_job& job, device where) {
               call.to_host());
 }
 
+void run_whole(const map_job& job, device where) {
+  await_ghosts(job.source.reads);
+  if (where.is_gpu()) return run_on_gpu(job, where);
+  map_on_cpu(job.source, job.outputs);
+}
+
+bool try_pieces_on_gpu(const map_job& job, const piecewise_layout& layout, device where) {
+  const auto plan = plan_pieces(layout, job.piece_batch, driver::processor_count(where));
+  if (!plan) return false;
+  const gpu_call call(job.source, job.outputs, where);
+  call.launch(job.piecewise, {plan->blocks}, {job.source.code_for_pieces}, plan->grid, plan->terms,
+              call.to_host());
+  return true;
+}
+
+/// Runs the regular pieces first, so that the ghost cells of the others travel meanwhile.
+bool try_pieces(const map_job& job, device where) {
+  const producer& source = job.source;
+  auto layout = piecewise_layout::of(source, job.outputs);
+  if (!layout) return false;
+  const std::optional<box> regular = layout->keep_regular();
+  if (!regular) return false;
+  layout->merge_axes();
+  await_ghosts(source.reads.subspan(source.inputs.size()));
+  if (!where.is_gpu()) {
+    map_on_cpu(source, *layout);
+  } else if (!try_pieces_on_gpu(job, *layout, where)) {
+    return false;
+  }
+  for (const box& rest : boxes_around(*regular, source.shape)) {
+    const boxed_operands operands(source, job.outputs, rest);
+    map_job part = job;
+    part.source = operands.source();
+    part.outputs = operands.outputs();
+    run_whole(part, where);
+  }
+  return true;
+}
+
 }  // namespace
 
 void run(const map_job& job, device where) {
-  if (size_of(job.source.shape) == 0) return;
-  if (where.is_gpu()) return run_on_gpu(job, where);
-  map_on_cpu(job.source, job.outputs);
+  if (size_of(job.source.shape) == 0) return await_ghosts(job.source.reads);
+  if (job.source.code_for_pieces == nullptr || !try_pieces(job, where)) run_whole(job, where);
 }
 
 void run_to_host(map_job job, device where, void* result) {
@@ -85,8 +124,9 @@ void run_to_host(map_job job, device where, void* result) {
 
 void run_assignment(const map_job& job) {
   const producer& source = job.source;
-  const device where = common_device(source.name, source.reads, job.outputs, [] { return cpu; });
-  if (size_of(source.shape) == 0) return;
+  const device where =
+      device_of_operands(source.name, source.reads, job.outputs, [] { return cpu; });
+  if (size_of(source.shape) == 0) return await_ghosts(source.reads);
   check_writable(source.name, job.outputs);
   check_runnable(source.name, where, job.has_kernels());
   for (const operand& output : job.outputs) {

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "dotcast/runtime/plan/fused.hpp"
+#include "dotcast/runtime/plan/piece_grid.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
+#include "dotcast/runtime/plan/remap.hpp"
 #include "dotcast/runtime/plan/thread_map.hpp"
 #ifdef __CUDACC__
 #include "dotcast/runtime/gpu/map_kernels.hpp"
+#include "dotcast/runtime/gpu/piecewise_kernel.hpp"
 #endif
 
 namespace dotcast::detail {
@@ -14,12 +17,15 @@ struct map_job {
   producer source;
   std::span<const operand> outputs;
 
-  packet_shape contiguous_packets;
-  kernel<void(code_ref, std::span<const anchor>, index size, channel_ref)> contiguous;
   packet_shape strided_packets;
   kernel<void(code_ref, thread_map, accessor_list, channel_ref)> strided;
+  /// A job has one of these two: the second if it crosses a boundary.
+  packet_shape contiguous_packets{};
+  kernel<void(code_ref, std::span<const anchor>, index size, channel_ref)> contiguous{};
+  int piece_batch = 0;
+  kernel<void(code_ref, piece_grid, std::span<const grid_term>, channel_ref)> piecewise{};
 
-  bool has_kernels() const { return contiguous.find != nullptr; }
+  bool has_kernels() const { return strided.find != nullptr; }
 };
 
 /// Writes to new arrays, which nothing overlaps.
@@ -33,20 +39,35 @@ void run_assignment(const map_job& job);
 
 inline namespace DOTCAST_BUILD {
 
-template <class Fused, class Name, class... Stored>
+/// `Name` and `PieceName` are what the kernels take the code as, with and without its remaps.
+template <class Fused, class Name, class PieceName, class... Stored>
 map_job make_map_job(const producer& source, std::span<const operand> outputs, const Name& /*code*/,
-                     const tuple<Stored...>* /*results*/) {
+                     const PieceName& /*for_pieces*/, const tuple<Stored...>* /*results*/) {
   constexpr program_profile profile = Fused::profile.moving({sizeof(Stored)...});
-  constexpr packet_shape contiguous = contiguous_packets(profile);
-  constexpr packet_shape strided = strided_packets(profile);
+  // With boundaries, this kernel has little to do, so it should take little time to compile.
+  constexpr packet_shape strided =
+      has_pieces<Fused> ? packets_for(profile, 2, 1) : strided_packets(profile);
   [[maybe_unused]] constexpr int operands = Fused::input_count + Fused::output_count;
-  return {source,
-          outputs,
-          contiguous,
-          DOTCAST_KERNEL(contiguous_map<contiguous.width, contiguous.count, operands, Name>),
-          strided,
-          DOTCAST_KERNEL(
-              strided_map<strided.width, strided.count, operands, Fused::resident_blocks, Name>)};
+  map_job job{
+      source, outputs, strided,
+      DOTCAST_KERNEL(
+          strided_map<strided.width, strided.count, operands, Fused::resident_blocks, Name>)};
+  if constexpr (has_pieces<Fused>) {
+    constexpr piece_tuning pieces =
+        tune_pieces(for_pieces_t<Fused>::profile.moving({sizeof(Stored)...}),
+                    arrays_in<Fused> + Fused::output_count);
+    job.piece_batch = pieces.batch;
+    if constexpr (operands <= max_grid_operands) {
+      job.piecewise =
+          DOTCAST_KERNEL(piecewise_map<pieces.batch, operands, pieces.resident_blocks, PieceName>);
+    }
+  } else {
+    constexpr packet_shape contiguous = contiguous_packets(profile);
+    job.contiguous_packets = contiguous;
+    job.contiguous =
+        DOTCAST_KERNEL(contiguous_map<contiguous.width, contiguous.count, operands, Name>);
+  }
+  return job;
 }
 
 /// `code` is the source's.
@@ -54,9 +75,13 @@ template <class Fused>
 map_job make_map_job(const Fused& code, const producer& source, std::span<const operand> outputs) {
   const typename Fused::outputs* results = nullptr;
 #ifdef __CUDACC__
-  return make_map_job<Fused>(source, outputs, shortened(code), results);
+  if constexpr (has_pieces<Fused>) {
+    return make_map_job<Fused>(source, outputs, code, shortened(code_for_pieces(code)), results);
+  } else {
+    return make_map_job<Fused>(source, outputs, shortened(code), record<>{}, results);
+  }
 #else
-  return make_map_job<Fused>(source, outputs, code, results);
+  return make_map_job<Fused>(source, outputs, code, record<>{}, results);
 #endif
 }
 

@@ -12,6 +12,7 @@ void run_on_gpu(const reduce_job& job, device where) {
   gpu_call call(job.source, {&job.lines.target, 1}, where);
   const code_ref code{job.source.code};
   const reducer_ref reducer{job.folder.reducer};
+  if (try_run(job.windows, call, job.source, job.lines, reducer)) return;
   const line_nests nests = plan_fold(job.source, job.lines);
   const int processors = driver::processor_count(where);
   if (job.short_lines.find != nullptr && has_short_lines(nests, processors)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/runtime/cpu/folder.hpp"
+#include "dotcast/runtime/engines/sliding.hpp"
 #include "dotcast/runtime/plan/thread_map.hpp"
 #ifdef __CUDACC__
 #include "dotcast/runtime/gpu/reduce_kernels.hpp"
@@ -36,6 +37,7 @@ struct reduce_job {
   split_merger merger;
   packet_shape line_packets{};
   line_kernel short_lines{};
+  sliding_job windows{};
 };
 
 /// Refuses empty lines, for a reduction that has no identity.
@@ -55,8 +57,8 @@ split_merger merger_of(const Reducer& reducer) {
 
 /// A reduction to one result does without the kernel for short lines, which takes time to compile.
 template <bool KeepsAxes, class Fused, class Reducer>
-reduce_job make_reduce_job(const Fused& /*code*/, const producer& source, const Reducer& reducer,
-                           axis_set axes, const operand& target) {
+reduce_job make_reduce_job([[maybe_unused]] const Fused& code, const producer& source,
+                           const Reducer& reducer, axis_set axes, const operand& target) {
   constexpr packet_shape packets = fold_packets(Fused::profile);
   reduce_job job{
       source,
@@ -70,6 +72,8 @@ reduce_job make_reduce_job(const Fused& /*code*/, const producer& source, const 
         line_packets(Fused::profile.moving({sizeof(typename Reducer::result)}));
     job.line_packets = lines;
     job.short_lines = DOTCAST_KERNEL(reduce_short_lines<lines.width, lines.count, Fused, Reducer>);
+    if constexpr (sliding_inputs<Fused> != 0)
+      job.windows = make_sliding_job<Reducer>(code, code_for_pieces(code));
   }
   return job;
 }

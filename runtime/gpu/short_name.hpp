@@ -33,7 +33,8 @@ DOTCAST_KERNEL_PART const auto& in_full(const fused<Function, Readers...>& code)
 /// its type.
 template <class Function, class... Readers>
 auto shortened(const fused<Function, Readers...>& code) {
-  if constexpr ((reads_memory<Readers> && ...) && Function::fingerprint != 0) {
+  if constexpr ((std::is_same_v<Readers, memory_reader<typename Readers::element>> && ...) &&
+                Function::fingerprint != 0) {
     [[maybe_unused]] const key_definition<Function::fingerprint, fused<Function, Readers...>>
         defines_name{};
     return named<Function::fingerprint, sizeof(code)>{};

@@ -12,6 +12,7 @@
 #include "dotcast/runtime/device/driver.hpp"
 #include "dotcast/runtime/plan/gpu_plans.hpp"
 #include "dotcast/runtime/plan/overlap.hpp"
+#include "dotcast/runtime/plan/piece_plans.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -94,8 +95,8 @@ json describe_program(const program_view& program, device where, bool has_vector
 index bytes_of(const operand& array, shape_view shape) {
   if (array.is_table)
     return std::min(size_of(array.layout.shape), size_of(shape)) *
-           (array.is_plain_memory() ? array.element.size : 0);
-  index bytes = array.is_plain_memory() && size_of(shape) > 0 ? array.element.size : 0;
+           (array.moves_memory() ? array.element.size : 0);
+  index bytes = array.moves_memory() && size_of(shape) > 0 ? array.element.size : 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (array.layout.stride(axis) != 0) bytes *= shape[axis];
   }
@@ -108,6 +109,7 @@ json describe_arrays(std::span<const operand> arrays, shape_view shape) {
     const shape_view own = array.layout.shape;
     entries.push_back({{"kind", array.is_table             ? "table"
                                 : array.is_plain_memory()  ? "array"
+                                : array.moves_memory()     ? "array through a boundary"
                                 : array.storage != nullptr ? "slices"
                                                            : "generator"},
                        {"type", name_of(array.element)},
@@ -129,8 +131,18 @@ json describe_cpu_loop(const loop_nest& loops, const program_view& program) {
                          : "operands agree on their fastest axis, so blocks run along it"}};
 }
 
+json with_resources(json kernel, int elements, kernel_finder finder, device where) {
+  const driver::kernel_facts found = driver::describe(where, finder);
+  kernel.update({{"elements_per_thread", elements},
+                 {"registers", found.registers},
+                 {"local_bytes", found.local_bytes},
+                 {"occupancy", found.occupancy}});
+  return kernel;
+}
+
 json describe_gpu_kernel(const loop_nest& loops, const map_job& job, device where) {
-  const bool contiguous = is_contiguous(loops, job.contiguous_packets.width);
+  const bool contiguous =
+      job.contiguous.find != nullptr && is_contiguous(loops, job.contiguous_packets.width);
   const packet_shape packets = contiguous ? job.contiguous_packets : job.strided_packets;
   json kernel = {{"name", "contiguous"}, {"reason", "all operands are contiguous and aligned"}};
   if (!contiguous) {
@@ -143,13 +155,23 @@ json describe_gpu_kernel(const loop_nest& loops, const map_job& job, device wher
                        : "some operand is misaligned, narrow or stepped, so threads interleave"},
         {"index_bits", plan.map.is_narrow ? 32 : 64}};
   }
-  const driver::kernel_facts found =
-      driver::describe(where, contiguous ? job.contiguous.find : job.strided.find);
-  kernel.update({{"elements_per_thread", packets.elements()},
-                 {"registers", found.registers},
-                 {"local_bytes", found.local_bytes},
-                 {"occupancy", found.occupancy}});
-  return kernel;
+  return with_resources(kernel, packets.elements(),
+                        contiguous ? job.contiguous.find : job.strided.find, where);
+}
+
+json describe_kernel(const loop_nest& loops, const map_job& job, std::span<const operand> outputs,
+                     const program_view& program, device where) {
+  auto pieces = piecewise_layout::of(job.source, outputs);
+  if (pieces && pieces->keep_regular()) {
+    pieces->merge_axes();
+    const json kernel = {{"name", "piecewise"},
+                         {"reason", "between its boundaries, each operand has plain strides"}};
+    if (!where.is_gpu()) return kernel;
+    if (plan_pieces(*pieces, job.piece_batch, driver::processor_count(where)))
+      return with_resources(kernel, job.piece_batch, job.piecewise.find, where);
+  }
+  return where.is_gpu() ? describe_gpu_kernel(loops, job, where)
+                        : describe_cpu_loop(loops, program);
 }
 
 std::string tuple_text(const json& numbers) { return to_string(numbers.get<std::vector<index>>()); }
@@ -236,8 +258,7 @@ explanation explain_map(const map_job& job, const program_view& program, device 
       {"results", program.results},
       {"loops", std::vector<index>(std::make_reverse_iterator(loops.extents + loops.rank),
                                    std::make_reverse_iterator(loops.extents + 0))},
-      {"kernel",
-       where.is_gpu() ? describe_gpu_kernel(loops, job, where) : describe_cpu_loop(loops, program)},
+      {"kernel", describe_kernel(loops, job, has_temporary ? fresh : outputs, program, where)},
       {"temporary", has_temporary}};
 
   index bytes = 0;

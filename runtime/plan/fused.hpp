@@ -57,6 +57,9 @@ inline constexpr bool reads_memory = false;
 template <class T>
 inline constexpr bool reads_memory<memory_reader<T>> = true;
 
+template <class Reader>
+concept is_generator = Reader::is_generator;
+
 /// An array that a program reads at offsets of its own.
 template <class Reader>
 struct table {

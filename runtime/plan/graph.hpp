@@ -37,6 +37,10 @@ struct graph_node {
   bool is_reshape = false;
   /// A map that dc::eval or dc::copy gave. It is stored only if a reshape needs that.
   bool is_evaluated = false;
+  /// A view through a boundary, and one of sliding windows.
+  bool is_remap = false, slides = false;
+
+  constexpr bool changes_reader() const { return is_remap || slides; }
 };
 
 struct graph_view {

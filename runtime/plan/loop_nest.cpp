@@ -60,7 +60,7 @@ int heaviest_input(const producer& source) {
   index most = -1;
   for (std::size_t i = 0; i < source.inputs.size(); ++i) {
     const operand& input = source.inputs[i];
-    index weight = input.is_plain_memory() ? input.element.size : 0;
+    index weight = input.moves_memory() ? input.element.size : 0;
     for (std::size_t axis = 0; axis < source.shape.size(); ++axis) {
       if (input.layout.stride(axis) != 0) weight *= source.shape[axis];
     }
@@ -153,8 +153,11 @@ line_nests plan_fold(const producer& source, const line_set& lines) {
 
   const index between = lead < 0 ? 0 : std::abs(plan.lines.strides[0][lead]);
   const index within = lead < 0 ? 0 : std::abs(plan.along.strides[0][lead]);
-  plan.lines_are_innermost = plan.lines.size() > 1 && between != 0 &&
-                             (between < within || within == 0 || plan.along.size() == 1);
+  // Sliding windows tie, and then the longer run counts.
+  const bool is_nearer =
+      between == within ? plan.lines.extents[0] > plan.along.extents[0] : between < within;
+  plan.lines_are_innermost =
+      plan.lines.size() > 1 && between != 0 && (is_nearer || within == 0 || plan.along.size() == 1);
   return plan;
 }
 

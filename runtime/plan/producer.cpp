@@ -3,15 +3,14 @@
 #include "dotcast/runtime/plan/producer.hpp"
 
 #include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/plan/ghosts.hpp"
 
 namespace dotcast::detail {
 namespace {
 
 void check_readable(const char* operation, const operand& array) {
   if (array.storage == nullptr) {
-    if (array.is_plain_memory() && size_of(array.layout.shape) > 0) {
-      fail<error>(operation, "an array has no memory: it was moved from, or never assigned.");
-    }
+    if (array.is_plain_memory()) check_has_memory(operation, nullptr, array.layout.shape);
   } else if (array.version != any_version && array.version != array.storage->version()) {
     fail<stale_error>(operation, "an array of shape ", to_string(array.layout.shape),
                       " was written after this expression was made from it. Call dc::eval(e) "
@@ -21,7 +20,7 @@ void check_readable(const char* operation, const operand& array) {
 
 bool is_same(const operand& a, const operand& b) {
   if (a.storage != b.storage || a.layout.offset != b.layout.offset || a.element != b.element ||
-      a.generate != b.generate)
+      a.generate != b.generate || a.is_table || b.is_table)
     return false;
   for (std::size_t axis = 0; axis < std::max(a.layout.shape.size(), b.layout.shape.size());
        ++axis) {
@@ -32,14 +31,19 @@ bool is_same(const operand& a, const operand& b) {
 
 }  // namespace
 
+void check_has_memory(const char* operation, const buffer* storage, shape_view shape) {
+  if (storage == nullptr && size_of(shape) > 0)
+    fail<error>(operation, "an array has no memory: it was moved from, or never assigned.");
+}
+
 std::size_t first_use(std::span<const operand> inputs, std::size_t input) {
   std::size_t first = 0;
   while (first < input && !is_same(inputs[first], inputs[input])) ++first;
   return first;
 }
 
-device common_device(const char* operation, std::span<const operand> inputs,
-                     std::span<const operand> outputs, device (*otherwise)()) {
+device device_of_operands(const char* operation, std::span<const operand> inputs,
+                          std::span<const operand> outputs, device (*otherwise)()) {
   const buffer* first = nullptr;
   for (const auto arrays : {outputs, inputs}) {
     for (const operand& array : arrays) {
@@ -53,6 +57,19 @@ device common_device(const char* operation, std::span<const operand> inputs,
     }
   }
   return first == nullptr ? otherwise() : first->where();
+}
+
+void await_ghosts(std::span<const operand> inputs) {
+  for (const operand& input : inputs) {
+    if (input.ghosts != nullptr) input.ghosts->arrive();
+  }
+}
+
+device common_device(const char* operation, std::span<const operand> inputs,
+                     std::span<const operand> outputs, device (*otherwise)()) {
+  const device where = device_of_operands(operation, inputs, outputs, otherwise);
+  await_ghosts(inputs);
+  return where;
 }
 
 }  // namespace dotcast::detail

@@ -20,6 +20,9 @@ inline constexpr std::uint64_t any_version = ~std::uint64_t{0};
 using generate_function = void (*)(const void* reader, const void* data, index offset, index step,
                                    int count, void* out);
 
+struct ghost_cells;
+struct remap;
+
 /// An array that a kernel reads or writes, or a generator, whose offsets are mere numbers.
 struct operand {
   // g++ would clear an aggregate first, which takes a quarter of a small broadcast's time.
@@ -37,6 +40,12 @@ struct operand {
   const void* reader = nullptr;
   /// Set for readers that can be compared.
   bool (*are_equal)(const void* reader, const void* other) = nullptr;
+  /// Set for a reader that crosses a boundary. Makes `self` the source, and gives the way there.
+  const remap& (*peel)(operand& self) = nullptr;
+  /// Set if such a reader ends in memory. Gives `count` neighbours where they lie, if they do.
+  const void* (*find_in_place)(const operand& self, index offset, int count) = nullptr;
+  /// Set for a halo, which reads these too.
+  ghost_cells* ghosts = nullptr;
   /// Whether the program reads it at offsets of its own, rather than element by element.
   bool is_table = false;
   /// Whether neighbours come cheaper together, as from memory or from one random block.
@@ -48,6 +57,7 @@ struct operand {
     return table;
   }
   bool is_plain_memory() const { return generate == nullptr; }
+  bool moves_memory() const { return is_plain_memory() || (peel != nullptr && storage != nullptr); }
   std::byte* data() const { return storage == nullptr ? nullptr : storage->data(); }
 };
 
@@ -90,10 +100,22 @@ struct producer {
   bool has_effects;
   /// Whether the only result is the only input, unchanged.
   bool is_identity = false;
+  /// The code without its remaps, if it has any and can run in pieces.
+  const void* code_for_pieces = nullptr;
 };
+
+/// Refuses an array that has elements, but no memory.
+void check_has_memory(const char* operation, const buffer* storage, shape_view shape);
 
 /// Refuses stale operands and mixed devices, and gives the device that `inputs` and `outputs` are
 /// on. Generators alone are on none, and then `otherwise` is asked.
+device device_of_operands(const char* operation, std::span<const operand> inputs,
+                          std::span<const operand> outputs, device (*otherwise)());
+
+/// Waits for the ghost cells of any halos.
+void await_ghosts(std::span<const operand> inputs);
+
+/// Does both. Only a map can do without the second, and work while ghost cells are on their way.
 device common_device(const char* operation, std::span<const operand> inputs,
                      std::span<const operand> outputs, device (*otherwise)());
 

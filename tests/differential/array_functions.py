@@ -12,6 +12,7 @@ STEPS = 6
 # Outside dc::fuse, each use of a lazy value repeats its leaves, which costs compile time.
 MOST_LEAVES = 8
 REDUCTIONS = ["sum", "mean", "maximum", "minimum", "logsumexp", "var"]
+BOUNDARIES = ["dc::periodic", "dc::edge", "dc::reflect", "dc::symmetric", "0", "1.5"]
 UNARY = ["tanh({})", "abs({})", "{} * 0.5", "1 - {}", "dc::cast<double>({})"]
 BINARY = ["{} + {}", "{} - {}", "{} * {}", "dc::max({}, {})", "dc::where({0} > 0, {0}, {1})"]
 
@@ -51,6 +52,22 @@ def viewed(dice: random.Random, x: Value) -> Value:
     return Value(code, rank, x.leaves)
 
 
+def bounded(dice: random.Random, x: Value) -> Value:
+    axis, width = dice.randrange(-x.rank, x.rank), dice.choice([0, 1, 1, 2, 9])
+    beyond = dice.choice(BOUNDARIES)
+    return dice.choice(
+        [
+            Value(f"dc::roll({x.code}, {width}, {axis})", x.rank, x.leaves),
+            Value(f"dc::shift({x.code}, -{width}, {axis}, {beyond})", x.rank, x.leaves + 1),
+            Value(f"dc::pad({x.code}, {width}, 1, {axis}, {beyond})", x.rank, x.leaves + 1),
+            Value(f"dc::concatenate({axis}, {x.code}, -{x.code})", x.rank, 2 * x.leaves + 1),
+            Value(f"dc::stack({axis}, {x.code}, -{x.code})", x.rank + 1, 2 * x.leaves + 1),
+            Value(f"dc::windows({x.code}, {width}, {axis})", x.rank + 1, x.leaves),
+            Value(f"dc::diff({x.code}, {axis})", x.rank, 2 * x.leaves),
+        ]
+    )
+
+
 def next_value(dice: random.Random, known: list[Value]) -> Value:
     """One step, mostly on the latest value, so that few are unused."""
     x = known[-1] if dice.random() < 0.7 else dice.choice(known)
@@ -58,7 +75,7 @@ def next_value(dice: random.Random, known: list[Value]) -> Value:
     if x.rank > 0 and (kind < 0.35 or x.leaves > MOST_LEAVES):
         return reduced(dice, x)
     if 0 < x.rank < 3 and kind < 0.5:
-        return viewed(dice, x)
+        return dice.choice([viewed, viewed, bounded])(dice, x)
     if kind < 0.6 and not x.is_scalar:
         return Value(dice.choice(UNARY).format(x.code), x.rank, x.leaves)
     y = dice.choice([each for each in known if each.leaves <= MOST_LEAVES])

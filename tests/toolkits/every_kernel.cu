@@ -31,6 +31,13 @@ bool loops_agree() {
   return dc::broadcast(captured, steps).at(0) == 121;
 }
 
+bool stencils_agree() {
+  const dc::array x = dc::iota<float>(100);
+  const auto padded = dc::pad(x, 1, 1, 0, 0);
+  return dc::eval(padded - dc::roll(padded, 1)).at(5) == 1 &&
+         dc::sum(dc::windows(padded, 3), dc::drop(1)).at(5) == 15;
+}
+
 bool all_agree() {
   const dc::array x = dc::rng(1).uniform<float>({100, 1000});
   const auto [grown, whole] = dc::eval(
@@ -52,4 +59,4 @@ bool all_agree() {
          dc::histogram(x, dc::bins(1, 0, 1)).counts.at(0) == x.size();
 }
 
-int main() { return all_agree() && loops_agree() ? 0 : 1; }
+int main() { return all_agree() && loops_agree() && stencils_agree() ? 0 : 1; }
