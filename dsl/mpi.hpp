@@ -2,10 +2,9 @@
 // MPI need not be CUDA-aware.
 #pragma once
 
-#include <numeric>
-
 #include "dotcast/dotcast.hpp"
 #include "dotcast/dsl/mpi/exchange.hpp"
+#include "dotcast/dsl/mpi/halo.hpp"
 
 namespace dotcast::mpi {
 inline namespace DOTCAST_BUILD {
@@ -15,12 +14,10 @@ template <array_like E>
   requires(E::rank > 0)
 auto gather(communicator& world, const E& shard, index axis = 0) {
   detail::shape_t<E::rank> order{};
-  std::iota(order.begin(), order.end(), 0);
   const auto joined = detail::exchange::joined(
       world,
       [&] {
-        std::swap(order[0],
-                  order[static_cast<std::size_t>(detail::resolve_axis("gather", axis, E::rank))]);
+        order = detail::order_with_first<E::rank>(detail::resolve_axis("gather", axis, E::rank));
         return permute(dotcast::eval(shard), order);
       },
       axis);

@@ -51,7 +51,7 @@ dotcast_add_test(growth_on_gpu "" suite_growth --only-on-gpu)
 set_tests_properties(growth_on_gpu PROPERTIES RUN_SERIAL ON)
 
 if(MPI_FOUND)
-  dotcast_add_suite(suite_mpi BEST interop/mpi.cpp)
+  dotcast_add_suite(suite_mpi BEST interop/mpi.cpp interop/halo.cpp)
   target_link_libraries(suite_mpi PRIVATE MPI::MPI_CXX)
   set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
       PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=self,vader)

@@ -1,6 +1,7 @@
 // The group of MPI ranks that work together.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "dotcast/dsl/verbs/eval.hpp"
@@ -17,12 +18,16 @@ namespace dotcast::mpi {
 class communicator {
  public:
   /// Starts MPI unless it is running, and makes this rank's GPU the default device.
-  explicit communicator(MPI_Comm ranks = MPI_COMM_WORLD) : ranks_(ranks) {
+  explicit communicator(MPI_Comm ranks = MPI_COMM_WORLD)
+      : ranks_(std::make_shared<detail::agreement>(ranks)) {
     detail::prefer_gpu(detail::local_rank(ranks));
   }
 
-  int rank() const { return ranks_.rank(); }
-  int size() const { return ranks_.size(); }
+  communicator(const communicator&) = delete;
+  communicator& operator=(const communicator&) = delete;
+
+  int rank() const { return ranks_->rank(); }
+  int size() const { return ranks_->size(); }
 
   /// This rank's slice of `e` along `axis`, as a view. Slices differ in length by at most 1.
   template <array_like E>
@@ -42,7 +47,7 @@ class communicator {
   template <class Step>
   auto together(const Step& step) {
     if constexpr (std::is_void_v<decltype(step())>) {
-      ranks_.run([&] {
+      ranks_->run([&] {
         step();
         synchronize();
       });
@@ -56,7 +61,8 @@ class communicator {
  private:
   friend detail::exchange;
 
-  detail::agreement ranks_;
+  /// Shared with each halo whose edges are on their way.
+  std::shared_ptr<detail::agreement> ranks_;
 };
 
 }  // namespace dotcast::mpi

@@ -1,6 +1,7 @@
 // Brings the partial results of all ranks together.
 #pragma once
 
+#include <numeric>
 #include <string_view>
 #include <typeinfo>
 
@@ -19,11 +20,24 @@ index type_signature() {
   }
 }
 
+/// A permutation that swaps `axis` with the first, and so undoes itself.
+template <int Rank>
+shape_t<Rank> order_with_first(int axis) {
+  shape_t<Rank> order{};
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[0], order[static_cast<std::size_t>(axis)]);
+  return order;
+}
+
 struct exchange {
+  static const std::shared_ptr<agreement>& ranks_of(mpi::communicator& world) {
+    return world.ranks_;
+  }
+
   /// The arrays that `make` gives on all ranks, joined along their first axis, on the CPU. That
-  /// is the user's axis `named_axis`.
+  /// is the user's axis `joined_axis`.
   template <class Make>
-  static auto joined(mpi::communicator& world, const Make& make, index named_axis = 0) {
+  static auto joined(mpi::communicator& world, const Make& make, index joined_axis = 0) {
     const auto own = world.together([&] {
       const auto made = make();
       using element = value_t<decltype(made)>;
@@ -34,9 +48,9 @@ struct exchange {
     // error.
     constexpr std::size_t length = 4;
     std::array<index, length + max_rank> description{own.rank, sizeof(element),
-                                                     type_signature<element>(), named_axis};
+                                                     type_signature<element>(), joined_axis};
     std::ranges::copy(own.shape(), description.begin() + length);
-    const auto descriptions = world.ranks_.from_all(description);
+    const auto descriptions = world.ranks_->from_all(description);
 
     auto shape = own.shape();
     shape[0] = 0;
@@ -55,7 +69,7 @@ struct exchange {
     for (int sender = 0; sender < world.size(); ++sender) {
       const index count = descriptions[static_cast<std::size_t>(sender)][length] * slice_size;
       if (sender == world.rank()) std::copy_n(own.data(), count, next);
-      world.ranks_.send_to_all(sender, next, count * static_cast<index>(sizeof(element)));
+      world.ranks_->send_to_all(sender, next, count * static_cast<index>(sizeof(element)));
       next += count;
     }
     return whole;

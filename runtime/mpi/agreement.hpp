@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <exception>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dotcast/runtime/core/error.hpp"
@@ -33,6 +34,9 @@ struct error_numbers {
 /// So no rank ever waits for data that will not come.
 class agreement {
  public:
+  using numbers = error_numbers<shape_error, bounds_error, domain_error, stale_error, device_error,
+                                memory_error, io_error>;
+
   explicit agreement(MPI_Comm ranks)
       : session_(mpi_session::get()), group_(session_.join(ranks)), rank_(rank_in(group_.ranks)) {}
 
@@ -43,6 +47,19 @@ class agreement {
 
   int rank() const { return rank_; }
   int size() const { return static_cast<int>(group_.votes.size()); }
+  membership& group() const { return group_; }
+
+  /// The first of `count` tags, which are the same on all ranks if they ask in the same order.
+  int next_tags(int count) {
+    check_mpi_is_running();
+    if (next_tag_ > farewell_tag - count) next_tag_ = 0;
+    return std::exchange(next_tag_, next_tag_ + count);
+  }
+
+  [[noreturn]] static void refuse_lost_rank(int rank) {
+    throw error("dotcast::mpi: rank " + std::to_string(rank) +
+                " has left, perhaps by an exception.");
+  }
 
   /// Runs `step`, and throws on every rank if it threw on any.
   template <class Step>
@@ -65,8 +82,7 @@ class agreement {
     const auto rank_of = [&](auto found) { return static_cast<int>(found - votes.begin()); };
     if (const auto gone = std::ranges::find(votes, membership::leaving); gone != votes.end()) {
       group_.has_lost_rank = true;
-      throw error("dotcast::mpi: rank " + std::to_string(rank_of(gone)) +
-                  " has left, perhaps by an exception.");
+      refuse_lost_rank(rank_of(gone));
     }
     const auto failed = std::ranges::find_if(votes, [](int each) { return each != succeeded; });
     if (failed == votes.end()) return;
@@ -93,13 +109,12 @@ class agreement {
   }
 
  private:
-  using numbers = error_numbers<shape_error, bounds_error, domain_error, stale_error, device_error,
-                                memory_error, io_error>;
   static constexpr int succeeded = -1;
 
   mpi_session& session_;
   membership& group_;
   int rank_;
+  int next_tag_ = 0;
   int exceptions_at_start_ = std::uncaught_exceptions();
 };
 

@@ -10,61 +10,11 @@
 #include <cstdlib>
 #include <list>
 #include <mutex>
-#include <string>
 #include <thread>
-#include <vector>
 
-#include "dotcast/runtime/core/error.hpp"
+#include "dotcast/runtime/mpi/membership.hpp"
 
 namespace dotcast::detail {
-
-inline void check_mpi(int status) {
-  if (status == MPI_SUCCESS) return;
-  char text[MPI_MAX_ERROR_STRING] = {};
-  int length = 0;
-  MPI_Error_string(status, text, &length);
-  throw device_error(std::string("dotcast::mpi: ") + text);
-}
-
-inline void check_mpi_is_running() {
-  int has_ended = 0;
-  check_mpi(MPI_Finalized(&has_ended));
-  if (has_ended == 0) return;
-  throw device_error(
-      "dotcast::mpi: MPI has ended, and cannot start again. Call MPI_Finalize after the last use "
-      "of a communicator.");
-}
-
-/// This rank's place in one group. It lasts until the others have heard that the rank has left.
-struct membership {
-  static constexpr int leaving = -2;
-
-  MPI_Comm ranks = MPI_COMM_NULL;
-  int own_vote = 0;
-  std::vector<int> votes;
-  MPI_Request voting = MPI_REQUEST_NULL;
-  /// After a vote in which any rank left, there are no more.
-  bool has_lost_rank = false;
-  bool has_left = false, has_left_by_exception = false;
-
-  int start_vote(int vote) {
-    own_vote = vote;
-    return MPI_Iallgather(&own_vote, 1, MPI_INT, votes.data(), 1, MPI_INT, ranks, &voting);
-  }
-
-  /// Does not wait, since the others may be waiting for this rank elsewhere.
-  void leave() {
-    if (!has_left && !has_lost_rank) start_vote(leaving);
-    has_left = true;
-  }
-
-  bool try_to_end() {
-    int is_heard = 1;
-    if (has_left) MPI_Test(&voting, &is_heard, MPI_STATUS_IGNORE);
-    if (has_left && is_heard != 0 && ranks != MPI_COMM_NULL) MPI_Comm_free(&ranks);
-    return ranks == MPI_COMM_NULL;
-  }
-};
 
 class mpi_session {
  public:
@@ -82,6 +32,9 @@ class mpi_session {
     int size = 0;
     check_mpi(MPI_Comm_size(joined.ranks, &size));
     joined.votes.resize(static_cast<std::size_t>(size));
+    int rank = 0;
+    check_mpi(MPI_Comm_rank(joined.ranks, &rank));
+    joined.listen_to_neighbours(rank, size);
     const std::lock_guard lock(guard_);
     return groups_.emplace_back(std::move(joined));
   }
@@ -130,7 +83,8 @@ class mpi_session {
     for (membership& group : groups_) {
       const bool has_failed = is_failing_ || group.has_left_by_exception;
       while (!group.try_to_end()) {
-        if (has_failed && std::chrono::steady_clock::now() > deadline) abort_job();
+        if (has_failed && !group.is_leaving_heard() && std::chrono::steady_clock::now() > deadline)
+          abort_job();
         std::this_thread::sleep_for(std::chrono::microseconds(100));
       }
     }

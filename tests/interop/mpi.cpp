@@ -1,16 +1,5 @@
 // Every rank runs these tests, and compares with what it computes alone.
-#include <dotcast/mpi.hpp>
-
-#include "support/test.hpp"
-
-namespace {
-
-dc::mpi::communicator& world() {
-  static dc::mpi::communicator ranks;
-  return ranks;
-}
-
-}  // namespace
+#include "support/world.hpp"
 
 TEST_CASE("uneven and empty shards give the results of the whole, random values included") {
   for (const dc::index columns : {1, 2, 1001}) {
