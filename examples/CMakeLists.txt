@@ -1,5 +1,5 @@
-foreach(name black_scholes brownian complex_math heat kernel_density kmeans logistic_regression logloss
-             mandelbrot nbody pendulum row_histogram transfer_entropy)
+foreach(name black_scholes brownian complex_math gray_scott heat kernel_density kmeans lattice_boltzmann
+             logistic_regression logloss mandelbrot nbody pendulum row_histogram transfer_entropy)
   dotcast_add_example(${name} BEST ${name}.cpp)
 endforeach()
 
@@ -8,8 +8,10 @@ if(DOTCAST_CUDA)
 endif()
 
 if(MPI_FOUND)
-  dotcast_add_example(brownian_mpi BEST brownian_mpi.cpp)
-  target_link_libraries(brownian_mpi PRIVATE MPI::MPI_CXX)
+  foreach(name brownian_mpi gray_scott_mpi)
+    dotcast_add_example(${name} BEST ${name}.cpp)
+    target_link_libraries(${name} PRIVATE MPI::MPI_CXX)
+  endforeach()
 endif()
 
 if(DLPACK_INCLUDE_DIR)

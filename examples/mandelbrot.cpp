@@ -1,7 +1,5 @@
 // A loop that ends when its data says so, in a plain lambda.
-#include <fstream>
-
-#include "command_line.hpp"
+#include "picture.hpp"
 
 namespace {
 
@@ -24,13 +22,7 @@ void example(const arguments& given) {
   const auto shade = [](auto steps) {
     return dc::cast<std::uint8_t>(steps == limit ? 0 : 255 * sqrt(steps / float{limit}));
   };
-  const auto pixels = dc::broadcast(shade, dc::broadcast(escape_time, plane, limit)).to_vector();
-
-  std::ofstream image(path, std::ios::binary);
-  image << "P5\n" << width << ' ' << height << "\n255\n";
-  image.write(reinterpret_cast<const char*>(pixels.data()), std::ssize(pixels));
-  if (!image.flush()) throw std::runtime_error("Cannot write " + path + ".");
-  std::printf("Wrote %s, %ld x %ld\n", path.c_str(), width, height);
+  write_picture(path, dc::broadcast(shade, dc::broadcast(escape_time, plane, limit)));
 }
 
 }  // namespace

@@ -19,9 +19,11 @@ dotcast_check_exit(logloss_mismatch 1 "569 labels but 6 scores" $<TARGET_FILE:lo
 dotcast_check_example(black_scholes "100 +10.4505836 +0.63683065 +0.01876202" black_scholes)
 dotcast_check_example(brownian "correlation: -0.4[45]" brownian 50 20000)
 dotcast_check_example(complex_math "1.2984576-0.63496391i.*0.34657359-0.78539816i.*0\\+2i, 0-2i" complex_math)
+dotcast_check_example(gray_scott "concentration: 0.01853.*Wrote alone.pgm, 64 x 64" gray_scott alone.pgm 64 300)
 dotcast_check_example(heat "0.95294812 \\(exactly 0.95294812" heat 129 200)
 dotcast_check_example(kernel_density "fused: +a peak of 0.1[456].*without fuse: a peak of 0.1[456]" kernel_density 4000)
 dotcast_check_example(kmeans "0.00, -?0.00.*5.00, (5.0|4.99).*-(5.0|4.99)" kmeans)
+dotcast_check_example(lattice_boltzmann "0.679[0-9] of the first \\(in theory 0.6801" lattice_boltzmann 64 200)
 dotcast_check_example(logistic_regression "\\[(2|1.9)[.0-9]*, -(1|0.9)[.0-9]*, 0.[45]" logistic_regression)
 dotcast_check_example(mandelbrot "Wrote small.pgm, 100 x 80" mandelbrot small.pgm 100)
 dotcast_check_example(nbody "energy: -0.[0-9]+, then -0." nbody 200 100)
@@ -39,4 +41,6 @@ endif()
 if(MPI_FOUND)
   dotcast_check_exit(brownian_mpi 0 "correlation: -0.4[45][0-9]+, from 3 ranks" ${MPIEXEC_EXECUTABLE} -n 3
                      $<TARGET_FILE:brownian_mpi> 50 20000)
+  dotcast_check_exit(gray_scott_mpi 0 "concentration: 0.01853" ${MPIEXEC_EXECUTABLE} -n 3
+                     $<TARGET_FILE:gray_scott_mpi> shared.pgm 64 300)
 endif()

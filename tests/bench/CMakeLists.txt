@@ -10,6 +10,12 @@ if(DOTCAST_CUDA)
   dotcast_add_benchmark(bench_gpu true ${gpu_workloads})
 endif()
 
+if(MPI_FOUND)
+  dotcast_add_program(bench_halo BEST mpi_halo.cpp)
+  set_target_properties(bench_halo PROPERTIES EXCLUDE_FROM_ALL ON)
+  target_link_libraries(bench_halo PRIVATE MPI::MPI_CXX)
+endif()
+
 find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3)
 find_path(XTENSOR_INCLUDE_DIR xtensor/xadapt.hpp)
 if(EIGEN_INCLUDE_DIR AND XTENSOR_INCLUDE_DIR)

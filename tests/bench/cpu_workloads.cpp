@@ -2,6 +2,7 @@
 #include "cpu_peers.hpp"
 #include "fused_workloads.hpp"
 #include "loop_workloads.hpp"
+#include "stencil_workloads.hpp"
 
 using namespace bench;
 
@@ -136,6 +137,17 @@ WORKLOAD(other_kinds) {
   });
   row.time("transposed", [&] { dc::assign(out, x + dc::transpose(x)); });
   row.check(out.at(5, 9), x.at(5, 9) + x.at(9, 5));
+}
+
+WORKLOAD(periodic_heat) {
+  const auto u = uniform(2048, 2048);
+  time_periodic_heat(row, u);
+  const auto inner = dc::range(1, dc::end - 1);
+  const auto views = diffused(u(inner, inner), [&](int by, int axis) {
+    const auto moved = dc::range(1 - by, dc::end - (1 + by));
+    return axis == 0 ? u(moved, inner) : u(inner, moved);
+  });
+  row.time("interior views", [&] { dc::eval(views); });
 }
 
 WORKLOAD(mandelbrot) {
