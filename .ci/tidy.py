@@ -15,7 +15,8 @@ def commands(build: Path) -> dict[str, list[str]]:
         source = Path(entry["file"])
         if source.parent.name == "as_cuda":  # A wrapper, which names the real file.
             source = Path(source.read_text().split('"')[1])
-        if source.suffix != ".cpp" or build in source.parents:
+        is_generated = build in source.parents and source.parent.name != "grouped"
+        if source.suffix != ".cpp" or is_generated:
             continue
         words = entry["command"].replace('\\"', '"').replace("-isystem ", "-isystem").split()
         flags = [word.replace("-isystem=", "-isystem") for word in words]

@@ -21,6 +21,10 @@ if(DLPACK_INCLUDE_DIR)
   include_directories(SYSTEM ${DLPACK_INCLUDE_DIR})
 endif()
 
+foreach(kind lifter both_devices host_only)
+  dotcast_group_tests(${kind} ${kind} ${${kind}})
+endforeach()
+
 dotcast_add_suite(suite_cpp CXX ${lifter} ${both_devices} ${host_only})
 dotcast_add_test(suite_cpp DOTCAST_DEVICE=cpu suite_cpp)
 foreach(set baseline avx2 avx512)
@@ -32,6 +36,7 @@ if(DOTCAST_CUDA)
     # This is for the host's code alone, which suite_cpp tests optimised.
     set(DOTCAST_PROGRAM_OPTIMIZATION -O0)
     dotcast_add_suite(suite_cuda CUDA ${lifter} ${both_devices} ${gpu_only})
+    target_compile_definitions(suite_cuda PRIVATE DOTCAST_BASELINE_ONLY)
   endblock()
   dotcast_add_test(suite_cuda_on_cpu DOTCAST_DEVICE=cpu suite_cuda --test-suite-exclude=huge)
   dotcast_add_test(suite_cuda_on_gpu "" suite_cuda --only-on-gpu)
@@ -52,6 +57,7 @@ set_tests_properties(growth_on_gpu PROPERTIES RUN_SERIAL ON)
 
 if(MPI_FOUND)
   dotcast_add_suite(suite_mpi BEST interop/mpi.cpp interop/halo.cpp)
+  target_compile_definitions(suite_mpi PRIVATE DOTCAST_BASELINE_ONLY)
   target_link_libraries(suite_mpi PRIVATE MPI::MPI_CXX)
   set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
       PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=self,vader)

@@ -84,8 +84,10 @@ struct choose_present {
 struct fill_absent {
   template <class X, class Filler>
   constexpr X operator()(const traced<bool>& is_present, const X& x, const Filler& filler) const {
-    if constexpr (number<Filler> && !number<X>) {
-      const auto same = [&]<class Part>(const Part&) { return Part(filler); };
+    if constexpr (real_number<Filler> && !is_complex<X>) {
+      const auto same = [&]<class Part>(const Part&) {
+        return Part(dotcast::cast<element_t<Part>>(filler));
+      };
       return choose_present{}(is_present, x, map_parts<X>(same, x));
     } else {
       return choose_present{}(is_present, x, converted_to<X>(filler));

@@ -26,7 +26,8 @@ __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl"))) void run_
 /// `Loop::run<VectorBytes>` must be always inlined, so that it is compiled as a part of each form.
 template <class Loop, class... Arguments>
 auto best_vector_form() {
-#ifdef __x86_64__
+// Tests whose subject is the GPU define this, and compile in half the time.
+#if defined(__x86_64__) && !defined(DOTCAST_BASELINE_ONLY)
   const instruction_set set = active_instruction_set();
   if (set == instruction_set::avx512) return &run_avx512<Loop, Arguments...>;
   if (set == instruction_set::avx2) return &run_avx2<Loop, Arguments...>;

@@ -22,10 +22,11 @@ def as_test(name: str, code: str, output: str) -> str:
         definitions = DEFINITIONS.match(code)
         split = definitions.end() if definitions else 0
         code = f"{code[:split]}void snippet() {{\n{code[split:]}}}\n"
-    return (
+    test = (
         f"{includes}namespace {name} {{\n{code}}}\n"
         f'TEST_CASE("{name}") {{ CHECK(printed_by({name}::snippet) == R"output({output})output"); }}\n'
     )
+    return f"#if __has_include(<mpi.h>)\n{test}#endif\n" if "mpi.hpp" in includes else test
 
 
 def main() -> None:

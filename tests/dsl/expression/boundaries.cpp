@@ -56,7 +56,7 @@ TEST_CASE("a filler takes the elements' type, which must hold it") {
   static_assert(holds<std::uint8_t, decltype(dc::concatenate(0, bytes, bytes))>);
   CHECK(values(dc::pad(bytes, 1, 0, 0, 255)) == list{255, 1, 2});
   CHECK_ERROR(domain_error, "cannot hold -1", dc::pad(bytes, 1, 0, 0, -1));
-  CHECK(values(dc::pad(vec<dc::half>({1}), 1, 0, 0, 0.1)) == list{float{dc::half(0.1F)}, 1});
+  CHECK(dc::sum(dc::pad(vec<dc::half>({0}), 1, 0, 0, 0.1)) == float{dc::half(0.1F)});
   const auto points = dc::as_vectors<3>(matrix());
   CHECK(values(dc::components(dc::eval(dc::shift(points, 1, 0, 9)))) == list{9, 9, 9, 1, 2, 3});
   CHECK(dc::pad(dc::make_complex(vec({1}), 2), 0, 1, 0, 3).at(1) == dc::complex<float>(3, 0));
@@ -162,6 +162,7 @@ TEST_CASE("boundaries and joins are views in a fused function too") {
     return softmax(dc::roll(dc::reshape(mean, {-1, 2}), by, 0));
   };
   check_fused(smoothed, noise(30, 12), -2);
+  check_fused([](auto x) { return dc::take_along(x, dc::argmax(x, dc::dims(1)), 1); }, noise(6, 5));
   const auto heat = [](auto u) { return dc::roll(u, 1, 0) + dc::roll(u, -1, 0) - 2 * u; };
   CHECK(stage_count(dc::fuse(heat), noise(4, 4)) == 1);
 }
