@@ -248,6 +248,8 @@ std::optional<box> piecewise_layout::keep_regular(bool only_one) {
 bool piecewise_layout::try_merge(piece_list& inner, const piece_list& outer) {
   if (inner.size() > 1) return false;
   const piece row = inner[0];
+  // A GPU's grid counts coordinates in 32 bits.
+  if (row.length() > 1 && row.length() * outer.back().end > index{1} << 30) return false;
   for (const piece& part : outer) {
     for (std::size_t t = 0; t < operands_.size() && part.length() > 1; ++t) {
       const bool is_read =

@@ -19,6 +19,10 @@ TEST_SUITE("huge") {
     const dc::array<std::uint8_t, 2> y = +dc::transpose(x);
     CHECK(y.at(side - 1, side - 2) == x.at(side - 2, side - 1));
     CHECK(dc::sum(y) == dc::sum(x));
+    const auto rolled = dc::roll(x, 1, 0);
+    CHECK(dc::eval(rolled).at(0, side - 1) == x.at(side - 1, side - 1));
+    CHECK(dc::eval(rolled).at(side - 1, 5) == x.at(side - 2, 5));
+    CHECK(dc::sum(rolled) == dc::sum(x));
     CHECK(dc::bincount(x, 251).at(0) == (side * side + 250) / 251);
     CHECK(dc::findall(dc::iota(side * side) % (1L << 32) == 7).to_vector() ==
           lengths{7, (1L << 32) + 7});
