@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import jax
@@ -40,6 +41,17 @@ def uniform(*shapes: tuple[int, ...], dtype: Any = torch.float32) -> Callable[[]
 
 def fused(part: Program) -> Program:
     return lambda lib, *arrays: lib.fusable(part, *arrays)
+
+
+def jax_only(program: Program) -> Program:
+    """The others have no loop on the device, and would take a launch for each step."""
+
+    def checked(lib: Library, *arrays: Any) -> Any:
+        if lib.name != "JAX":
+            raise NotImplementedError("it has no loop on the device")
+        return program(lib, *arrays)
+
+    return checked
 
 
 def logloss(lib: Library, t: Any, w: Any) -> Any:
@@ -188,6 +200,116 @@ def histogram_of_rows(shape: tuple[int, int], bins: int) -> Workload:
     return Workload(by_scatter, uniform(shape), alternatives if bins <= 16 else {}, 0, reference)
 
 
+def nbody(lib: Library, x: Any, mass: Any, here: Any = None) -> Any:
+    gap = x[None] - (x if here is None else here)[:, None]
+    inverse = 1 / lib.xp.sqrt((gap * gap).sum(2) + 1e-4)
+    return (gap * (mass * inverse * inverse * inverse)[:, :, None]).sum(1)
+
+
+def nbody_in_blocks(x: Any, mass: Any) -> Any:
+    x, mass = x.double(), mass.double()
+    return torch.cat([nbody(LIBRARIES["PyTorch"], x, mass, block) for block in x.split(1024)])
+
+
+def newton_step(lib: Library, x: Any, mean: Any, e: Any) -> Any:
+    return x - (x - e * lib.xp.sin(x) - mean) / (1 - e * lib.xp.cos(x))
+
+
+def kepler(lib: Library, mean: Any, e: Any) -> Any:
+    x = lib.xp.full_like(mean, math.pi)
+    for _ in range(8):  # The most that any element needs.
+        x = newton_step(lib, x, mean, e)
+    return x
+
+
+def kepler_until_done(lib: Library, mean: Any, e: Any) -> Any:
+    return jax.lax.while_loop(
+        lambda s: (abs(s[0] - s[1]) > 1e-4).any(),
+        lambda s: (newton_step(lib, s[0], mean, e), s[0]),
+        (lib.xp.full_like(mean, math.pi), mean * 0),
+    )[0]
+
+
+def escape_time(re: Any, im: Any) -> Any:
+    return jax.lax.while_loop(
+        lambda s: (s[0] * s[0] + s[1] * s[1] <= 4) & (s[2] < 256),
+        lambda s: (s[0] * s[0] - s[1] * s[1] + re, 2 * s[0] * s[1] + im, s[2] + 1),
+        (re * 0, re * 0, jax.numpy.int32(0)),
+    )[2]
+
+
+def mandelbrot(lib: Library, re: Any, im: Any) -> Any:
+    return jax.vmap(jax.vmap(escape_time, (0, None)), (None, 0))(re, im)
+
+
+def mean_escape_time(re: Any, im: Any) -> Any:
+    c = torch.complex(re.double()[None], im.double()[:, None])
+    z, steps = torch.zeros_like(c), re.new_zeros((), dtype=torch.float64)
+    for _ in range(256):
+        is_inside = z.abs() <= 2
+        steps += is_inside.sum()
+        z = torch.where(is_inside, z * z + c, z)
+    return steps / c.numel()
+
+
+def lorenz_step(rho: Any, u: tuple[Any, ...], h: float = 0.001) -> tuple[Any, ...]:
+    def slope(x: Any, y: Any, z: Any) -> tuple[Any, ...]:
+        return 10 * (y - x), x * (rho - z) - y, x * y - 8 / 3 * z
+
+    def ahead(way: tuple[Any, ...], by: float) -> tuple[Any, ...]:
+        return tuple(p + by * q for p, q in zip(u, way, strict=True))
+
+    a = slope(*u)
+    b = slope(*ahead(a, h / 2))
+    c = slope(*ahead(b, h / 2))
+    d = slope(*ahead(c, h))
+    return ahead(tuple(p + 2 * q + 2 * r + s for p, q, r, s in zip(a, b, c, d, strict=True)), h / 6)
+
+
+def lorenz(lib: Library, rho: Any) -> Any:
+    first = (rho * 0 + 1, rho * 0, rho * 0)
+    return jax.lax.fori_loop(0, 1000, lambda _, u: lorenz_step(rho, u), first, unroll=10)
+
+
+def lorenz_by_steps(rho: Any) -> Any:
+    rho = rho.double()
+    u: tuple[Any, ...] = (rho * 0 + 1, rho * 0, rho * 0)
+    for _ in range(1000):
+        u = lorenz_step(rho, u)
+    return u
+
+
+def heston(lib: Library, variance: Any, dt: float = 1 / 252) -> Any:
+    def step(i: Any, state: tuple[Any, Any]) -> tuple[Any, Any]:
+        x, level = state
+        key = jax.random.fold_in(jax.random.key(1), i)
+        a, b = jax.random.normal(key, (2, len(variance)), "float32")
+        v = level.clip(0)
+        spread = lib.xp.sqrt(v * dt)
+        return (
+            x - 0.5 * v * dt + spread * a,
+            level + 2 * (0.04 - v) * dt + 0.3 * spread * (0.6 * b - 0.8 * a),
+        )
+
+    return lib.xp.exp(jax.lax.fori_loop(0, 252, step, (variance * 0, variance), unroll=4)[0]).mean()
+
+
+def recurrence(shape: tuple[int, int], axis: int) -> Workload:
+    def garch(s: Any, r: Any) -> Any:
+        return (0.1 + 0.1 * r * r + 0.8 * s * s) ** 0.5
+
+    def by_scan(lib: Library, x: Any) -> Any:
+        steps = x.swapaxes(0, axis)
+        first = lib.xp.ones_like(steps[0])
+        states = jax.lax.scan(lambda s, r: (garch(s, r),) * 2, first, steps, unroll=8)[1]
+        return states.swapaxes(0, axis)
+
+    def by_steps(x: Any) -> Any:
+        return torch.stack([*accumulate(x.double().unbind(axis), garch, initial=1)][1:], axis)
+
+    return Workload(jax_only(by_scan), uniform(shape), reference=by_steps)
+
+
 WORKLOADS = {
     "logloss_150k": Workload(fused(logloss), uniform((150_000,), (150_000,))),
     "logloss_f32": Workload(fused(logloss), uniform((N,), (N,))),
@@ -261,6 +383,36 @@ WORKLOADS = {
         reference=lambda x, c: torch.cdist(x.double(), c.double()).amin(1),
         observe=lambda chosen, x, c: (x - c[chosen]).norm(dim=1),
     ),
+    "nbody": Workload(
+        nbody, uniform((65536, 3), (65536,)), tolerance=1e-3, reference=nbody_in_blocks
+    ),
+    "kepler": Workload(
+        fused(kepler),
+        lambda: [top * uniform((N // 4,))()[0] for top in (6.28, 0.9)],
+        {"JAX": kepler_until_done},
+    ),
+    # On the set's edge, a product that is fused or not decides, so the mean is what is checked.
+    "mandelbrot": Workload(
+        jax_only(mandelbrot),
+        lambda: [torch.linspace(*ends, 8192, device="cuda") for ends in ((-2, 1), (-1.5, 1.5))],
+        tolerance=1e-3,
+        reference=mean_escape_time,
+        observe=lambda steps, re, im: steps.double().mean(),
+    ),
+    "lorenz": Workload(
+        jax_only(lorenz),
+        lambda: [28 * uniform((1 << 20,))()[0]],
+        tolerance=1e-2,
+        reference=lorenz_by_steps,
+    ),
+    "heston": Workload(
+        jax_only(heston),
+        lambda: [0.08 * uniform((1 << 22,))()[0]],
+        tolerance=1e-3,
+        reference=lambda variance: variance.new_tensor(1),
+    ),
+    "recurrence": recurrence((1024, N // 1024), 0),
+    "recurrence_rows": recurrence((N // 1024, 1024), 1),
     "cumsum_flat": Workload(lambda lib, x: x.cumsum(0), uniform((N,)), tolerance=1e-3),
     "cumsum_columns": Workload(lambda lib, x: x.cumsum(0), uniform((512, N // 512))),
     "histogram_flat_256": Workload(
