@@ -162,13 +162,14 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
     }
   }
 
-  template <int... Stage>
-  DOTCAST_VECTOR_PART static void run(const Function& function,
-                                      [[maybe_unused]] const run_input* in, void* const* out,
-                                      index total, std::integer_sequence<int, Stage...>) {
+  /// A program with loops has no stages, so its `plan` is never worked out.
+  template <int Buffers, int Kernels, int... Stage>
+  DOTCAST_VECTOR_PART static void run_blocks(const Function& function,
+                                             [[maybe_unused]] const run_input* in, void* const* out,
+                                             index total, std::integer_sequence<int, Stage...>) {
     const environment given{function.parameters, function.callees};
     constexpr int buffer_bytes = block_size * body::widest;
-    alignas(64) std::byte buffers[(plan::stages.buffer_count + 1) * buffer_bytes];
+    alignas(64) std::byte buffers[(Buffers + 1) * buffer_bytes];
     [[maybe_unused]] record<as_computed<In>...> readers;
     record<as_computed<Out>...> writers;
 
@@ -180,7 +181,7 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
       const void* const next[] = {in[I].template from<In>(first + count)...,
                                   static_cast<Out*>(out[O]) + first + count...};
       [[maybe_unused]] const upcoming_blocks upcoming{next, sizeof...(In) + sizeof...(Out),
-                                                      plan::stages.kernel_count};
+                                                      Kernels};
       if constexpr (body::has_loops) {
         run_with_loops({inputs, buffers, buffer_bytes}, given, outputs, count);
       } else {
@@ -195,7 +196,12 @@ struct vector_program<Function, VectorBytes, fields<std::index_sequence<I...>, I
   /// `count` is a multiple of `most_lanes`.
   DOTCAST_VECTOR_PART static void run(const Function& function, const run_input* in,
                                       void* const* out, index count) {
-    run(function, in, out, count, std::make_integer_sequence<int, plan::stages.last_stage + 1>{});
+    if constexpr (body::has_loops) {
+      run_blocks<0, 0>(function, in, out, count, std::integer_sequence<int>{});
+    } else {
+      run_blocks<plan::stages.buffer_count, plan::stages.kernel_count>(
+          function, in, out, count, std::make_integer_sequence<int, plan::stages.last_stage + 1>{});
+    }
   }
 };
 

@@ -73,7 +73,7 @@ constexpr auto loop_on(const std::tuple<First...>& first, const Condition& condi
 /// The final `states` from `Skipped` on, in the form that the first were `Given` in.
 template <class Given, std::size_t Skipped, class... X>
 constexpr auto final_states(const std::tuple<X...>& states) {
-  if constexpr (tuple_like<Given> && !is_std_array<Given>) {
+  if constexpr (tuple_of_states<Given>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return std::make_tuple(std::get<Skipped + I>(states)...);
     }(std::make_index_sequence<sizeof...(X) - Skipped>{});

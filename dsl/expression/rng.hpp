@@ -106,17 +106,21 @@ class rng {
   /// own.
   template <detail::op Code, class T, std::size_t Rank>
   auto draw_streams(const char* operation, const std::array<index, Rank>& shape) {
-    const detail::sequence_reader<Code, T> reader{detail::wide_word(next_.block(0), 0)};
-    auto streams = detail::generated(operation, reader, shape);
-    ++next_.draw;
-    return streams;
+    return next_array(
+        operation, detail::sequence_reader<Code, T>{detail::wide_word(next_.block(0), 0)}, shape);
   }
 
   template <class Distribution, std::size_t Rank>
   auto draw(const char* operation, Distribution distribution,
             const std::array<index, Rank>& shape) {
-    auto values = detail::generated(
-        operation, detail::random_reader<Distribution>{next_, distribution}, shape);
+    return next_array(operation, detail::random_reader<Distribution>{next_, distribution}, shape);
+  }
+
+  /// A bad shape throws before the draw counts.
+  template <class Reader, std::size_t Rank>
+  auto next_array(const char* operation, const Reader& reader,
+                  const std::array<index, Rank>& shape) {
+    auto values = detail::generated(operation, reader, shape);
     ++next_.draw;
     return values;
   }

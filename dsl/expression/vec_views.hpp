@@ -20,9 +20,7 @@ constexpr auto at_last(const E& e, index position) {
 struct choose_component {
   template <class T, int N>
   constexpr T operator()(const vec<T, N>& v, const traced<int>& wanted) const {
-    T chosen = v[0];
-    for (int k = 1; k < N; ++k) chosen = where(wanted == k, v[k], chosen);
-    return chosen;
+    return later_component(v, wanted, v[0]);
   }
 };
 

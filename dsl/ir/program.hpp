@@ -35,7 +35,6 @@ struct program;
 template <class Results, class... Blocks, class... Steps>
 struct program<Results, type_list<Blocks...>, Steps...> {
   using results = Results;
-  using blocks = type_list<Blocks...>;
   template <std::size_t Number>
   using block = field_t<Number, record<Blocks...>>;
   static constexpr bool has_loops = sizeof...(Blocks) > 0;

@@ -10,7 +10,7 @@ namespace dotcast::detail {
 /// A std::tuple of the members of a tuple, or of any other value alone.
 template <class X>
 constexpr auto as_states(const X& x) {
-  if constexpr (tuple_like<X> && !is_std_array<X>) {
+  if constexpr (tuple_of_states<X>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return std::tuple<std::remove_cvref_t<decltype(member<I>(x))>...>(member<I>(x)...);
     }(std::make_index_sequence<std::tuple_size_v<X>>{});

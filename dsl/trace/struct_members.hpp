@@ -1,6 +1,8 @@
 // Turns a program's flat struct into the user's own, with tracers as members, and back.
 #pragma once
 
+#include <tuple>
+
 #include "dotcast/dsl/trace/structs.hpp"
 
 namespace dotcast::detail {
@@ -9,6 +11,30 @@ template <class T>
 inline constexpr bool is_std_array = false;
 template <class T, std::size_t N>
 inline constexpr bool is_std_array<std::array<T, N>> = true;
+
+template <class T>
+concept tuple_like = requires { std::tuple_size<T>::value; } && !is_vec<T>;
+
+/// Several states, where a std::array is one.
+template <class T>
+concept tuple_of_states = tuple_like<T> && !is_std_array<T>;
+
+template <std::size_t I, class Tuple>
+constexpr const auto& member(const Tuple& whole) {
+  if constexpr (is_tuple<Tuple>) {
+    return at<I>(whole);
+  } else {
+    return std::get<I>(whole);
+  }
+}
+
+/// A dc::tuple of `change` of each member.
+template <tuple_like X, class Change>
+constexpr auto map_members(const X& x, const Change& change) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return tuple<decltype(change(member<I>(x)))...>(change(member<I>(x))...);
+  }(std::make_index_sequence<std::tuple_size_v<X>>{});
+}
 
 /// Whether a function is shown something else in place of T.
 template <class T>
@@ -39,9 +65,7 @@ constexpr auto presented(const traced_struct<Plain, Number>& flat) {
 template <class... T>
   requires holds_structs<tuple<T...>>
 constexpr auto presented(const tuple<T...>& whole) {
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return tuple<decltype(presented(at<I>(whole)))...>(presented(at<I>(whole))...);
-  }(std::index_sequence_for<T...>{});
+  return map_members(whole, [](const auto& each) { return presented(each); });
 }
 
 template <class X>

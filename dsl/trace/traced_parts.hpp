@@ -46,31 +46,11 @@ inline constexpr bool is_opaque = false;
 template <class T>
 inline constexpr bool is_opaque<opaque<T>> = true;
 
-template <class T>
-concept tuple_like = requires { std::tuple_size<T>::value; } && !is_vec<T>;
-
 /// Whether any part of a value is traced.
 template <class T, class Members = typename compound<T>::members>
 inline constexpr bool is_traced = traced_real<T> || is_opaque<T> || struct_of_tracers<T>;
 template <class T, class... Members>
 inline constexpr bool is_traced<T, type_list<Members...>> = (is_traced<Members> || ...);
-
-template <std::size_t I, class Tuple>
-constexpr const auto& member(const Tuple& whole) {
-  if constexpr (is_tuple<Tuple>) {
-    return at<I>(whole);
-  } else {
-    return std::get<I>(whole);
-  }
-}
-
-/// A dc::tuple of `change` of each member.
-template <tuple_like X, class Change>
-constexpr auto map_members(const X& x, const Change& change) {
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return tuple<decltype(change(member<I>(x)))...>(change(member<I>(x))...);
-  }(std::make_index_sequence<std::tuple_size_v<X>>{});
-}
 
 /// A value as a program holds it: literals traced, structs flat, and any tuple a dc::tuple.
 template <class X>
@@ -182,9 +162,17 @@ template <detail::real_number Condition, detail::aggregate_of_numbers X,
   requires detail::traced_real<Condition>
 constexpr auto where(const Condition& condition, const X& x, const Y& y) {
   using namespace detail;
-  using chosen = decltype(where(condition, number_in_t<X>(), number_in_t<Y>()));
-  const auto choose = [&](const auto& a, const auto& b) { return where(condition, a, b); };
-  return presented(map_parts<with_number_t<X, chosen>>(choose, as_traced(x), as_traced(y)));
+  constexpr bool agree = of_one_form<decltype(as_traced(x)), decltype(as_traced(y))>;
+  static_assert(agree,
+                "dotcast: where chooses between two structs of one template. Convert one of them, "
+                "or choose member by member.");
+  if constexpr (agree) {
+    using chosen = decltype(where(condition, number_in_t<X>(), number_in_t<Y>()));
+    const auto choose = [&](const auto& a, const auto& b) { return where(condition, a, b); };
+    return presented(map_parts<with_number_t<X, chosen>>(choose, as_traced(x), as_traced(y)));
+  } else {
+    return x;
+  }
 }
 
 template <detail::plain_real Condition, detail::aggregate_of_numbers X>

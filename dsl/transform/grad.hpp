@@ -69,12 +69,14 @@ struct grad_pass {
     ++program.derivative_order;
     marked_trace traced(program, f, x...);
     --program.derivative_order;
-    constexpr int counts[] = {part_count<X>...};
     list<int> parts;
-    for (const int argument : {(are_in_range ? I : 0)...}) {
-      int first = 0;
-      for (int earlier = 0; earlier < argument; ++earlier) first += counts[earlier];
-      for (int part = 0; part < counts[argument]; ++part) parts.push(first + part);
+    if constexpr (are_in_range) {
+      for (const auto& [first, end] :
+           {std::pair(parts_before<I, X...>, parts_before<I + 1, X...>)...}) {
+        for (int part = first; part < end; ++part) parts.push(part);
+      }
+    } else {
+      parts.push(0);
     }
     // These depend on F, so that files without dc::grad do not instantiate the rules.
     using rules = tangent_rules<std::conditional_t<never<F>, void, float>, double>;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/array/making.hpp"
+#include "dotcast/dsl/expression/vec_views.hpp"
 #include "dotcast/dsl/verbs/binners/labels.hpp"
 #include "dotcast/dsl/verbs/binners/ranges.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
@@ -130,6 +131,14 @@ auto sum_by(const Labels& labels, const E& e, index count) {
   } else {
     return dotcast::eval(dotcast::cast<total_t<T>>(totals));
   }
+}
+
+template <detail::integer_array Labels, detail::vec_array E>
+  requires detail::labels_for<Labels, E>
+constexpr auto sum_by(const Labels& labels, const E& e, index count) {
+  // Unqualified, so that it finds the overload for fused functions too.
+  return dotcast::as_vectors<detail::value_t<E>::size()>(
+      sum_by(labels, dotcast::components(e), count));
 }
 
 }  // namespace DOTCAST_BUILD

@@ -71,6 +71,26 @@ concept of_reals = array_like<E> && members_are<value_t<E>>::real;
 template <class E>
 concept of_integers = array_like<E> && members_are<value_t<E>>::integers;
 
+/// Vecs are close if all their components are.
+struct are_close {
+  template <class X, class Y, class Room>
+  DOTCAST_INLINE constexpr auto operator()(const X& left, const Y& right, const Room& relative,
+                                           const Room& absolute) const {
+    if constexpr (is_vec<X> || is_vec<Y>) {
+      const auto each = by_components(*this, left, right, relative, absolute);
+      return fold_components<decltype(each)::size()>(
+          [](const auto& a, const auto& b) { return both(a, b); }, each);
+    } else {
+      // The products make integers doubles, so that none wraps, or rounds to the other side's
+      // float.
+      const auto x = left * 1.0;
+      const auto y = right * 1.0;
+      const auto is_near = abs(x - y) <= absolute + relative * abs(y);
+      return one_of(x == y, both(is_near, isfinite(y)));
+    }
+  }
+};
+
 struct lost_degrees {
   index count = 1;
 };
@@ -145,14 +165,7 @@ auto reduce(const Operation& operation, const Identity& identity, const E& e,
 template <class A, class B>
   requires detail::lazy_operands<A, B>
 bool allclose(const A& a, const B& b, double relative = 1e-5, double absolute = 1e-8) {
-  const auto is_close = [](auto left, auto right, auto relative_room, auto absolute_room) {
-    // The products make integers doubles, so that none wraps, or rounds to the other side's float.
-    const auto x = left * 1.0;
-    const auto y = right * 1.0;
-    const auto is_near = abs(x - y) <= absolute_room + relative_room * abs(y);
-    return detail::one_of(x == y, detail::both(is_near, isfinite(y)));
-  };
-  return dotcast::all_of(dotcast::broadcast(is_close, a, b, relative, absolute));
+  return dotcast::all_of(dotcast::broadcast(detail::are_close{}, a, b, relative, absolute));
 }
 
 template <detail::of_numbers E>

@@ -12,6 +12,13 @@ namespace detail {
 /// Each takes a register, and its own copy of every step.
 inline constexpr int max_parts = 64;
 
+/// Component `wanted` of `v`, or `otherwise` if that is not one after the first.
+template <class Vec, class Index, class Chosen>
+constexpr Chosen later_component(const Vec& v, const Index& wanted, Chosen otherwise) {
+  for (int k = 1; k < v.size(); ++k) otherwise = where(wanted == k, v[k], otherwise);
+  return otherwise;
+}
+
 }  // namespace detail
 
 /// Julia's SVector. It lies in memory as N numbers, with no padding.
@@ -51,10 +58,8 @@ class vec {
   constexpr std::add_const_t<typename detail::traced_promotion<T>::type> operator[](
       const Index& i) const {
     const traced<index> wanted(i);
-    auto chosen =
-        where(detail::is_within(detail::fault_kind::component, wanted, N, 0), items_[0], T());
-    for (int k = 1; k < N; ++k) chosen = where(wanted == k, items_[k], chosen);
-    return chosen;
+    const auto is_inside = detail::is_within(detail::fault_kind::component, wanted, N, 0);
+    return detail::later_component(*this, wanted, where(is_inside, items_[0], T()));
   }
 
   template <std::size_t I>

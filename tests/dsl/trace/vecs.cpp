@@ -76,6 +76,29 @@ TEST_CASE("vecs reduce, scan and filter by components") {
   CHECK(dc::sum(dc::make_vec(dc::iota(n), 1, -2)) == dc::vec(n * (n - 1) / 2, n, -2 * n));
 }
 
+TEST_CASE("a softened distance, and a sine beside its cosine, keep their values") {
+  const auto f = [](auto v, auto angle) {
+    return dc::vec(rsqrt(dot(v, v) + 1e-4), rsqrt(dot(v, v)), sin(angle), cos(angle));
+  };
+  const dc::array<dc::vec<float, 2>, 1> v{{3, 4}, {0x1p-70, 0}};
+  check_close(numbers(dc::broadcast(f, v, vec({2, 1e9}))),
+              {1 / std::sqrt(25.0001), 0.2, std::sin(2), std::cos(2), 100, 0x1p70, std::sin(1e9),
+               std::cos(1e9)});
+}
+
+TEST_CASE("allclose and sum_by take vecs") {
+  const dc::array<vec3, 1> v{{1, 2, 3}, {4, 5, 6}, {7, 8, inf}};
+  CHECK(dc::allclose(v, dc::array<vec3, 1>{{1, 2, 3.00001}, {4, 5, 6}, {7, 8, inf}}));
+  CHECK(!dc::allclose(v, dc::array<vec3, 1>{{1, 2, 3}, {4, 5.001, 6}, {7, 8, inf}}));
+  CHECK(dc::allclose(v(dc::range(0, 2)), dc::vec(2.5, 3.5, 4.5), 0, 1.5));
+  const auto labels = vec<int>({2, 0, 2});
+  const auto sums = dc::sum_by(labels, v, 3);
+  static_assert(holds<vec3, decltype(sums)>);
+  CHECK(numbers(sums) == list{4, 5, 6, 0, 0, 0, 8, 10, inf});
+  const auto fused = dc::fuse([](auto by, auto x) { return dc::sum_by(by, x, 3); });
+  CHECK(numbers(fused(labels, v)) == numbers(sums));
+}
+
 TEST_CASE("as_vectors and components are views") {
   const dc::array m = dc::reshape(dc::iota<float>(6), {2, 3});
   const auto v = dc::as_vectors<3>(m);
