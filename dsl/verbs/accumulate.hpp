@@ -3,6 +3,7 @@
 
 #include "dotcast/dsl/expression/operators.hpp"
 #include "dotcast/dsl/verbs/folding.hpp"
+#include "dotcast/runtime/engines/recurrence.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -12,7 +13,6 @@ template <class State, class X, class Function>
 struct recurrence_reducer {
   static constexpr bool has_effects = Function::has_effects;
   static constexpr int cost = Function::cost;
-  static constexpr int length = Function::length;
   using input = tuple<State, X>;
   using result = State;
   struct state {
@@ -25,9 +25,12 @@ struct recurrence_reducer {
   DOTCAST_INLINE state identity() const { return {}; }
   DOTCAST_INLINE result finish(const state& so_far, index) const { return so_far.latest; }
 
-  DOTCAST_INLINE state fold(const state& so_far, const pack<input, 1>& next, index, index) const {
-    const State before = so_far.has_started ? so_far.latest : at<0>(next[0]);
-    return {State(unwrap(step({{before}, {at<1>(next[0])}}))), true};
+  DOTCAST_INLINE State next(const State& before, const X& x) const {
+    return State(unwrap(step({{before}, {x}})));
+  }
+
+  state fold(const state& so_far, const pack<input, 1>& pair, index, index) const {
+    return {next(so_far.has_started ? so_far.latest : at<0>(pair[0]), at<1>(pair[0])), true};
   }
 };
 
@@ -89,19 +92,45 @@ struct recurrence_verb {
     return {step};
   }
 
-  auto operator()(const auto& pairs) const {
+  /// An array whose elements may be tuples.
+  template <class E>
+  array<State, E::rank> operator()(const E& pairs) const {
+    return std::get<0>(run_into<State>(pairs));
+  }
+
+  /// An array for each of `Stored`: the whole state, or on a GPU, its members.
+  template <class... Stored, class E>
+  std::tuple<array<Stored, E::rank>...> run_into(const E& pairs) const {
     const auto step = dotcast::broadcast(f, array<State, 0>{}, array<X, 0>{});
-    return run_scan(
-        "accumulate",
-        reducer_of(
-            flatten_tree<typename outputs_of<State>::type>(access::tree(step)).code.function),
-        pairs, axis);
+    const auto reducer = reducer_of(
+        flatten_tree<typename outputs_of<State>::type>(access::tree(step)).code.function);
+    const axis_set axes = 1U << resolve_axis("accumulate", axis, E::rank);
+    const fold_input<tuple<State, X>, E> input("accumulate", pairs);
+    std::tuple<array<Stored, E::rank>...> results{
+        allocate_array<Stored>("accumulate", pairs.shape(), input.where())...};
+    const auto targets =
+        std::apply([](const auto&... each) { return std::array{operand_of(each)...}; }, results);
+    run(make_recurrence_job(input.code(), input.source(reducer.has_effects), reducer, axes,
+                            targets),
+        input.where());
+    return results;
   }
 };
 
+/// A GPU writes each member of a tuple straight to an array of its own.
+template <class F, class... Member, class X, class E>
+auto states_of(const recurrence_verb<F, tuple<Member...>, X>& verb, const E& pairs) {
+  if (device_of(pairs).is_gpu()) return verb.template run_into<Member...>(pairs);
+  return as_returned(verb(pairs));
+}
+
 template <class F, class State, class X, array_like E>
 auto run_recurrence(const recurrence_verb<F, State, X>& verb, const E& pairs) {
-  return as_returned(verb(pairs));
+  if constexpr (is_tuple<State> && this_build::has_kernels) {
+    return states_of(verb, pairs);
+  } else {
+    return as_returned(verb(pairs));
+  }
 }
 
 }  // namespace DOTCAST_BUILD
@@ -116,12 +145,11 @@ template <class F, class First, array_like E>
 constexpr auto accumulate(const F& f, const First& first, const E& e, index axis = 0) {
   using namespace detail;
   using X = computed_t<value_t<E>>;
-  constexpr bool is_tuple_of_states = tuple_like<First> && !is_std_array<First>;
   using types =
-      decltype(recurrence_states<F, X, is_tuple_of_states>::starting_from(as_states(first)));
+      decltype(recurrence_states<F, X, tuple_of_states<First>>::starting_from(as_states(first)));
   const auto start = [&](const auto&... each) {
     auto all = broadcast_formula<settle_as<types>>(beside(each, e, axis)...);
-    if constexpr (is_tuple_of_states) {
+    if constexpr (tuple_of_states<First>) {
       return all;
     } else {
       return broadcast_formula<take_member<0>>(all);

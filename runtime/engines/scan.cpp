@@ -11,11 +11,6 @@ void run_on_gpu(const scan_job& job, device where) {
   const code_ref code{job.source.code};
   const reducer_ref reducer{job.folder.reducer};
   const line_nests nests = plan_fold(job.source, job.lines);
-  if (job.in_order.find != nullptr) {
-    const thread_plan lines = plan_recurrence(nests, job.packets);
-    return call.launch(job.in_order, {lines.blocks()}, code, reducer, lines.map, lines.accessors,
-                       call.to_host(), nests.along.size());
-  }
   const int processors = driver::processor_count(where);
   const auto [along, threads, state_count, shared_percent] =
       plan_scan(nests, job.packets, job.run, processors);

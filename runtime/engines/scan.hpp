@@ -22,8 +22,6 @@ struct scan_job {
       tiles;
   packet_shape line_packets{};
   line_kernel whole_lines{};
-  /// A recurrence has this kernel alone.
-  line_kernel in_order{};
 };
 
 void run(const scan_job& job, device where);
@@ -55,21 +53,6 @@ scan_job make_scan_job(const Fused& /*code*/, const producer& source, const Redu
     job.whole_lines = DOTCAST_KERNEL(scan_lines<lines.width, lines.count, Fused, Reducer>);
   }
   return job;
-}
-
-template <class Fused, recurrence Reducer>
-scan_job make_scan_job(const Fused& /*code*/, const producer& source, const Reducer& reducer,
-                       axis_set axes, const operand& target) {
-  constexpr packet_shape packets =
-      fold_packets(Fused::profile.moving({sizeof(typename Reducer::result)})
-                       .followed_by(Reducer::cost, Reducer::length));
-  return {.source = source,
-          .lines = {.axes = axes, .target = target, .is_ordered = true, .is_sequential = true},
-          .folder = folder_of<typename Fused::outputs, Reducer>::for_scan(reducer),
-          .packets = packets,
-          .run = 0,
-          .tiles = {},
-          .in_order = DOTCAST_KERNEL(scan_in_order<packets.width, packets.count, Fused, Reducer>)};
 }
 
 }  // namespace DOTCAST_BUILD

@@ -25,37 +25,6 @@ __global__ void __launch_bounds__(block_threads)
   });
 }
 
-/// For a recurrence: a thread takes one line. Only the states wait for each other, so it loads a
-/// whole fragment of steps at a time.
-template <int Width, int Count, class Fused, class Reducer>
-__global__ void __launch_bounds__(block_threads)
-    scan_in_order(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
-                  const __grid_constant__ thread_map lines,
-                  const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
-                  index length) {
-  if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
-  constexpr int target = Fused::input_count;
-  auto here =
-      fragment_at<Width, Count>(lines, accessors, index{blockIdx.x} * block_threads + threadIdx.x);
-  if (here.left <= 0) return;
-  auto state = reducer.identity();
-#pragma unroll 1
-  for (here.left = length; here.left > 0; here.left -= Width * Count) {
-    here.sizes = packet_sizes<Width, Count>(here.left, Width, 0);
-    const auto inputs = compute_fragment(code, here);
-    packets_of<typename Reducer::result, Width, Count> running;
-    DOTCAST_UNROLL
-    for (int i = 0; i < Width * Count; ++i) {
-      if (!Reducer::has_effects || i < here.left)
-        state = fold_one(reducer, state, inputs[i / Width][i % Width]);
-      running[i / Width][i % Width] = reducer.finish(state, 0);
-    }
-    store_packets(running, here.cursors[target], here);
-    DOTCAST_UNROLL
-    for (int t = 0; t <= target; ++t) here.cursors[t].offset += accessors[t].advance;
-  }
-}
-
 /// Bit i stands for item i of a thread's run.
 struct run_marks {
   unsigned elements, starts;
@@ -115,7 +84,7 @@ inline constexpr int resident_tiles = 5;
 /// suits global memory, and scanned in a run of `Run` items a thread, which takes the least
 /// merging.
 template <int Width, int Count, int Run, class Fused, class Reducer>
-__global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 1 ? resident_tiles : 1)
+__global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 2 ? resident_tiles : 1)
     scan_tiles(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                const __grid_constant__ scan_tiling threads, const __grid_constant__ thread_map map,
                const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,

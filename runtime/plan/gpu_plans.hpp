@@ -89,9 +89,6 @@ bool has_short_lines(const line_nests& nests, int processors);
 /// Packets of lines; each accessor's `advance` leads along them.
 thread_plan plan_line_threads(const line_nests& nests, packet_shape packets);
 
-/// Gives each thread one line, with packets along it.
-thread_plan plan_recurrence(const line_nests& nests, packet_shape packets);
-
 struct scan_plan {
   /// Each accessor's `advance` leads from a line of a tile to the next.
   thread_plan along;

@@ -16,9 +16,14 @@ struct packet_shape {
   int elements() const { return width * count; }
 };
 
+/// Whether a function has a loop that is copied for each step of a batch.
+template <class Function>
+concept runs_in_batches = Function::has_batches;
+
 struct program_profile {
   int cost, length, inputs;
   bool reads_memory;
+  bool has_batches = false;
   /// The size of the largest element that moves in packets, or 0.
   std::size_t widest = 0;
 
@@ -30,16 +35,12 @@ struct program_profile {
     }
     return wider;
   }
-
-  /// The same, with another program run on each result.
-  constexpr program_profile followed_by(int more_cost, int more_length) const {
-    return {cost + more_cost, length + more_length, inputs, reads_memory, widest};
-  }
 };
 
 /// Blocks that must fit a multiprocessor together, to hide the wait for memory. That limits
-/// registers to 64, which a large function would overflow.
+/// registers to 64, which a large function would overflow. Batches would take all that they got.
 constexpr int resident_blocks_for(program_profile program) {
+  if (program.has_batches && program.length <= 400) return 2;
   return program.reads_memory && program.inputs <= 6 && program.cost <= 200 ? 4 : 1;
 }
 
@@ -47,7 +48,8 @@ constexpr int resident_blocks_for(program_profile program) {
 /// program, so a long or direct function gets few: it has enough to do while memory answers.
 constexpr packet_shape packets_for(program_profile program, int elements, int most_width = 16) {
   const int fitting = program.widest == 0 ? 4 : static_cast<int>(16 / program.widest);
-  const int width = program.length > 400 ? 1 : std::clamp(fitting, 1, most_width);
+  const int width =
+      program.length > 400 || program.has_batches ? 1 : std::clamp(fitting, 1, most_width);
   return {width, program.cost > 200 ? 1 : std::max(elements / width, 1)};
 }
 
@@ -79,6 +81,11 @@ constexpr int resident_row_blocks(program_profile program) { return program.cost
 constexpr packet_shape tile_packets(program_profile program, std::size_t state_bytes) {
   const int width = packets_for(program, 4, 4).width;
   return {width, (state_bytes <= 4 ? 8 : 4) / width};
+}
+
+/// The pairs that a thread takes at a time, whose inputs take up to 64 registers.
+constexpr int pair_run(std::size_t input_bytes) {
+  return input_bytes <= 32 ? 8 : input_bytes <= 64 ? 4 : 2;
 }
 
 /// A thread that runs down whole lines takes up to four of them.

@@ -11,26 +11,46 @@ DOTCAST_FN(direct_average, (double s, float x)) { return 0.5 * s + 0.5 * x; }
 }  // namespace
 
 TEST_CASE("a recurrence runs in order along any axis, at any length and alignment") {
-  const dc::array all = dc::rng(1).integers<int>(0, 100, {300, 304});
-  for (const dc::index lines : {0, 1, 33, 259}) {
-    for (const dc::index length : {0, 1, 15, 16, 17, 37, 290}) {
-      for (const int axis : {0, 1}) {
-        const auto part =
-            all(dc::range(0, axis == 0 ? length : lines),
-                dc::range(lines % 2 * 4 - lines / 259,
-                          lines % 2 * 4 - lines / 259 + (axis == 0 ? lines : length)));
-        const std::vector<int> x = part.to_vector();
-        std::vector<int> expected(x.size());
-        for (dc::index line = 0; line < lines; ++line) {
-          int state = static_cast<int>(line);
-          for (dc::index i = 0; i < length; ++i) {
-            const dc::index at = axis == 0 ? i * lines + line : line * length + i;
-            expected[at] = state = scramble(state, x[at]);
-          }
+  const dc::array all = dc::rng(1).integers<int>(0, 100, {3'000'000});
+  // Lines side by side, lines apart, and the steps, round the sizes of tiles.
+  const std::array<dc::index, 3> shapes[] = {
+      {0, 1, 5},    {5, 1, 0},      {1, 1, 1},       {1, 1, 4097},   {1, 1, 9001},   {33, 1, 15},
+      {259, 1, 17}, {9000, 1, 3},   {9001, 1, 255},  {9001, 1, 256}, {9001, 1, 257}, {5000, 1, 509},
+      {1, 33, 290}, {1, 259, 1031}, {1, 70'001, 37}, {700, 3, 1001}, {5, 300, 1030}};
+  for (const auto& [outer, inner, length] : shapes) {
+    const dc::index size = outer * inner * length;
+    const dc::array firsts = dc::reshape(dc::iota<int>(outer * inner), {outer, inner});
+    const auto numbers = all(dc::range(inner % 4, inner % 4 + size));
+    for (const auto& part : {dc::reshape(numbers, {outer, length, inner}),
+                             dc::permute(dc::reshape(numbers, {inner, length, outer}), 2, 1, 0)}) {
+      const std::vector<int> x = part.to_vector();
+      std::vector<int> expected(x.size());
+      for (dc::index line = 0; line < outer * inner; ++line) {
+        int state = static_cast<int>(line);
+        for (dc::index i = 0; i < length; ++i) {
+          const dc::index at = (line / inner * length + i) * inner + line % inner;
+          expected[at] = state = scramble(state, x[at]);
         }
-        CHECK(dc::accumulate(scramble, dc::iota<int>(lines), part, axis).to_vector() == expected);
       }
+      CHECK(dc::accumulate(scramble, firsts, part, 1).to_vector() == expected);
     }
+  }
+}
+
+TEST_CASE("members of any size keep their places over many tiles") {
+  const auto step = [](auto state, auto x) {
+    const auto [last, is_odd, total] = state;
+    return std::tuple(dc::vec(last[1], last[2], x), is_odd != (x % 2 == 1), total + x);
+  };
+  const auto first =
+      std::tuple(dc::vec(0, 0, 0), false, dc::array<dc::index, 0>(dc::zeros<dc::index>({})));
+  const dc::array x = dc::rng(2).integers<int>(0, 100, {1203, 1205});
+  for (const int axis : {0, 1}) {
+    const auto [last, is_odd, total] = dc::accumulate(step, first, x, axis);
+    const auto sums = dc::cumsum(x, axis);
+    CHECK(dc::all_of(total == sums && is_odd == (sums % 2 == 1)));
+    CHECK(dc::components(last)(dc::all, dc::all, 2).to_vector() == x.to_vector());
+    CHECK(last.at(1202, 1204)[0] == x.at(1200 + 2 * axis, 1204 - 2 * axis));
   }
 }
 
