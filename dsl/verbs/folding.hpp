@@ -4,6 +4,7 @@
 #include "dotcast/dsl/verbs/axes.hpp"
 #include "dotcast/dsl/verbs/eval.hpp"
 #include "dotcast/runtime/engines/histogram.hpp"
+#include "dotcast/runtime/engines/pairs.hpp"
 #include "dotcast/runtime/engines/reduce.hpp"
 #include "dotcast/runtime/engines/scan.hpp"
 
@@ -83,8 +84,13 @@ auto run_reduction(const char* name, const Reducer& reducer, const E& e, const A
   } else {
     auto results = allocate_array<result>(
         name, folded_shape<Axes::template result_rank<E::rank>>(e.shape(), axes), input.where());
-    run(job_into(row_major(folded_shape<E::rank>(e.shape(), axes)), access::storage(results).get()),
-        input.where());
+    const auto positions = row_major(folded_shape<E::rank>(e.shape(), axes));
+    const reduce_job job = job_into(positions, access::storage(results).get());
+    if constexpr (this_build::has_kernels && Axes::template rank_without<E::rank> > 0 &&
+                  can_pair<std::remove_cvref_t<decltype(input.code())>, Reducer>) {
+      if (try_run(pair_kernel_for(input.code(), reducer), job, input.where())) return results;
+    }
+    run(job, input.where());
     return results;
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/verbs/reducers/combining.hpp"
+#include "dotcast/runtime/plan/pair_tiling.hpp"
 
 namespace dotcast::detail {
 
@@ -35,6 +36,12 @@ struct component_reducer<Reducer, N, std::index_sequence<K...>> {
   DOTCAST_INLINE state fold(const state& so_far, const pack<input, Count>& values, index position,
                             index step) const {
     return {{each.fold(so_far[K], components_at<K>(values), position, step)...}};
+  }
+
+  DOTCAST_INLINE bool is_sound(const input& subtotal) const
+    requires takes_subtotals<Reducer>
+  {
+    return (each.is_sound(subtotal.template get<K>()) & ...);
   }
 
   DOTCAST_INLINE result finish(const state& all, index count) const {

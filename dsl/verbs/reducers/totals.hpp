@@ -103,6 +103,13 @@ struct sum_reducer : commutative {
     return so_far.plus(state::of(values));
   }
 
+  /// Whether a sum of floats may be folded in their place. If not, it may have overflowed.
+  DOTCAST_INLINE bool is_sound(T subtotal) const
+    requires std::is_same_v<T, float>
+  {
+    return dotcast::isfinite(subtotal);
+  }
+
   state fold_long_run(const state& so_far, const T* values, int count) const
     requires std::floating_point<T>
   {
