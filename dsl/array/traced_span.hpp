@@ -86,7 +86,7 @@ struct traced_span {
       } else {
         wanted = traced<index>(selector);
       }
-      taken.address = taken.address + wanted * (strides[axis] * index{sizeof(T)});
+      taken.address = taken.address + wanted * strides[axis] * index{sizeof(T)};
       taken.is_inside =
           both(taken.is_inside, is_within(fault_kind::span_index, wanted, lengths[axis], element));
     } else {

@@ -37,6 +37,7 @@ struct element_function {
   using outputs = Outputs;
   static constexpr int cost = Program::cost;
   static constexpr int length = Program::length;
+  static constexpr bool has_batches = has_counted_loop<Program>;
   static constexpr bool has_effects = Program::has_effects;
   static constexpr bool is_identity = length == 1 && Program::code[0].code == op::load &&
                                       field_count<Inputs> == 1 &&

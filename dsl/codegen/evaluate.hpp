@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "dotcast/dsl/codegen/batches.hpp"
+#include "dotcast/dsl/codegen/peepholes.hpp"
 #include "dotcast/dsl/ir/constants.hpp"
 #include "dotcast/dsl/ir/parts.hpp"
 #include "dotcast/dsl/ir/program.hpp"
@@ -12,9 +14,6 @@
 #include "dotcast/runtime/plan/fused.hpp"
 
 namespace dotcast::detail {
-
-/// The parameters of a loop's blocks, which have none.
-struct in_loop {};
 
 /// The records that a program reads. Its callees are direct functions, and tables to read from.
 template <class Inputs, class Parameters, class Callees>
@@ -26,7 +25,7 @@ struct environment {
 
   /// A loop raises at once: to carry a fault's details along would cost more than most bodies.
   DOTCAST_INLINE void report(const fault& found) const {
-    if constexpr (std::is_same_v<Parameters, in_loop>) {
+    if constexpr (std::is_base_of_v<in_loop, Parameters>) {
       raise(found);
       faults.kept.kind = found.kind;
     } else {
@@ -115,17 +114,15 @@ DOTCAST_INLINE auto pick_arguments(const Registers& registers) {
   return pick_registers(arguments_of<typename Registers::program, Head>{}, registers);
 }
 
-/// A record of the program's results.
-template <class Program, class Inputs, class Parameters, class Callees>
-DOTCAST_INLINE auto run_program(const Inputs& inputs, const Parameters& parameters,
-                                const Callees& callees, first_fault& faults);
-
 /// `inputs` starts with the states. A fault ends the loop, which might never end from a wrong
 /// value.
 template <class Condition, class Next, class Inputs, class Environment, std::size_t... I,
           class... T>
 DOTCAST_INLINE void iterate(Inputs inputs, fields<std::index_sequence<I...>, T...>& states,
                             const Environment& given) {
+#ifdef __CUDA_ARCH__
+  take_batches<Condition, Next>(inputs, given);
+#endif
   while (given.faults.kept.kind == fault_kind::none &&
          at<0>(run_program<Condition>(inputs, in_loop{}, given.callees, given.faults))) {
     const auto next = run_program<Next>(inputs, in_loop{}, given.callees, given.faults);
@@ -134,11 +131,12 @@ DOTCAST_INLINE void iterate(Inputs inputs, fields<std::index_sequence<I...>, T..
   ((at<I>(states) = at<I>(inputs)), ...);
 }
 
-/// Only a call or a loop gets all the registers. A step whose name held the whole program could not
-/// be shared with other programs, and would make compile time cubic in their length.
+/// Few steps get all the registers. A step whose name held the whole program could not be shared
+/// with other programs, and would make compile time cubic in their length.
 template <op Code, class Registers>
-DOTCAST_INLINE auto if_needed(const Registers& registers) {
-  if constexpr (Code == op::call || Code == op::loop) {
+DOTCAST_INLINE auto if_needed(Registers& registers) {
+  if constexpr (Code == op::call || Code == op::loop ||
+                DOTCAST_HOST_OR_DEVICE(false, has_peephole<Code>)) {
     return &registers;
   } else {
     return nullptr;
@@ -180,6 +178,11 @@ DOTCAST_INLINE void run_step(step<Code, Type, A, B, C, Guard, Bits>, T& out, con
   if constexpr (Guard != no_value) {
     if (!guard) return;
   }
+#ifdef __CUDA_ARCH__
+  if constexpr (has_peephole<Code> && !fast) {
+    if (try_peephole<Code, A, Guard>(*all)) return;
+  }
+#endif
   if constexpr (Code == op::constant) out = constant_in_register<T, Bits>();
   else if constexpr (Code == op::load || Code == op::scalar) out = static_cast<T>(part_at<part_of(Bits)>(at<leaf_of(Bits)>(given.inputs)));
   else if constexpr (Code == op::parameter) out = at<leaf_of(Bits)>(given.parameters);

@@ -56,6 +56,55 @@ TEST_CASE("rows, columns and slices") {
               dc::eval(dc::broadcast(cross_sum, vec<int>({2}), 0, dc::ref(m))));
 }
 
+TEST_CASE("a loop that counts reads the same at any length and stride, and finds a bad index") {
+  // In order, so that a step that is skipped, repeated or moved changes the result.
+  const auto window = [](auto start, auto count, auto t, auto weights) {
+    return dc::for_loop(count, 0, [&](auto i, auto sum) {
+      return (3 * sum + t[start + i] * weights[count - 1 - i] + t[t[i] % 2]) % 1009;
+    });
+  };
+  const dc::array all = dc::rng(1).integers<int>(0, 100, {80});
+  const dc::array starts = dc::iota<int>(5), counts = dc::iota<int>(38) - 2;
+  for (const dc::index stride : {1, 2}) {
+    const auto table = all(dc::range(0, 40 * stride, stride));
+    const auto on = [&](const auto& first, const auto& lengths) {
+      return dc::broadcast(window, first, dc::row(lengths), dc::ref(table), dc::ref(all));
+    };
+    const std::vector<int> t = table.to_vector(), weights = all.to_vector();
+    std::vector<int> expected;
+    for (int start = 0; start < 5; ++start) {
+      for (int count = -2; count < 36; ++count) {
+        int sum = 0;
+        for (int i = 0; i < count; ++i)
+          sum = (3 * sum + t[start + i] * weights[count - 1 - i] + t[t[i] % 2]) % 1009;
+        expected.push_back(sum);
+      }
+    }
+    CHECK(on(starts, counts).to_vector() == expected);
+    CHECK_ERROR(bounds_error, "index 40 is outside", dc::eval(on(vec<int>({9}), vec<int>({32}))));
+    CHECK_ERROR(bounds_error, "index -1 is outside", dc::eval(on(vec<int>({-1}), vec<int>({32}))));
+  }
+}
+
+TEST_CASE("a loop sweeps along vecs of any alignment") {
+  const auto weighted = [](auto count, auto points, auto weights) {
+    return dc::for_loop(count, dc::vec(0, 0, 0), [&](auto i, auto sum) {
+      return sum + points[i] * weights[i] * dc::cast<int>(i);
+    });
+  };
+  const dc::array numbers = dc::rng(2).integers<int>(0, 100, {80, 3});
+  const dc::array weights = dc::rng(3).integers<int>(0, 100, {70});
+  for (const dc::index first : {0, 1, 4}) {
+    const auto points = dc::as_vectors<3>(numbers)(dc::range(first, first + 70));
+    const auto some = points.to_vector();
+    const auto factors = weights.to_vector();
+    std::vector<dc::vec<int, 3>> expected(1);
+    for (int i = 0; i < 70; ++i) expected.push_back(expected[i] + some[i] * factors[i] * i);
+    const auto sums = dc::broadcast(weighted, dc::iota(71), dc::ref(points), dc::ref(weights));
+    CHECK(sums.to_vector() == expected);
+  }
+}
+
 TEST_CASE("derivatives pass by tables") {
   const auto interpolated = [](auto x, auto t) {
     const auto i = dc::cast<int>(x);

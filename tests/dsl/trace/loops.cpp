@@ -205,3 +205,15 @@ TEST_CASE("an operation with a loop runs in order") {
   };
   CHECK(dc::reduce(add, 0, vec<int>({3, -1, 4})) == 7);
 }
+
+TEST_CASE("a loop with a cap ends by its condition or at the cap, whichever comes first") {
+  const auto halvings = [](auto x, auto cap) {
+    return std::get<1>(dc::while_loop(
+        std::tuple(x, 0), [&](auto y, auto n) { return y > 1 && n < cap; },
+        [](auto y, auto n) { return std::tuple(y >> 1, n + 1); }));
+  };
+  const dc::array powers = dc::iota<int>(14), caps = dc::iota<int>(15) - 2;
+  const dc::array x = 1 << powers;
+  CHECK(values(dc::broadcast(halvings, x, dc::row(caps))) ==
+        values(min(powers, max(dc::row(caps), 0))));
+}
