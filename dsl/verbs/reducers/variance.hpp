@@ -25,6 +25,9 @@ struct variance_reducer : commutative {
   DOTCAST_INLINE state identity() const { return {}; }
 
   DOTCAST_INLINE state merge(const state& a, const state& b) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (is_float) return merge_without_branches(a, b);
+#endif
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
     const double count = a.count + b.count;
     const double share = b.count / count;
@@ -75,6 +78,24 @@ struct variance_reducer : commutative {
   }
 
  private:
+#ifdef __CUDA_ARCH__
+  /// Lets a run of merges overlap their loads and reciprocals, which a precise division would not.
+  /// An empty state is all zeros.
+  DOTCAST_KERNEL_PART static state merge_without_branches(const state& a, const state& b) {
+    const double count = a.count + b.count;
+    double inverse;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(count));
+    // Two of Newton's steps take it from 20 bits to all.
+    inverse += inverse * fma(-count, inverse, 1.0);
+    inverse += inverse * fma(-count, inverse, 1.0);
+    const double share = b.count * inverse;
+    const double gap = b.mean - a.mean;
+    const bool has_both = a.count != 0 && b.count != 0;
+    return {count, has_both ? a.mean + gap * share : a.mean + b.mean,
+            a.squares + b.squares + (has_both ? gap * gap * (a.count * share) : 0)};
+  }
+#endif
+
   /// The mean of the distances from the first value, and their squares about it. Values are scaled
   /// `before` the subtraction, and distances `after` it.
   template <int N>
