@@ -100,21 +100,15 @@ auto reduce_with(const char* name, const Reducer& reducer, const E& e, const Axe
   return as_returned(run_reduction(name, reducer, e, choice));
 }
 
-/// An array whose elements may be tuples.
-template <class Reducer, class E>
-auto run_scan(const char* name, const Reducer& reducer, const E& e, index axis) {
+template <class Reducer, array_like E>
+auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis) {
   const axis_set axes = 1U << resolve_axis(name, axis, E::rank);
   const fold_input<typename Reducer::input, E> input(name, e);
   auto results = allocate_array<typename Reducer::result>(name, e.shape(), input.where());
   run(make_scan_job(input.code(), input.source(Reducer::has_effects), reducer, axes,
                     operand_of(results)),
       input.where());
-  return results;
-}
-
-template <class Reducer, array_like E>
-auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis) {
-  return as_returned(run_scan(name, reducer, e, axis));
+  return as_returned(results);
 }
 
 /// The totals, as one vector in the order that `bin_table` describes.
