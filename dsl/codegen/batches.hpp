@@ -39,9 +39,8 @@ DOTCAST_KERNEL_PART void set_states(Inputs& inputs,
 }
 
 template <std::size_t... I, class... Flag>
-DOTCAST_KERNEL_PART bool are_all_set(
-    [[maybe_unused]] const fields<std::index_sequence<I...>, Flag...>& flags) {
-  return (true & ... & at<I>(flags));
+DOTCAST_KERNEL_PART bool are_all_set(const fields<std::index_sequence<I...>, Flag...>& flags) {
+  return (at<I>(flags) && ...);
 }
 
 /// A batch of the elements of contiguous spans, which moves 16 bytes at a time.
@@ -90,17 +89,25 @@ struct swept_elements<Batch, std::integer_sequence<int, Size...>,
 };
 
 template <int Batch, class Body, class Inputs, class Environment, class Swept>
-DOTCAST_KERNEL_PART void take_batch(Inputs& inputs, const Environment& given, const Swept& loaded) {
-  pack<in_batch<decltype(run_block<typename Body::early>(inputs, given))>, Batch> ahead;
-  DOTCAST_UNROLL
-  for (int k = 0; k < Batch; ++k) {
-    ahead[k] = {run_at<typename Body::early>(at<0>(inputs) + k, inputs, given), {}};
-    loaded.give(ahead[k], k);
+DOTCAST_KERNEL_PART void take_batch(Inputs& inputs, const Environment& given,
+                                    [[maybe_unused]] const Swept& loaded) {
+  if constexpr (Body::early::results::size == 0) {
+    DOTCAST_UNROLL
+    for (int k = 0; k < Batch; ++k)
+      set_states(inputs, run_block<typename Body::late>(inputs, given));
+  } else {
+    pack<in_batch<decltype(run_block<typename Body::early>(inputs, given))>, Batch> ahead;
+    DOTCAST_UNROLL
+    for (int k = 0; k < Batch; ++k) {
+      ahead[k] = {run_at<typename Body::early>(at<0>(inputs) + k, inputs, given), {}};
+      loaded.give(ahead[k], k);
+    }
+    DOTCAST_UNROLL
+    for (int k = 0; k < Batch; ++k) {
+      set_states(inputs,
+                 run_program<typename Body::late>(inputs, ahead[k], given.callees, given.faults));
+    }
   }
-  DOTCAST_UNROLL
-  for (int k = 0; k < Batch; ++k)
-    set_states(inputs,
-               run_program<typename Body::late>(inputs, ahead[k], given.callees, given.faults));
 }
 
 /// Takes batches over spans that are contiguous and aligned. Warps that read the same memory all
@@ -129,10 +136,12 @@ DOTCAST_KERNEL_PART void take_counted(Inputs& inputs, field_t<0, Inputs> end,
                                       const Environment& given) {
   const auto first = at<0>(inputs);
   if (first < 0 || first > end - Batch) return;
-  DOTCAST_NO_UNROLL
-  for (int side = 0; side < 2; ++side) {
-    if (!are_all_set(run_at<typename Body::checks>(side == 0 ? first : end - 1, inputs, given)))
-      return;
+  if constexpr (Body::checks::results::size > 0) {
+    DOTCAST_NO_UNROLL
+    for (int side = 0; side < 2; ++side) {
+      if (!are_all_set(run_at<typename Body::checks>(side == 0 ? first : end - 1, inputs, given)))
+        return;
+    }
   }
   if constexpr (Body::swept_bytes > 0)
     take_swept<(Body::swept_bytes <= max_swept_bytes / 2 ? Batch : 4), Body>(inputs, end, given);
