@@ -43,7 +43,7 @@ template <class E>
 constexpr auto with_axis_at(const E& e, index axis) {
   return access::viewed(e, [axis](const layout<E::rank>& from) {
     const int at = resolve_axis("stack", axis, E::rank + 1);
-    return layout<E::rank + 1>{with_entry(from.shape, at, 1), with_entry(from.strides, at, 0),
+    return layout<E::rank + 1>{inserted(from.shape, at, 1), inserted(from.strides, at, 0),
                                from.offset};
   });
 }

@@ -34,8 +34,8 @@ constexpr auto windows(const E& e, index width, detail::axis_of<E> axis = {}) {
   using namespace detail;
   const auto slid = access::viewed(e, [width, axis](const layout<E::rank>& from) {
     const auto k = static_cast<std::size_t>(resolve_axis("windows", axis, E::rank));
-    layout<E::rank + 1> to{with_entry(from.shape, E::rank, width),
-                           with_entry(from.strides, E::rank, from.strides[k]), from.offset};
+    layout<E::rank + 1> to{inserted(from.shape, E::rank, width),
+                           inserted(from.strides, E::rank, from.strides[k]), from.offset};
     to.shape[k] = width < 0 || width > from.shape[k] ? 0 : from.shape[k] - width + 1;
     check_shape("windows", to.shape);
     return to;

@@ -13,7 +13,6 @@ constexpr std::size_t start_of_rows(const graph_view& graph,
   const std::size_t none = placements.size();
   if (graph.results.size() != 1 || none < 2 ||
       graph[placements.back().node].kind != node_kind::array_result ||
-      std::ranges::any_of(graph.nodes, &graph_node::is_remap) ||
       std::ranges::any_of(placements, &placement::is_nested))
     return none;
   const list<int> order = live_nodes(graph);

@@ -137,8 +137,7 @@ struct row_stages {
     return with_passes(values, [&](const auto&... passes) {
       return try_rows(values[result], output{}, Plan::nodes[Plan::placements[Start].node].axes,
                       line_values(std::make_index_sequence<value_count>{}), std::tuple(passes...),
-                      leaf_for<Plan, frozen_list<find_inputs>[I].node, rank>(
-                          values, frozen_list<find_inputs>[I])...);
+                      input_leaf<Plan, frozen_list<find_inputs>[I], rank>(values)...);
     });
   }
 

@@ -23,15 +23,6 @@ struct histogram_counts {
 
 namespace detail {
 
-template <std::size_t Rank>
-std::array<index, Rank + 1> inserted(const std::array<index, Rank>& shape, std::size_t axis,
-                                     index length) {
-  std::array<index, Rank + 1> longer{};
-  for (std::size_t k = 0; k <= Rank; ++k)
-    longer[k] = k == axis ? length : shape[k < axis ? k : k - 1];
-  return longer;
-}
-
 template <class Labels, class E>
 concept labels_for = (Labels::rank <= E::rank);
 

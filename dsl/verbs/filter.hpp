@@ -58,7 +58,7 @@ auto filter(const E& e, const Mask& mask) {
   const auto row = folded_shape<E::rank - masked>(e.shape(), all_axes(masked));
   const auto flagged = broadcast_formula<flag_kept>(e, mask);
   const fold_input<tuple<T, bool>, std::remove_const_t<decltype(flagged)>> input("filter", flagged);
-  auto kept = allocate_array<T>("filter", with_entry(row, 0, dotcast::count(mask)), input.where());
+  auto kept = allocate_array<T>("filter", inserted(row, 0, dotcast::count(mask)), input.where());
   const compactor<T> scanner{{}, kept.size()};
   const operand target{element_type_of<T>, {}, access::storage(kept).get()};
   run(make_scan_job(input.code(), input.source(false), scanner, all_axes(E::rank), target),

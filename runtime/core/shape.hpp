@@ -93,8 +93,8 @@ constexpr int resolve_axis(const char* operation, index axis, int rank) {
 
 /// `values` with one more, at `axis`.
 template <std::size_t Rank>
-constexpr std::array<index, Rank + 1> with_entry(const std::array<index, Rank>& values,
-                                                 std::size_t axis, index value) {
+constexpr std::array<index, Rank + 1> inserted(const std::array<index, Rank>& values,
+                                               std::size_t axis, index value) {
   std::array<index, Rank + 1> longer{};
   for (std::size_t k = 0; k <= Rank; ++k)
     longer[k] = k == axis ? value : values[k < axis ? k : k - 1];

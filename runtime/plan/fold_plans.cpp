@@ -150,16 +150,4 @@ thread_plan plan_line_threads(const line_nests& nests, packet_shape packets) {
   return plan;
 }
 
-thread_plan plan_recurrence(const line_nests& nests, packet_shape packets) {
-  thread_plan plan = build_plain_map(nests.lines);
-  set_advance(plan, nests.along, packets.elements());
-  for (int t = 0; t < nests.along.accessors; ++t) {
-    accessor& each = plan.accessors[static_cast<std::size_t>(t)];
-    each.step = nests.along.strides[0][t];
-    each.jump = packets.width * each.step;
-    each.is_packed = is_packable(nests.along, t, 0, packets.width, &nests.lines);
-  }
-  return plan;
-}
-
 }  // namespace dotcast::detail

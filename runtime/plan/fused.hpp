@@ -100,8 +100,9 @@ struct fused {
   static constexpr bool has_effects = Function::has_effects;
 
   static constexpr program_profile profile =
-      program_profile{cost, Function::length, input_count, (reads_memory<Readers> || ...)}.moving(
-          {(Readers::has_packets ? sizeof(typename Readers::element) : 0)...});
+      program_profile{cost, Function::length, input_count, (reads_memory<Readers> || ...),
+                      runs_in_batches<Function>}
+          .moving({(Readers::has_packets ? sizeof(typename Readers::element) : 0)...});
   static constexpr int resident_blocks = resident_blocks_for(profile);
 
   DOTCAST_INLINE bool repeats_an_input() const {

@@ -28,7 +28,7 @@ namespace dotcast::detail {
 template <class Reducer>
 concept emitter = requires { &Reducer::emit; };
 
-/// A scan's reducer without `merge`. It has the `cost` and `length` of the program that it runs.
+/// A reducer without `merge`, whose `next(state, x)` runs a program of some `cost`.
 template <class Reducer>
 concept recurrence = !requires { &Reducer::merge; };
 

@@ -103,6 +103,20 @@ WORKLOAD(periodic_heat) { time_periodic_heat(row, uniform(M, M)); }
 WORKLOAD(periodic_heat_odd) { time_periodic_heat(row, uniform(odd_rows, odd_columns)); }
 WORKLOAD(periodic_heat_3d) { time_periodic_heat(row, uniform(640, 640, 640)); }
 WORKLOAD(periodic_heat_3d_odd) { time_periodic_heat(row, uniform(601, 667, 669)); }
+WORKLOAD(heat_3d) {
+  const auto u = uniform(640, 640, 640);
+  const auto inner = dc::range(1, dc::end - 1);
+  const auto views = diffused(u(inner, inner, inner), [&](int by, int axis) {
+    const auto on = [&](int k) {
+      return k == axis ? dc::range(1 - by, dc::end - (1 + by)) : inner;
+    };
+    return u(on(0), on(1), on(2));
+  });
+  const auto rolled = diffused(u, [&](int by, int axis) { return dc::roll(u, by, axis); });
+  const auto next = timed(row, 8.0 * u.size(), [&] { return dc::eval(views); });
+  row::sample(638,
+              [&](long k) { row.check(next.at(k, 5, 637 - k), rolled.at(k + 1, 6, 638 - k)); });
+}
 WORKLOAD(heat_edge) { bounded_heat(row, dc::edge); }
 WORKLOAD(heat_zero) { bounded_heat(row, 0); }
 WORKLOAD(lattice_boltzmann) { lattice_boltzmann(row, std::make_integer_sequence<int, 9>{}); }

@@ -81,6 +81,26 @@ def heat(lib: Library, u: Any) -> Any:
     return lib.fusable(diffuse, u[1:-1, 1:-1], u[:-2, 1:-1], u[2:, 1:-1], u[1:-1, :-2], u[1:-1, 2:])
 
 
+def periodic_heat(lib: Library, u: Any) -> Any:
+    around = sum(lib.xp.roll(u, by, axis) for by in (-1, 1) for axis in range(u.ndim))
+    return u + 0.1 * (around - 2 * u.ndim * u)
+
+
+def lattice_boltzmann(lib: Library, *populations: Any) -> Any:
+    ways = [(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
+    f = {way: lib.xp.roll(p, way, (0, 1)) for way, p in zip(ways, populations, strict=True)}
+    density = sum(f.values())
+    u, v = (sum(way[k] * p for way, p in f.items() if way[k]) / density for k in (0, 1))
+
+    def relaxed(way: tuple[int, int], p: Any) -> Any:
+        weight = 4 / 9 / 4 ** (abs(way[0]) + abs(way[1]))
+        along = 3 * (way[0] * u + way[1] * v)
+        settled = weight * density * (1 + along + 0.5 * along * along - 1.5 * (u * u + v * v))
+        return p + 1.2 * (settled - p)
+
+    return tuple(relaxed(way, p) for way, p in f.items())
+
+
 def adam(lib: Library, w: Any, m: Any, v: Any, g: Any) -> Any:
     m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
     return w - 1e-3 * m / (lib.xp.sqrt(v) + 1e-8), m, v
@@ -413,6 +433,13 @@ WORKLOADS = {
     ),
     "recurrence": recurrence((1024, N // 1024), 0),
     "recurrence_rows": recurrence((N // 1024, 1024), 1),
+    "periodic_heat": Workload(periodic_heat, uniform((M, M))),
+    "periodic_heat_3d": Workload(periodic_heat, uniform((640, 640, 640))),
+    "lattice_boltzmann": Workload(lattice_boltzmann, uniform(*[(4096, 8192)] * 9)),
+    "concatenate": Workload(
+        lambda lib, a, b: lib.xp.concatenate([lib.xp.exp(a), 2 * b], 1),
+        uniform((M, 5001), (M, M - 5001)),
+    ),
     "cumsum_flat": Workload(lambda lib, x: x.cumsum(0), uniform((N,)), tolerance=1e-3),
     "cumsum_columns": Workload(lambda lib, x: x.cumsum(0), uniform((512, N // 512))),
     "histogram_flat_256": Workload(

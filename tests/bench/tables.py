@@ -41,6 +41,10 @@ BESIDE_LIBRARIES = {
     "summary": "the same; minimum, maximum, mean and variance of N",
     "nearest_fused": "the same; the search of nearest_expression",
     "kernel_sum": "the same, and `dc::fast`; 100,000 × 100,000 Gaussians, 3 coordinates",
+    "periodic_heat": "five-point stencil by `roll`, M × M",
+    "periodic_heat_3d": "seven-point stencil by `roll`, 640³",
+    "lattice_boltzmann": "nine rolled populations, 4096 × 8192",
+    "concatenate": "`exp(a)` beside `2 * b`, M × M in all",
     "cumsum_flat": "N",
     "cumsum_columns": "down 512 × N/512",
     "histogram_flat_256": "N, 256 bins",
@@ -82,6 +86,17 @@ LOOPS = {
     "heston": "mean of 2^22 paths, 252 steps of a stream",
     "recurrence": "GARCH by `accumulate`, down 1024 × N/1024",
     "recurrence_rows": "the same, along rows of 1024",
+}
+STENCILS = {
+    "periodic_heat_odd": "periodic_heat on 10,007 × 26,821",
+    "heat_edge": "the same on M × M, by `shift` with `dc::edge`",
+    "heat_zero": "the same, with 0",
+    "periodic_heat_3d_odd": "periodic_heat_3d on 601 × 667 × 669",
+    "heat_3d": "seven-point stencil on interior views of 640³",
+    "concatenate_flat": "two vectors, N in all",
+    "periodic_energy": "`mean(u * (roll(u, 1, 0) + roll(u, 1, 1)))`, M × M",
+    "convolution": "5 × 5 by `windows`, M × M",
+    "convolution_padded": "the same, padded with 0",
 }
 ALONE = {
     "logloss_bf16": "N bfloat16, through `dc::fast`",
@@ -137,7 +152,8 @@ def tables(rows: Rows) -> dict[str, str]:
         "libraries": race(rows, BESIDE_LIBRARIES, ["dotcast", "CUB", *LIBRARIES]),
         "cuda": race(rows, BESIDE_CUDA, ["dotcast", "CUB", "by hand"]),
         "fused": race(rows, FUSED, ["dotcast", "without fuse"]),
-        "loops": race(rows, LOOPS, ["dotcast", "direct", "by pairs"]),
+        "loops": race(rows, LOOPS, ["dotcast", "direct", "by pairs", *LIBRARIES[:3]]),
+        "stencils": race(rows, STENCILS, ["dotcast", "interior views", "by hand"]),
         "shapes": table(["workload", *SHAPES.values()], shaped),
         "alone": table(["workload", "what", "dotcast", "share of a copy"], alone),
     }

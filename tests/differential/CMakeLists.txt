@@ -29,12 +29,14 @@ endforeach()
 dotcast_add_test(differential_baseline "DOTCAST_DEVICE=cpu;DOTCAST_SIMD=baseline" differential_cpp)
 
 # Random array functions, with and without dc::fuse. nvcc takes long over them, so it builds them only on request.
-set(DOTCAST_RANDOM_ARRAY_FUNCTIONS 24 CACHE STRING "How many random array functions to test, in files of 4")
+set(DOTCAST_RANDOM_ARRAY_FUNCTIONS 24 CACHE STRING "How many random array functions to test")
+set(DOTCAST_ARRAY_FUNCTIONS_PER_FILE 12 CACHE STRING "How many of them to compile together")
 math(EXPR last_seed "${DOTCAST_RANDOM_ARRAY_FUNCTIONS} - 1")
-foreach(seed RANGE 0 ${last_seed} 4)
+foreach(seed RANGE 0 ${last_seed} ${DOTCAST_ARRAY_FUNCTIONS_PER_FILE})
   set(file ${CMAKE_CURRENT_BINARY_DIR}/array_functions_${seed}.cpp)
   add_custom_command(OUTPUT ${file} DEPENDS array_functions.py
-                     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/array_functions.py ${file} ${seed} 4)
+                     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/array_functions.py ${file} ${seed}
+                             ${DOTCAST_ARRAY_FUNCTIONS_PER_FILE})
   list(APPEND array_functions ${file})
 endforeach()
 add_custom_target(random_array_functions DEPENDS ${array_functions})

@@ -28,7 +28,9 @@ bool loops_agree() {
   const auto captured = [=](auto x) {
     return dc::for_loop(2, x, [=](auto, auto y) { return y * scale; });
   };
-  return dc::broadcast(captured, steps).at(0) == 121;
+  const auto points = dc::as_vectors<3>(dc::eval(dc::ones<float>({200, 3})));
+  return dc::broadcast(captured, steps).at(0) == 121 &&
+         dc::sum(dot(points, dc::row(points)), dc::drop(1)).at(0) == 600;
 }
 
 bool stencils_agree() {
