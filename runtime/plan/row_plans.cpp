@@ -68,7 +68,7 @@ std::optional<tile_extents> choose_extents(const line_nests& nests, index budget
   // Short lines keep a thread less busy, and an input that all lines read takes room in each tile.
   const index length = nests.along.extents[0];
   const index most = budget / 2;
-  const bool has_much_in_common = bytes_of(nests, 0, length) > budget / 9;
+  const bool has_much_in_common = bytes_of(nests, 0, length) > budget / 32;
   const index full = has_much_in_common ? most : budget / (length < 64 ? 4 : 3);
   if (full < bytes_of(nests, 1, least_tile)) return std::nullopt;
   // Little work is cut smaller, so that all processors have some.
