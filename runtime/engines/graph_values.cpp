@@ -57,7 +57,8 @@ any_layout padded(const layout_view& positions) {
 }
 
 graph_value remap_value(shape_view shape, const axis_cut& cut) {
-  const auto view = std::make_shared<const pending_remap>(padded({shape, {}}).shape, cut);
+  const auto view =
+      std::make_shared<const pending_remap>(pending_remap{padded({shape, {}}).shape, cut});
   return {"view", pending_remap::apply(view.get(), {}), view, pending_remap::apply};
 }
 

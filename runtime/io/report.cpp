@@ -164,8 +164,8 @@ json describe_kernel(const loop_nest& loops, const map_job& job, std::span<const
   auto pieces = piecewise_layout::of(job.source, outputs);
   if (pieces && pieces->keep_regular()) {
     pieces->merge_axes();
-    const json kernel = {{"name", "piecewise"},
-                         {"reason", "between its boundaries, each operand has plain strides"}};
+    json kernel = {{"name", "piecewise"},
+                   {"reason", "between its boundaries, each operand has plain strides"}};
     if (!where.is_gpu()) return kernel;
     if (plan_pieces(*pieces, job.piece_batch, driver::processor_count(where)))
       return with_resources(kernel, job.piece_batch, job.piecewise.find, where);
