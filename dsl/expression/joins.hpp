@@ -26,13 +26,14 @@ constexpr auto joined(const char* operation, index axis, const First& first, con
                 "or dc::row(v).");
   if constexpr (have_one_rank) {
     const shape_view shapes[] = {first.shape(), rest.shape()...};
-    const auto along = static_cast<std::size_t>((axis % First::rank + First::rank) % First::rank);
+    [[maybe_unused]] const auto along =
+        static_cast<std::size_t>((axis % First::rank + First::rank) % First::rank);
     const auto find = [&] {
       const int resolved = resolve_axis(operation, axis, First::rank);
       return axis_cut{resolved, boundary::open, 0, joined_length(operation, shapes, resolved)};
     };
-    const index more = std::is_constant_evaluated() ? (index{0} + ... + rest.shape()[along]) : 0;
-    return joined_from(cut_at_run_time(first, axis, more, find), first, rest...);
+    return joined_from(cut_at_run_time(first, axis, {rest.shape()[along]...}, find), first,
+                       rest...);
   } else {
     return first;
   }
