@@ -36,6 +36,20 @@ void time_nearest(row& into, dc::index point_count, dc::index centre_count, dc::
   });
 }
 
+void time_layer_norm(row& into, dc::index length) {
+  const auto x = uniform(N / length, length);
+  const auto gain = uniform(length), bias = uniform(length);
+  const auto normalised = timed(into, 8.0 * N, [&] { return dc::fuse(layer_norm)(x, gain, bias); });
+  into.time("without fuse", [&] { dc::eval(layer_norm(x, gain, bias)); });
+  check_matrix(into, normalised, [&](long i, long j) {
+    const auto line = x(i, dc::all).to_vector();
+    const double mean = std::accumulate(line.begin(), line.end(), 0.0) / length;
+    return (line[j] - mean) / std::sqrt(variance_of(x(i, dc::all)) * (length - 1) / length + 1e-5) *
+               gain.at(j) +
+           bias.at(j);
+  });
+}
+
 }  // namespace
 
 WORKLOAD(softmax_2) { time_softmax<1>(row, N / 2, 2); }
@@ -60,19 +74,8 @@ WORKLOAD(softmax_million) { time_softmax<1>(row, 256, N / 256); }
 WORKLOAD(softmax_columns) { time_softmax<0>(row, 256, N / 256); }
 WORKLOAD(softmax_columns_500) { time_softmax<0>(row, 500, N / 500); }
 
-WORKLOAD(layer_norm) {
-  const auto x = uniform(N / 4096, 4096);
-  const auto gain = uniform(4096), bias = uniform(4096);
-  const auto normalised = timed(row, 8.0 * N, [&] { return dc::fuse(layer_norm)(x, gain, bias); });
-  row.time("without fuse", [&] { dc::eval(layer_norm(x, gain, bias)); });
-  check_matrix(row, normalised, [&](long i, long j) {
-    const auto line = x(i, dc::all).to_vector();
-    const double mean = std::accumulate(line.begin(), line.end(), 0.0) / 4096;
-    return (line[j] - mean) / std::sqrt(variance_of(x(i, dc::all)) * 4095 / 4096 + 1e-5) *
-               gain.at(j) +
-           bias.at(j);
-  });
-}
+WORKLOAD(layer_norm) { time_layer_norm(row, 1024); }
+WORKLOAD(layer_norm_4096) { time_layer_norm(row, 4096); }
 
 WORKLOAD(margins) {
   const auto x = uniform(M, M);

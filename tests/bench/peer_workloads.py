@@ -381,7 +381,7 @@ WORKLOADS = {
     "softmax_4096": softmax(N // 4096, 4096),
     "softmax_50257": softmax(5341, 50257),
     "softmax_columns": Workload(softmax_of_columns, uniform((256, N // 256))),
-    "layer_norm": Workload(layer_norm, uniform((N // 4096, 4096), (4096,), (4096,))),
+    "layer_norm": Workload(layer_norm, uniform((N // 1024, 1024), (1024,), (1024,))),
     "summary": Workload(
         lambda lib, x: (x.min(), x.max(), x.mean(), lib.variance(x, 0)),
         # The least value is not 0, so that it has a relative error.
