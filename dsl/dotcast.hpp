@@ -18,6 +18,7 @@
 #include "dotcast/dsl/expression/vec_views.hpp"
 #include "dotcast/dsl/expression/windows.hpp"
 #include "dotcast/dsl/graph/fuse.hpp"
+#include "dotcast/dsl/graph/grad.hpp"
 #include "dotcast/dsl/verbs/accumulate.hpp"
 #include "dotcast/dsl/verbs/assign.hpp"
 #include "dotcast/dsl/verbs/counting.hpp"

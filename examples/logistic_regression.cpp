@@ -1,64 +1,59 @@
-// Logistic regression by Adam. The derivative comes from dc::grad, and no step waits for the GPU.
+// Logistic regression with a ridge penalty, as scikit-learn's. dc::grad differentiates the whole
+// loss.
 #include <iostream>
 
-#include "command_line.hpp"
+#include "adam.hpp"
 
 namespace {
 
-const auto logloss = dc::stable([](auto t, auto w) {
+constexpr auto logloss = dc::stable([](auto t, auto w) {
   return -(t * log(1 / (1 + exp(-w))) + (1 - t) * log(1 - 1 / (1 + exp(-w))));
 });
 
-const auto adam = [](auto weight, auto m, auto v, auto slope, auto step) {
-  m = 0.9 * m + 0.1 * slope;
-  v = 0.999 * v + 0.001 * slope * slope;
-  const auto move = m / (1 - pow(0.9, step)) / (sqrt(v / (1 - pow(0.999, step))) + 1e-8);
-  return std::tuple(weight - 0.05 * move, m, v);
+/// The last of `p` is the intercept, which has no penalty.
+constexpr auto scores_of = [](auto p, auto features) {
+  return dc::sum(features * dc::row(p(dc::range(0, dc::end - 1))), dc::drop(1)) + p(dc::end - 1);
 };
 
-auto scores_of(const dc::array<float, 2>& features, const dc::array<float, 1>& weights) {
-  return dc::sum(features * dc::row(weights), dc::drop(1));
-}
+constexpr auto loss = dc::fuse([](auto p, auto features, auto labels) {
+  const auto penalty = dc::sum(abs2(p(dc::range(0, dc::end - 1)))) / (2 * labels.size());
+  return dc::mean(logloss(labels, scores_of(p, features))) + penalty;
+});
 
-void train(const dc::array<float, 2>& given, const dc::array<float, 1>& labels) {
+void train(const dc::array<double, 2>& given, const dc::array<double, 1>& labels) {
   const auto [count, width] = given.shape();
   require(labels.size() == count && count > 0, "There must be one label for each row of features.");
   require(dc::all_of(labels >= 0 && labels <= 1), "Labels must lie between 0 and 1.");
   require(dc::all_of(isfinite(given)), "Some features are NaN or infinite.");
-
-  // Standardised columns, and a last one of ones for the intercept.
-  const dc::array features = dc::ones<float>({count, width + 1});
   const auto spread = dc::stddev(given, dc::dims(0), dc::ddof(0));
-  features(dc::all, dc::range(0, width)) =
+  const dc::array features =
       dc::where(spread > 0, (given - dc::mean(given, dc::dims(0))) / spread, 0);
 
-  const dc::array weights = dc::zeros<float>({width + 1});
-  const auto m = dc::copy(weights);
-  const auto v = dc::copy(weights);
-  for (int step = 1; step <= 500; ++step) {
-    const dc::array errors = dc::grad<1>(logloss)(labels, scores_of(features, weights));
-    dc::assign(dc::tie(weights, m, v),
-               dc::broadcast(adam, weights, m, v, dc::mean(features * errors, dc::drop(0)), step));
-  }
+  const dc::array p = dc::zeros<double>({width + 1});
+  adam optimiser(p);
+  constexpr int steps = 1500;
+  for (int step = 0; step < steps; ++step)
+    optimiser.descend(dc::grad(loss)(p, features, labels), 0.05 * (steps - step) / steps);
 
-  const auto scores = scores_of(features, weights);
-  std::cout.precision(3);
-  std::cout << "weights of the standardised features, then the intercept: " << weights
-            << "\nlogloss:  " << dc::mean(logloss(labels, scores))
-            << "\naccuracy: " << dc::mean((scores > 0) == (labels > 0.5)) << '\n';
+  std::cout << "weights of the standardised features, then the intercept:\n";
+  for (const double weight : p.to_vector()) std::printf("%.4f ", weight);
+  const dc::array scores = scores_of(p, features);
+  std::printf("\nlogloss:  %.5f\naccuracy: %.3f\n", dc::mean(logloss(labels, scores)),
+              dc::mean((scores > 0) == (labels > 0.5)));
 }
 
 void example(const arguments& files) {
   require(files.empty() || files.size() == 2,
-          "Usage: logistic_regression [FEATURES.npy LABELS.npy]");
+          "Usage: logistic_regression [FEATURES.npy LABELS.npy], such as "
+          "tests/data/cancer_features.npy tests/data/cancer_labels.npy");
   if (!files.empty()) {
-    const auto features = dc::load<float, 2>(files[0]);
-    return train(features, dc::load<float, 1>(files[1]));
+    const auto features = dc::load<double, 2>(files[0]);
+    return train(features, dc::load<double, 1>(files[1]));
   }
   dc::rng rng(3);
-  const dc::array features = rng.normal<float>({50'000, 3});
-  const auto chances = sigmoid(scores_of(features, {2, -1, 0.5}));
-  train(features, rng.uniform<float>(chances.shape()) < chances);
+  const dc::array features = rng.normal<double>({20'000, 3});
+  const dc::array chances = sigmoid(scores_of(dc::array<double, 1>{2, -1, 0.5, 0}, features));
+  train(features, rng.uniform<double>(chances.shape()) < chances);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "dotcast/dsl/array/concepts.hpp"
 #include "dotcast/dsl/array/selectors.hpp"
+#include "dotcast/runtime/plan/axis_relation.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -26,14 +27,116 @@ struct named_axis {
 template <class A>
 using axis_of = std::type_identity_t<named_axis<A::rank>>;
 
-// A fused function applies these changes later, so each keeps copies of what it needs.
-template <int NewRank, class A, std::size_t Count>
-constexpr auto selected(const A& a, const std::array<selector, Count>& selectors) {
-  return access::viewed(a, [selectors](const layout_view& from) {
+// A view is a change of layout. A fused function applies it later, so each keeps copies of what it
+// needs, and tells reverse mode how its axes relate.
+template <int NewRank, std::size_t Count>
+struct selection {
+  std::array<selector, Count> selectors;
+
+  constexpr axis_relation relation() const { return relation_of(selectors); }
+
+  constexpr layout<NewRank> operator()(const layout_view& from) const {
     layout<NewRank> to;
     to.offset = select(from, selectors, to.shape, to.strides);
     return to;
-  });
+  }
+};
+
+template <int Rank>
+struct permutation_of_axes {
+  shape_t<Rank> axes;
+
+  constexpr axis_relation relation() const {
+    axis_relation relation{axis_relation::rearranged};
+    for (std::size_t k = 0; k != axes.size(); ++k)
+      relation.sources[k] = wrapped_axis(axes[k], Rank);
+    return relation;
+  }
+
+  layout<Rank> operator()(const layout<Rank>& from) const {
+    auto resolved = axes;
+    resolve_axes("permute", resolved, Rank);
+    layout<Rank> to = from;
+    for (std::size_t k = 0; k != resolved.size(); ++k) {
+      to.shape[k] = from.shape[static_cast<std::size_t>(resolved[k])];
+      to.strides[k] = from.strides[static_cast<std::size_t>(resolved[k])];
+    }
+    return to;
+  }
+};
+
+template <int Rank>
+struct reversal {
+  index axis;
+
+  static constexpr axis_relation relation() {
+    return axis_relation::same_axes(axis_relation::rearranged, Rank);
+  }
+
+  constexpr layout<Rank> operator()(layout<Rank> turned) const {
+    const auto k = static_cast<std::size_t>(resolve_axis("reverse", axis, Rank));
+    if (turned.shape[k] > 1) {
+      turned.offset += (turned.shape[k] - 1) * turned.strides[k];
+      turned.strides[k] *= -1;
+    }
+    return turned;
+  }
+};
+
+/// Unlike other views, it may fail for some strides.
+template <std::size_t Rank>
+struct reshape_to {
+  std::array<index, Rank> shape;
+
+  static constexpr axis_relation relation() { return {axis_relation::reshaped}; }
+
+  layout<Rank> operator()(const layout_view& from) const {
+    layout<Rank> to{shape, {}, from.offset};
+    infer_length(size_of(from.shape), to.shape);
+    reshape_strides(from, to.shape, to.strides);
+    return to;
+  }
+};
+
+template <std::size_t Rank>
+struct stretch_to {
+  std::array<index, Rank> shape;
+
+  static constexpr axis_relation relation() { return {axis_relation::stretched}; }
+
+  constexpr layout<Rank> operator()(const layout_view& from) const {
+    if (!std::is_constant_evaluated()) check_stretches_to(from.shape, shape);
+    return stretch(from, shape);
+  }
+};
+
+template <int NewRank, class A, std::size_t Count>
+constexpr auto selected(const A& a, const std::array<selector, Count>& selectors) {
+  return access::viewed(a, selection<NewRank, Count>{selectors});
+}
+
+/// `a` with a new axis of length 1, at `axis`.
+template <class A>
+constexpr auto with_axis_at(const A& a, int axis) {
+  std::array<selector, A::rank + 1> choices{};
+  choices.fill(selector_of(all));
+  choices[static_cast<std::size_t>(axis)] = selector_of(newaxis);
+  return selected<A::rank + 1>(a, choices);
+}
+
+/// The part of `a` that `range` takes of one axis.
+template <class A>
+constexpr auto range_along(const A& a, int axis, const selector& range) {
+  std::array<selector, A::rank> choices{};
+  choices.fill(selector_of(all));
+  choices[static_cast<std::size_t>(axis)] = range;
+  return selected<A::rank>(a, choices);
+}
+
+/// `axis`, counted from the first. While the compiler traces a fused function, nothing can throw.
+constexpr int axis_at_run_time(const char* operation, index axis, int rank) {
+  return std::is_constant_evaluated() ? wrapped_axis(axis, rank)
+                                      : resolve_axis(operation, axis, rank);
 }
 
 template <class A, class... Selectors>
@@ -92,16 +195,7 @@ constexpr auto row(const A& vector) {
 /// Axis k of the result is axis `axes[k]` of `a`.
 template <array_like A>
 constexpr auto permute(const A& a, const detail::shape_t<A::rank>& axes) {
-  return detail::access::viewed(a, [axes](const detail::layout<A::rank>& from) {
-    auto resolved = axes;
-    detail::resolve_axes("permute", resolved, A::rank);
-    detail::layout<A::rank> to = from;
-    for (std::size_t k = 0; k != resolved.size(); ++k) {
-      to.shape[k] = from.shape[static_cast<std::size_t>(resolved[k])];
-      to.strides[k] = from.strides[static_cast<std::size_t>(resolved[k])];
-    }
-    return to;
-  });
+  return detail::access::viewed(a, detail::permutation_of_axes<A::rank>{axes});
 }
 
 template <array_like A, std::integral... Axes>
@@ -125,33 +219,8 @@ constexpr auto transpose(const A& a) {
 
 template <array_like A>
 constexpr auto reverse(const A& a, index axis = 0) {
-  return detail::access::viewed(a, [axis](detail::layout<A::rank> turned) {
-    const auto k = static_cast<std::size_t>(detail::resolve_axis("reverse", axis, A::rank));
-    if (turned.shape[k] > 1) {
-      turned.offset += (turned.shape[k] - 1) * turned.strides[k];
-      turned.strides[k] *= -1;
-    }
-    return turned;
-  });
+  return detail::access::viewed(a, detail::reversal<A::rank>{axis});
 }
-
-namespace detail {
-
-template <std::size_t Rank>
-struct reshape_to {
-  /// Unlike other views, it may fail for some strides.
-  static constexpr bool is_reshape = true;
-  std::array<index, Rank> shape;
-
-  layout<Rank> operator()(const layout_view& from) const {
-    layout<Rank> to{shape, {}, from.offset};
-    infer_length(size_of(from.shape), to.shape);
-    reshape_strides(from, to.shape, to.strides);
-    return to;
-  }
-};
-
-}  // namespace detail
 
 /// The same elements in row-major order, in another shape, of which one length may be -1. Throws
 /// shape_error if no strides can express that.
@@ -168,10 +237,7 @@ constexpr auto reshape(const A& a, const detail::extent (&shape)[Rank]) {
 /// `a`, stretched to `shape` as a broadcast would stretch it.
 template <array_like A, std::size_t Rank = 0>
 constexpr auto broadcast_to(const A& a, const std::array<index, Rank>& shape) {
-  return detail::access::viewed(a, [shape](const detail::layout_view& from) {
-    if (!std::is_constant_evaluated()) detail::check_stretches_to(from.shape, shape);
-    return detail::stretch(from, shape);
-  });
+  return detail::access::viewed(a, detail::stretch_to<Rank>{shape});
 }
 
 template <array_like A, std::size_t Rank>

@@ -35,13 +35,13 @@ constexpr boundary kind_of_boundary([[maybe_unused]] const Boundary& beyond) {
 
 /// `find()`, or while the compiler traces a fused function, a cut that adds `more` without checks.
 template <class E, class Find>
-constexpr axis_cut cut_at_run_time(const E& e, index axis, std::initializer_list<index> more,
-                                   const Find& find) {
+constexpr axis_cut cut_at_run_time(const E& e, index axis, boundary beyond,
+                                   std::initializer_list<index> more, const Find& find) {
   if (!std::is_constant_evaluated()) return find();
-  const auto along = static_cast<int>((axis % E::rank + E::rank) % E::rank);
+  const int along = wrapped_axis(axis, E::rank);
   index count = e.shape()[static_cast<std::size_t>(along)];
   for (const index each : more) count += each;
-  return {along, boundary::open, 0, count};
+  return {along, beyond, 0, count};
 }
 
 template <std::size_t Rank>
@@ -160,7 +160,7 @@ constexpr auto cut_through(const char* operation, const E& e, const axis_cut& cu
 template <detail::has_axes E, detail::boundary_or_filler Boundary>
 constexpr auto shift(const E& e, index by, index axis, const Boundary& beyond) {
   using namespace detail;
-  const axis_cut cut = cut_at_run_time(e, axis, {}, [&] {
+  const axis_cut cut = cut_at_run_time(e, axis, kind_of_boundary(beyond), {}, [&] {
     return cut_for_shift("shift", e.shape(), by, axis, kind_of_boundary(beyond));
   });
   return cut_through("shift", e, cut, beyond);
@@ -171,7 +171,7 @@ template <detail::has_axes E>
 constexpr auto roll(const E& e, index by, detail::axis_of<E> axis = {}) {
   using namespace detail;
   const axis_cut cut = cut_at_run_time(
-      e, axis, {}, [&] { return cut_for_shift("roll", e.shape(), by, axis, periodic); });
+      e, axis, periodic, {}, [&] { return cut_for_shift("roll", e.shape(), by, axis, periodic); });
   return cut_through("roll", e, cut, periodic);
 }
 
@@ -179,7 +179,7 @@ constexpr auto roll(const E& e, index by, detail::axis_of<E> axis = {}) {
 template <detail::has_axes E, detail::boundary_or_filler Boundary>
 constexpr auto pad(const E& e, index before, index after, index axis, const Boundary& beyond) {
   using namespace detail;
-  const axis_cut cut = cut_at_run_time(e, axis, {before, after}, [&] {
+  const axis_cut cut = cut_at_run_time(e, axis, kind_of_boundary(beyond), {before, after}, [&] {
     return cut_for_pad("pad", e.shape(), before, after, axis, kind_of_boundary(beyond));
   });
   return cut_through("pad", e, cut, beyond);

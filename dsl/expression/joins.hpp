@@ -26,27 +26,16 @@ constexpr auto joined(const char* operation, index axis, const First& first, con
                 "or dc::row(v).");
   if constexpr (have_one_rank) {
     const shape_view shapes[] = {first.shape(), rest.shape()...};
-    [[maybe_unused]] const auto along =
-        static_cast<std::size_t>((axis % First::rank + First::rank) % First::rank);
+    [[maybe_unused]] const auto along = static_cast<std::size_t>(wrapped_axis(axis, First::rank));
     const auto find = [&] {
       const int resolved = resolve_axis(operation, axis, First::rank);
       return axis_cut{resolved, boundary::open, 0, joined_length(operation, shapes, resolved)};
     };
-    return joined_from(cut_at_run_time(first, axis, {rest.shape()[along]...}, find), first,
-                       rest...);
+    return joined_from(cut_at_run_time(first, axis, boundary::open, {rest.shape()[along]...}, find),
+                       first, rest...);
   } else {
     return first;
   }
-}
-
-/// `e` with a new axis of length 1.
-template <class E>
-constexpr auto with_axis_at(const E& e, index axis) {
-  return access::viewed(e, [axis](const layout<E::rank>& from) {
-    const int at = resolve_axis("stack", axis, E::rank + 1);
-    return layout<E::rank + 1>{inserted(from.shape, at, 1), inserted(from.strides, at, 0),
-                               from.offset};
-  });
 }
 
 }  // namespace detail
@@ -62,7 +51,8 @@ template <array_like First, array_like... Rest>
 constexpr auto stack(index axis, const First& first, const Rest&... rest) {
   using namespace detail;
   if (!std::is_constant_evaluated()) (check_same_shape("stack", first.shape(), rest.shape()), ...);
-  return joined("stack", axis, with_axis_at(first, axis), with_axis_at(rest, axis)...);
+  const int along = axis_at_run_time("stack", axis, First::rank + 1);
+  return joined("stack", along, with_axis_at(first, along), with_axis_at(rest, along)...);
 }
 
 }  // namespace dotcast

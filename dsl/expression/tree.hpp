@@ -98,9 +98,10 @@ inline constexpr bool is_scalar_leaf<scalar_leaf<T>> = true;
 
 /// Whether a scalar of type T would widen `Tree`.
 template <class T, class Tree, class Real = number_in_t<typename Tree::result>>
-inline constexpr bool would_widen =
-    !is_scalar_leaf<Tree> && floating_number<Real> &&
-    (number_facts<Real>::is_weak || sizeof(stored_t<Real>) < sizeof(T));
+inline constexpr bool would_widen = false;
+template <class T, class Tree, floating_number Real>
+inline constexpr bool would_widen<T, Tree, Real> =
+    !is_scalar_leaf<Tree> && (number_facts<Real>::is_weak || sizeof(stored_t<Real>) < sizeof(T));
 
 template <class Argument, class... Siblings>
 struct argument_type {

@@ -15,16 +15,26 @@ constexpr auto sliding(const Tree& tree) {
   });
 }
 
-/// `e` without its first element along `axis`, or without its last.
-template <class E>
-constexpr auto without_one(const E& e, index axis, bool is_first) {
-  return access::viewed(e, [axis, is_first](layout<E::rank> rest) {
-    const auto k = static_cast<std::size_t>(resolve_axis("diff", axis, E::rank));
-    if (rest.shape[k] > 1 && is_first) rest.offset += rest.strides[k];
-    if (rest.shape[k] > 0) --rest.shape[k];
-    return rest;
-  });
-}
+template <int Rank>
+struct sliding_windows {
+  index width, axis;
+
+  constexpr axis_relation relation() const {
+    auto relation = axis_relation::same_axes(axis_relation::windows, Rank);
+    relation.along = wrapped_axis(axis, Rank);
+    relation.cut = 1U << relation.along;
+    return relation;
+  }
+
+  constexpr layout<Rank + 1> operator()(const layout<Rank>& from) const {
+    const auto k = static_cast<std::size_t>(resolve_axis("windows", axis, Rank));
+    layout<Rank + 1> to{inserted(from.shape, Rank, width),
+                        inserted(from.strides, Rank, from.strides[k]), from.offset};
+    to.shape[k] = width < 0 || width > from.shape[k] ? 0 : from.shape[k] - width + 1;
+    check_shape("windows", to.shape);
+    return to;
+  }
+};
 
 }  // namespace detail
 
@@ -32,14 +42,7 @@ constexpr auto without_one(const E& e, index axis, bool is_first) {
 template <detail::has_axes E>
 constexpr auto windows(const E& e, index width, detail::axis_of<E> axis = {}) {
   using namespace detail;
-  const auto slid = access::viewed(e, [width, axis](const layout<E::rank>& from) {
-    const auto k = static_cast<std::size_t>(resolve_axis("windows", axis, E::rank));
-    layout<E::rank + 1> to{inserted(from.shape, E::rank, width),
-                           inserted(from.strides, E::rank, from.strides[k]), from.offset};
-    to.shape[k] = width < 0 || width > from.shape[k] ? 0 : from.shape[k] - width + 1;
-    check_shape("windows", to.shape);
-    return to;
-  });
+  const auto slid = access::viewed(e, sliding_windows<E::rank>{width, axis});
   return make_expression(sliding(tree_of(slid)), slid.shape());
 }
 
@@ -47,10 +50,14 @@ constexpr auto windows(const E& e, index width, detail::axis_of<E> axis = {}) {
 template <detail::has_axes E>
 constexpr auto diff(const E& e, detail::axis_of<E> axis = {}) {
   using namespace detail;
+  const int along = axis_at_run_time("diff", axis, E::rank);
+  const index lost = e.shape()[static_cast<std::size_t>(along)] > 0 ? 1 : 0;
+  const auto later = range_along(e, along, range(lost, end));
+  const auto earlier = range_along(e, along, range(0, end - lost));
   if constexpr (std::is_same_v<value_t<E>, bool>) {
-    return without_one(e, axis, true) != without_one(e, axis, false);
+    return later != earlier;
   } else {
-    return without_one(e, axis, true) - without_one(e, axis, false);
+    return later - earlier;
   }
 }
 

@@ -33,6 +33,17 @@ struct collect_result {
   }
 };
 
+template <class Call>
+constexpr void refuse_to_fuse() {
+  static_assert(
+      never<Call>,
+      "dotcast: this function cannot be fused. It may use operators, math, lambdas "
+      "without captures, views, generators, reductions, scans, accumulate, gather and sum_by. "
+      "Hold its values in `auto` variables. Write to arrays, read elements and call "
+      "other functions outside it. The compiler's other message names the place.");
+  [[maybe_unused]] constexpr graph_sizes shows_the_cause = measure_graph<Call>();
+}
+
 inline namespace DOTCAST_BUILD {
 
 /// An expression joins the graph, unless it holds what a graph cannot; then it is evaluated first.
@@ -51,24 +62,26 @@ template <class F, class Passes, class Use, class... X>
 auto with_graph(const Use& use, const X&... x) {
   constexpr bool has_passes = !std::is_same_v<Passes, type_list<>>;
   using call = traced_call<F, has_passes, X...>;
-  static_assert(
-      is_traceable<call>,
-      "dotcast: this function cannot be fused. It may use operators, math, lambdas "
-      "without captures, views, generators, reductions, scans, accumulate, gather and sum_by. "
-      "Hold its values in `auto` variables. Write to arrays, read elements and call "
-      "other functions outside it. The compiler's other message names the place.");
   graph_values values;
-  graph_recorder graph{&values, has_passes, {}, {}, {}};
+  graph_recorder graph;
+  graph.values = &values;
+  graph.folds_literals = has_passes;
   const auto results = record_call<F>(graph, &x...);
   const auto collect = [&] {
     return for_each_result(results, collect_result{values, graph.view()});
   };
   if constexpr (is_traceable<call>) {
-    using plan = graph_plan<call, Passes, this_build::has_kernels>;
-    values.match(graph.view(), plan::graph());
-    return use(plan{}, values, collect);
+    values.match(graph.view(), traced_graph<call>::graph());
+    // A gradient belongs beside its argument, even where it is a constant.
+    const default_device_scope beside(graph.has_gradients ? values.device_of_arrays()
+                                                          : std::nullopt);
+    if constexpr (traced_graph<call>::may_stretch) {
+      if (graph.stretches)
+        return use(graph_plan<call, Passes, this_build::has_kernels, true>{}, values, collect);
+    }
+    return use(graph_plan<call, Passes, this_build::has_kernels>{}, values, collect);
   } else {
-    [[maybe_unused]] constexpr std::size_t shows_the_cause = call::node_count();
+    refuse_to_fuse<call>();
     return collect();
   }
 }

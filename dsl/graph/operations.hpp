@@ -5,6 +5,7 @@
 
 #include "dotcast/dsl/expression/boundaries.hpp"
 #include "dotcast/dsl/graph/import.hpp"
+#include "dotcast/dsl/verbs/reducers/split_logsumexp.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
 
 namespace dotcast::detail {
@@ -43,7 +44,8 @@ constexpr auto view_of(const graph_leaf<Traced, IsScalar>& leaf,
         return graph_value{"view", padded({new_shape, {}}), boxed(view{shape, change}),
                            view::apply};
       });
-  leaf.graph->nodes[node].is_reshape = requires { Change::is_reshape; };
+  if constexpr (requires { change.relation(); })
+    leaf.graph->nodes[node].relation = change.relation();
   return expression_at<Traced>(*leaf.graph, node, new_shape);
 }
 
@@ -54,13 +56,8 @@ constexpr auto remapped(const graph_leaf<Traced, IsScalar>& leaf,
   const int node = leaf.graph->template add<Traced>(node_kind::view, Rank, nullptr, {leaf.node},
                                                     [&] { return remap_value(shape, cut); });
   leaf.graph->nodes[node].is_remap = true;
+  leaf.graph->nodes[node].relation = relation_of(cut, shape);
   return expression_at<Traced>(*leaf.graph, node, new_shape);
-}
-
-template <class Traced, bool IsScalar>
-constexpr auto sliding(const graph_leaf<Traced, IsScalar>& windows) {
-  windows.graph->nodes[windows.node].slides = true;
-  return windows;
 }
 
 /// A std::tuple of expressions, from one of tuples.
@@ -76,7 +73,7 @@ template <int Rank, class Axes>
 constexpr axis_set named_axes(const Axes& choice) {
   if constexpr (requires { choice.axes; }) {
     axis_set axes = 0;
-    for (const index axis : choice.axes) axes |= 1U << (axis % Rank + Rank) % Rank;
+    for (const index axis : choice.axes) axes |= 1U << wrapped_axis(axis, Rank);
     return axes;
   } else {
     return all_axes(Rank);
@@ -103,6 +100,11 @@ constexpr auto reduce_with(const char* name, const Reducer& reducer, const E& e,
       return folded_shape<rank>(e.shape(), axes);
     });
     graph_recorder& graph = graph_of(e);
+    if constexpr (std::is_same_v<Reducer, logsumexp_reducer<typename Reducer::input>>) {
+      using split = split_logsumexp_reducer<typename Reducer::input>;
+      if (graph.is_differentiated)
+        return broadcast_formula<add_terms>(reduce_with(name, split{}, e, choice));
+    }
     const int node = graph.add<result>(
         node_kind::reduce, rank, keyed<Reducer>::key, {node_of(graph, e)},
         [&] { return graph_value{name, padded({shape, {}}), boxed(reducer)}; },

@@ -1,18 +1,22 @@
 // Calls a fused function on its arguments' nodes, and holds what the compiler learns from that.
 #pragma once
 
+#include "dotcast/dsl/graph/frozen_graph.hpp"
 #include "dotcast/dsl/graph/operations.hpp"
 #include "dotcast/dsl/graph/row_schedule.hpp"
 #include "dotcast/dsl/graph/stage_program.hpp"
 
 namespace dotcast::detail {
 
+template <class Integer>
+inline constexpr Integer made_up_integer = static_cast<Integer>(5);
+
 /// What the function sees of an argument, which in the compiler is null. An integer stays a number,
 /// so that views can take it.
 template <class X>
 constexpr auto argument_in(graph_recorder& graph, const X* x) {
   if constexpr (std::is_integral_v<X>) {
-    return x == nullptr ? X(5) : *x;
+    return x == nullptr ? made_up_integer<X> : *x;
   } else {
     using tree = tree_t<const X&>;
     const auto shape = shape_at_run_time<rank_of<X>>([&] { return combined_shape(*x); });
@@ -37,7 +41,7 @@ constexpr auto for_each_result(const Result& result, const Change& change) {
 
 /// A result is row-major, so reshaping it takes no stage.
 constexpr int without_free_reshape(const graph_view& graph, int node) {
-  if (!graph[node].is_reshape) return node;
+  if (!graph[node].is_reshape()) return node;
   const int below = graph.operands_of(node)[0];
   return graph[below].is_evaluated ? below : node;
 }
@@ -88,38 +92,19 @@ constexpr auto record_call(graph_recorder& graph, const X*... x) {
 
 template <class F, bool FoldsLiterals, class... X>
 struct traced_call {
-  template <auto Member>
-  static constexpr auto recorded() {
-    graph_recorder graph;
+  static constexpr void record(graph_recorder& graph) {
     graph.folds_literals = FoldsLiterals;
     static_cast<void>(record_call<F>(graph, static_cast<const X*>(nullptr)...));
-    return std::move(graph.*Member);
   }
-
-  static constexpr std::size_t node_count() { return recorded<&graph_recorder::nodes>().size(); }
 };
 
-/// Fails quietly if the call is not a constant expression.
-template <class Call>
-concept is_traceable =
-    requires { typename std::integral_constant<std::size_t, Call::node_count()>; };
-
-template <class Call, class Passes, bool HasKernels>
-struct graph_plan {
+/// `Stretches` tells whether axes stretch that the graph does not show to; see `unstretches`.
+template <class Call, class Passes, bool HasKernels, bool Stretches = false>
+struct graph_plan : frozen_graph<Call, Stretches> {
   using passes = Passes;
-  static constexpr auto nodes = frozen_list<Call::template recorded<&graph_recorder::nodes>>;
-  static constexpr auto operands = frozen_list<Call::template recorded<&graph_recorder::operands>>;
-  static constexpr auto results = frozen_list<Call::template recorded<&graph_recorder::results>>;
-
-  static constexpr graph_view graph() { return {nodes, operands, results}; }
-
-  /// Functions, because an unoptimised build would emit a variable, and with it the tracers.
-  static constexpr auto facts_of_types() {
-    return []<std::size_t... I>(std::index_sequence<I...>) {
-      return std::array<node_facts, sizeof...(I)>{
-          facts_of<nodes[I].kind, nodes[I].operation, nodes[I].element>()...};
-    }(std::make_index_sequence<nodes.size()>{});
-  }
+  using frozen_graph<Call, Stretches>::nodes;
+  using frozen_graph<Call, Stretches>::graph;
+  using frozen_graph<Call, Stretches>::facts_of_types;
 
   /// Stages that may run on a GPU store no shared map, and one would hide its steps from a pass.
   static constexpr auto shared_maps = [] {
@@ -135,6 +120,12 @@ struct graph_plan {
     return all;
   }
 
+  static constexpr auto places = [] {
+    std::array<node_place, nodes.size()> all{};
+    find_places(graph(), facts(), all);
+    return all;
+  }();
+
   static constexpr int operand(int node, int k = 0) { return graph().operands_of(node)[k]; }
   static constexpr auto make_schedule() { return place_in_stages(graph(), facts()); }
   static constexpr auto placements = frozen_list<make_schedule>;
@@ -146,11 +137,6 @@ struct graph_plan {
     }
     return false;
   }
-
-  template <int Node>
-  using traced_at = keyed_t<nodes[Node].element>;
-  template <int Node>
-  using element_at = element_t<traced_at<Node>>;
 };
 
 }  // namespace dotcast::detail

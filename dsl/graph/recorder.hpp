@@ -50,12 +50,16 @@ struct graph_recorder {
   graph_values* values = nullptr;
   /// Scalars are parameters, as outside, unless a pass must see the 1 in `1 + exp(x)`.
   bool folds_literals = false;
+  /// Whether any function has been differentiated, and whether the one being recorded will be.
+  bool has_gradients = false, is_differentiated = false;
+  /// Whether a node that `unstretches` has something to do in this call.
+  bool stretches = false;
   list<graph_node> nodes;
   list<int> operands, results;
 
   /// Only a call evaluates `make_value()`.
-  template <class Traced, class MakeValue>
-  constexpr int add(node_kind kind, int rank, type_key operation, std::initializer_list<int> from,
+  template <class Traced, class MakeValue, class Operands = std::initializer_list<int>>
+  constexpr int add(node_kind kind, int rank, type_key operation, const Operands& from,
                     const MakeValue& make_value, axis_set axes = 0) {
     nodes.push({kind, rank, operation, keyed<Traced>::key, axes, operands.size(),
                 static_cast<int>(from.size())});
@@ -67,15 +71,19 @@ struct graph_recorder {
   template <class Function, class... Trees, std::size_t Rank>
   constexpr int add_map(const std::array<index, Rank>& shape, std::initializer_list<int> from) {
     using operation = map_operation<Function, argument_t<Trees, Trees...>...>;
-    return add<typename operation::result>(node_kind::map, Rank, keyed<operation>::key, from, [&] {
-      return graph_value{"eval", padded({shape, {}})};
-    });
+    return add_operation<typename operation::result, operation>(shape, from);
+  }
+
+  /// A map. Its shape may be larger than those of its operands.
+  template <class Traced, class Operation, std::size_t Rank,
+            class Operands = std::initializer_list<int>>
+  constexpr int add_operation(const std::array<index, Rank>& shape, const Operands& from) {
+    return add<Traced>(node_kind::map, Rank, keyed<Operation>::key, from,
+                       [&] { return graph_value{"eval", padded({shape, {}})}; });
   }
 
   constexpr graph_view view() const {
-    return {{nodes.begin(), nodes.end()},
-            {operands.begin(), operands.end()},
-            {results.begin(), results.end()}};
+    return {nodes.begin(), nodes.size(), operands.begin(), {results.begin(), results.size()}};
   }
 };
 

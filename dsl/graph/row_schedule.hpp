@@ -11,20 +11,12 @@ namespace dotcast::detail {
 constexpr std::size_t start_of_rows(const graph_view& graph,
                                     std::span<const placement> placements) {
   const std::size_t none = placements.size();
-  if (graph.results.size() != 1 || none < 2 ||
+  if (graph.results.count != 1 || none < 2 ||
       graph[placements.back().node].kind != node_kind::array_result ||
       std::ranges::any_of(placements, &placement::is_nested))
     return none;
-  const list<int> order = live_nodes(graph);
-  const shape_classes shapes(graph, order);
-
-  list<bool> is_viewed(static_cast<int>(graph.nodes.size()), false);
-  for (int i = order.size(); i-- > 0;) {
-    const node_kind kind = graph[order[i]].kind;
-    for (const int operand : graph.operands_of(order[i]))
-      is_viewed[operand] |=
-          kind == node_kind::view || (kind == node_kind::map && is_viewed[order[i]]);
-  }
+  const shape_classes shapes(graph);
+  const list<bool> is_viewed = viewed_nodes(graph, live_nodes(graph));
   const axis_set axes = graph[placements[none - 2].node].axes;
   std::size_t start = none;
   for (std::size_t i = none - 1; i-- > 0;) {
@@ -42,7 +34,7 @@ constexpr std::size_t start_of_rows(const graph_view& graph,
 /// Whether each node is a map that calls a math function, or inlines one that does.
 constexpr list<bool> costly_maps(const graph_view& graph, std::span<const node_facts> facts,
                                  const list<int>& order) {
-  list<bool> is_costly(static_cast<int>(graph.nodes.size()), false);
+  list<bool> is_costly(graph.size);
   for (const int node : order) {
     if (graph[node].kind != node_kind::map) continue;
     for (const int operand : graph.operands_of(node)) is_costly[node] |= is_costly[operand];
@@ -55,12 +47,13 @@ constexpr list<bool> costly_maps(const graph_view& graph, std::span<const node_f
 /// CPU keeps those in its cache. A GPU computes them again, while it waits for memory.
 constexpr void mark_shared_maps(const graph_view& graph, std::span<const node_facts> facts,
                                 std::span<bool> is_shared) {
+  if (graph.results.count != 1) return;
   const list<placement> placed = place_in_stages(graph, facts);
   const std::span<const placement> placements(placed.begin(), placed.end());
   const std::size_t start = start_of_rows(graph, placements);
   if (start == placements.size()) return;
   const list<int> order = live_nodes(graph);
-  const shape_classes shapes(graph, order);
+  const shape_classes shapes(graph);
   const list<bool> is_costly = costly_maps(graph, facts, order);
 
   constexpr int nobody = -1;

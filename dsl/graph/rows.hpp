@@ -50,13 +50,12 @@ struct row_stages {
 
   /// What the stage of `placed` reads, less scalars.
   static constexpr list<graph_input> arrays_of(const placement& placed) {
-    const auto facts = Plan::facts();
     list<int> roots;
     for (const placement& each : Plan::placements) {
       if (each.stage == placed.stage) roots.push(Plan::operand(each.node));
     }
-    stage_inliner inliner(Plan::graph(), facts, placed.node);
-    inliner.inline_nodes({roots.begin(), roots.end()});
+    stage_inliner inliner(Plan::graph(), Plan::places.data(), placed.node);
+    inliner.inline_nodes({roots.begin(), roots.size()});
     list<graph_input> arrays;
     for (const graph_input& input : inliner.inputs) {
       if (Plan::nodes[input.node].kind != node_kind::scalar) arrays.push(input);

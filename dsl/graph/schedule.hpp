@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "dotcast/dsl/graph/recorder.hpp"
+#include "dotcast/dsl/verbs/reducers/components.hpp"
 
 namespace dotcast::detail {
 
@@ -16,15 +17,19 @@ struct node_facts {
   dtype type;
   /// Whether storing its value changes nothing: it is not rounded, and no integer is divided by 0.
   bool is_storable;
+  /// The size of a reduction's state.
+  std::size_t state_bytes = 0;
   /// Set by `mark_shared_maps`.
   bool is_shared = false;
 };
 
 template <node_kind Kind, type_key Operation, type_key Element>
 constexpr node_facts facts_of() {
-  node_facts facts{nullptr, nullptr, part_count<keyed_t<Element>>,
-                   dtype_of<element_t<keyed_t<Element>>>,
-                   std::floating_point<real_t<element_t<keyed_t<Element>>>>};
+  using element = element_t<keyed_t<Element>>;
+  node_facts facts{nullptr, nullptr, part_count<keyed_t<Element>>, dtype_of<element>,
+                   std::floating_point<real_t<element>> || std::is_same_v<element, bool>};
+  if constexpr (Kind == node_kind::reduce)
+    facts.state_bytes = sizeof(typename keyed_t<Operation>::state);
   if constexpr (Kind == node_kind::map) {
     facts.trace = keyed_t<Operation>::trace;
     facts.calls_math = keyed_t<Operation>::calls_math;
@@ -32,38 +37,56 @@ constexpr node_facts facts_of() {
   return facts;
 }
 
-/// The nodes that the results need, each after its operands. The order follows from the data flow
-/// alone, so the host and device compilers agree on it.
-constexpr list<int> live_nodes(const graph_view& graph) {
+/// `roots` and the nodes below them, each after its operands. It looks below a node if
+/// `is_open(node)`. The order follows from the data flow alone, so the host and device compilers
+/// agree on it. `for_shapes` adds the nodes that these are like.
+template <class IsOpen>
+constexpr list<int> nodes_below(const graph_view& graph, node_list roots, const IsOpen& is_open,
+                                bool for_shapes = false) {
   list<int> order;
-  list<int> next_operand(static_cast<int>(graph.nodes.size()), 0);
-  list<bool> is_seen(next_operand.size(), false);
+  list<int> next_operand(graph.size);
+  list<bool> is_seen(graph.size);
   list<int> pending;
-  for (auto i = graph.results.size(); i-- > 0;) pending.push(graph.results[i]);
-  while (pending.size() > 0) {
-    const int node = pending[pending.size() - 1];
-    if (next_operand[node] == graph[node].operand_count) {
-      order.push(pending.pop());
-    } else if (const int operand = graph.operands_of(node)[next_operand[node]++];
-               !std::exchange(is_seen[operand], true)) {
-      pending.push(operand);
+  const auto visit = [&](int node) {
+    if (is_seen[node]) return false;
+    is_seen[node] = true;
+    (is_open(node) ? pending : order).push(node);
+    return true;
+  };
+  for (const int root : roots) {
+    for (visit(root); pending.size() > 0;) {
+      const int node = pending[pending.size() - 1];
+      const graph_node& own = graph[node];
+      if (for_shapes && own.like != no_node && visit(own.like)) continue;
+      if (next_operand[node] == own.operand_count) {
+        order.push(pending.pop());
+      } else {
+        visit(graph.operands[own.first_operand + next_operand[node]++]);
+      }
     }
   }
   return order;
+}
+
+/// The nodes that the results need.
+constexpr list<int> live_nodes(const graph_view& graph, bool for_shapes = false) {
+  return nodes_below(graph, graph.results, [](int /*node*/) { return true; }, for_shapes);
 }
 
 /// Which nodes have one shape in every call. A node's shape is the broadcast of some others', which
 /// come from outside or from a change of shape, and have a bit each.
 class shape_classes {
  public:
-  constexpr shape_classes(const graph_view& graph, const list<int>& order)
-      : graph_(graph), origins_(static_cast<int>(graph.nodes.size()), 0) {
+  constexpr explicit shape_classes(const graph_view& graph) : graph_(graph), origins_(graph.size) {
+    const list<int> order = live_nodes(graph, true);
     for (const int node : order) {
       const node_kind kind = graph[node].kind;
       std::uint64_t below = 0;
       for (const int operand : graph.operands_of(node)) below |= origins_[operand];
       if (graph[node].rank == 0) continue;
-      if (kind == node_kind::map || kind == node_kind::array_result) {
+      if (graph[node].like != no_node) {
+        origins_[node] = origins_[graph[node].like];
+      } else if (kind == node_kind::map || kind == node_kind::array_result) {
         origins_[node] = without_implied(below);
       } else {
         const bool keeps_axes =
@@ -112,30 +135,43 @@ class shape_classes {
 
 /// Which nodes a reshape is applied to, through maps and views.
 constexpr list<bool> reshaped_nodes(const graph_view& graph, const list<int>& order) {
-  list<bool> is_reshaped(static_cast<int>(graph.nodes.size()), false);
+  list<bool> is_reshaped(graph.size);
   for (int i = order.size(); i-- > 0;) {
     const graph_node& node = graph[order[i]];
     const bool is_lazy =
         node.kind == node_kind::view || (node.kind == node_kind::map && !node.is_evaluated);
     for (const int operand : graph.operands_of(order[i]))
-      is_reshaped[operand] |= node.is_reshape || (is_lazy && is_reshaped[order[i]]);
+      is_reshaped[operand] |= node.is_reshape() || (is_lazy && is_reshaped[order[i]]);
   }
   return is_reshaped;
+}
+
+/// Which nodes a view reads, through maps.
+constexpr list<bool> viewed_nodes(const graph_view& graph, const list<int>& order) {
+  list<bool> is_viewed(graph.size);
+  for (int i = order.size(); i-- > 0;) {
+    const node_kind kind = graph[order[i]].kind;
+    for (const int operand : graph.operands_of(order[i]))
+      is_viewed[operand] |=
+          kind == node_kind::view || (kind == node_kind::map && is_viewed[order[i]]);
+  }
+  return is_viewed;
 }
 
 /// Which nodes are stored: reductions, verbs, shared maps, what is evaluated for a reshape, and a
 /// stencil under a stencil, whose reads would otherwise multiply.
 constexpr list<bool> stored_nodes(const graph_view& graph, std::span<const node_facts> facts,
                                   const list<int>& order) {
-  const auto count = static_cast<int>(graph.nodes.size());
-  list<int> view_count(count, 0);
+  const auto count = graph.size;
+  list<int> view_count(count);
   for (const int node : order) {
     if (graph[node].kind == node_kind::view) ++view_count[graph.operands_of(node)[0]];
   }
-  list<bool> is_stored(count, false);
-  list<bool> is_stencil(count, false);
+  list<bool> is_stored(count);
+  list<bool> is_stencil(count);
   list<bool> is_exact(count, true);
   const list<bool> is_reshaped = reshaped_nodes(graph, order);
+  const list<bool> is_viewed = viewed_nodes(graph, order);
   for (const int node : order) {
     const node_kind kind = graph[node].kind;
     is_stored[node] = kind == node_kind::reduce || kind == node_kind::verb;
@@ -148,7 +184,8 @@ constexpr list<bool> stored_nodes(const graph_view& graph, std::span<const node_
     }
     const bool is_reused = facts[node].is_shared || (view_count[node] > 1 && is_stencil[node]);
     is_stored[node] = (kind == node_kind::map && is_reused && is_exact[node]) ||
-                      (graph[node].is_evaluated && is_reshaped[node]);
+                      (graph[node].is_evaluated && is_reshaped[node]) ||
+                      (graph[node].is_kept && is_viewed[node]);
   }
   return is_stored;
 }
@@ -184,14 +221,14 @@ constexpr void mark_nested(const graph_view& graph, const shape_classes& shapes,
   const auto is_inlined = [&](int node) {
     return !is_stored[node] && !is_result(graph[node].kind);
   };
-  list<bool> is_mapped(is_stored.size(), false);
+  list<bool> is_mapped(is_stored.size());
   for (int i = order.size(); i-- > 0;) {
     const int node = order[i];
     const bool maps =
         is_inlined(node) ? is_mapped[node] : !is_stored[node] || graph[node].kind == node_kind::map;
     for (const int operand : graph.operands_of(node)) is_mapped[operand] |= maps;
   }
-  list<bool> has_nested(is_stored.size(), false);
+  list<bool> has_nested(is_stored.size());
   for (const int node : order) {
     bool reads_nested = false;
     for (const int operand : graph.operands_of(node)) reads_nested |= has_nested[operand];
@@ -205,14 +242,34 @@ constexpr void mark_nested(const graph_view& graph, const shape_classes& shapes,
   for (placement& each : placed) each.is_nested = has_nested[each.node];
 }
 
+/// A gradient's sum that only results read waits for a later pass that it can share.
+constexpr void delay_last_sums(const graph_view& graph, const shape_classes& shapes,
+                               const list<int>& order, const list<bool>& is_stored,
+                               list<int>& levels) {
+  list<bool> is_awaited(graph.size);
+  list<int> reductions;
+  for (int i = order.size(); i-- > 0;) {
+    for (const int operand : graph.operands_of(order[i]))
+      is_awaited[operand] |= is_awaited[order[i]] || is_stored[order[i]];
+    if (graph[order[i]].kind == node_kind::reduce) reductions.push(order[i]);
+  }
+  for (const int sum : reductions) {
+    if (is_awaited[sum] || graph[graph.operands_of(sum)[0]].like == no_node) continue;
+    for (const int other : reductions) {
+      if (levels[other] > levels[sum] && are_siblings(graph, shapes, sum, other))
+        levels[sum] = levels[other];
+    }
+  }
+}
+
 /// The stored nodes and the results, in the order of their stages. Each runs as early as it can. An
 /// array that has memory of its own already is returned as it is, and needs no stage.
 constexpr list<placement> place_in_stages(const graph_view& graph,
                                           std::span<const node_facts> facts) {
   const list<int> order = live_nodes(graph);
   const list<bool> is_stored = stored_nodes(graph, facts, order);
-  const shape_classes shapes(graph, order);
-  list<int> levels(is_stored.size(), 0);
+  const shape_classes shapes(graph);
+  list<int> levels(is_stored.size());
   int last_level = 0;
   for (const int node : order) {
     for (const int operand : graph.operands_of(node))
@@ -220,21 +277,27 @@ constexpr list<placement> place_in_stages(const graph_view& graph,
     last_level = std::max(last_level, levels[node]);
   }
   for (const int result : graph.results) levels[result] = last_level + 1;
+  delay_last_sums(graph, shapes, order, is_stored, levels);
 
   list<placement> placed;
-  list<bool> is_placed(is_stored.size(), false);
-  list<bool> is_alone(is_stored.size(), false);
+  list<bool> is_placed(is_stored.size());
+  list<bool> is_alone(is_stored.size());
+  list<int> computed;
+  for (const int node : order) {
+    if (is_stored[node] || is_result(graph[node].kind)) computed.push(node);
+  }
   const auto is_due = [&](int node, int level) {
     if (levels[node] != level || is_placed[node]) return false;
-    if (graph[node].kind == node_kind::array_result) return !is_alone[graph.operands_of(node)[0]];
-    return is_stored[node] || graph[node].kind == node_kind::scalar_result;
+    return graph[node].kind != node_kind::array_result || !is_alone[graph.operands_of(node)[0]];
   };
   int stage = 0;
   const auto add_stage = [&](int first, int level, bool crosses_next) {
     const int before = placed.size();
-    for (const int node : order) {
+    std::size_t state_bytes = facts[first].state_bytes;
+    for (const int node : computed) {
       if (!is_due(node, level) || (node != first && !are_siblings(graph, shapes, first, node)))
         continue;
+      if (node != first && (state_bytes += facts[node].state_bytes) > max_vec_state) continue;
       placed.push({stage, node, false, crosses_next});
       is_placed[node] = true;
     }
@@ -242,9 +305,9 @@ constexpr list<placement> place_in_stages(const graph_view& graph,
     ++stage;
   };
   for (int level = 0; level <= last_level + 1; ++level) {
-    for (const int rows : order) {
-      if (graph[rows].kind != node_kind::reduce) continue;
-      for (const int columns : order) {
+    for (const int rows : computed) {
+      if (graph[rows].kind != node_kind::reduce || levels[rows] != level) continue;
+      for (const int columns : computed) {
         if (!is_due(rows, level) || !is_due(columns, level) ||
             !are_crossed(graph, shapes, rows, columns))
           continue;
@@ -252,7 +315,7 @@ constexpr list<placement> place_in_stages(const graph_view& graph,
         add_stage(columns, level, false);
       }
     }
-    for (const int first : order) {
+    for (const int first : computed) {
       if (is_due(first, level)) add_stage(first, level, false);
     }
   }

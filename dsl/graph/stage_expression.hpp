@@ -8,14 +8,6 @@
 
 namespace dotcast::detail {
 
-template <int Rank>
-layout<Rank> trimmed(const any_layout& positions) {
-  layout<Rank> own{.offset = positions.offset};
-  std::copy_n(positions.shape.begin(), Rank, own.shape.begin());
-  std::copy_n(positions.strides.begin(), Rank, own.strides.begin());
-  return own;
-}
-
 template <class Traced>
 std::type_identity<memory_reader<element_t<Traced>>> stored_reader(
     std::type_identity<Traced> /*element*/) {
@@ -113,7 +105,7 @@ auto with_view_readers([[maybe_unused]] const graph_values& values, const Leaf& 
       check_has_memory("view", leaf.storage.get(), values[Input.node].positions.shape);
     return with_view_readers<Plan, Input, Views - 1>(
         values, leaf.read_by(remapped_reader{leaf.reader, values.remap_at(Input, Views - 1)}));
-  } else if constexpr (Plan::nodes[Input.views[Views - 1]].slides) {
+  } else if constexpr (Plan::nodes[Input.views[Views - 1]].slides()) {
     return with_view_readers<Plan, Input, Views - 1>(values, sliding(leaf));
   } else {
     return with_view_readers<Plan, Input, Views - 1>(values, leaf);

@@ -6,20 +6,34 @@
 
 namespace dotcast::detail {
 
+/// What all the stages of a graph need to know of a node.
+struct node_place {
+  /// Among the live nodes.
+  int position;
+  bool is_stored;
+};
+
+constexpr void find_places(const graph_view& graph, std::span<const node_facts> facts,
+                           std::span<node_place> places) {
+  const list<int> order = live_nodes(graph);
+  const list<bool> is_stored = stored_nodes(graph, facts, order);
+  for (int i = 0; i < order.size(); ++i) places[order[i]] = {i, is_stored[order[i]]};
+}
+
 class stage_inliner {
  public:
   /// Without a `program`, it only finds the inputs. With one, `parts` holds their values in order.
-  constexpr stage_inliner(const graph_view& graph, std::span<const node_facts> facts, int own_node,
-                          tape* program = nullptr, const value_id* parts = nullptr)
+  constexpr stage_inliner(const graph_view& graph, const node_place* places, int own_node,
+                          const node_facts* facts = nullptr, tape* program = nullptr,
+                          const value_id* parts = nullptr)
       : graph_(graph),
+        places_(places),
+        own_node_(own_node),
         facts_(facts),
-        order_(live_nodes(graph)),
-        is_stored_(stored_nodes(graph, facts, order_)),
-        scalars_(is_stored_.size(), absent),
+        scalars_(graph.size),
+        values_(1, no_value),
         program_(program),
-        next_part_(parts) {
-    is_stored_[own_node] = false;
-  }
+        next_part_(parts) {}
 
   // Spelled out, or nvcc would not take this for a literal type.
   constexpr ~stage_inliner() {}
@@ -27,57 +41,61 @@ class stage_inliner {
   list<graph_input> inputs;
 
   /// The parts of `roots`, seen through the views of `path`. Each node is inlined once.
-  constexpr value_ids inline_nodes(std::span<const int> roots, graph_input path = {}) {
-    list<bool> is_needed(is_stored_.size(), false);
-    for (const int root : roots) is_needed[root] = true;
-    for (int i = order_.size(); i-- > 0;) {
-      if (!is_needed[order_[i]] || !is_inlined(order_[i], node_kind::map)) continue;
-      for (const int operand : graph_.operands_of(order_[i])) is_needed[operand] = true;
+  constexpr value_ids inline_nodes(node_list roots, graph_input path = {}) {
+    const list<int> needed =
+        nodes_below(graph_, roots, [this](int node) { return is_inlined(node, node_kind::map); });
+    // All stages take their inputs in one order. These are nearly in it already.
+    for (int i = 1; i < needed.size(); ++i) {
+      for (int k = i; k > 0 && precedes(needed[k], needed[k - 1]); --k)
+        std::swap(needed[k], needed[k - 1]);
     }
-    list<int> firsts(is_stored_.size(), absent);
-    for (const int node : order_) {
-      if (is_needed[node]) firsts[node] = inline_node(node, firsts, path);
-    }
+    list<int> firsts(graph_.size);
+    for (const int node : needed) firsts[node] = inline_node(node, firsts, path);
     return parts_of_nodes(roots, firsts);
   }
 
  private:
-  static constexpr int absent = -1;
+  /// No node's parts start here.
+  static constexpr int absent = 0;
+
+  constexpr bool precedes(int a, int b) const { return places_[b].position > places_[a].position; }
 
   constexpr bool is_inlined(int node, node_kind kind) const {
-    return graph_[node].kind == kind && !is_stored_[node];
+    return graph_[node].kind == kind && (!places_[node].is_stored || node == own_node_);
   }
 
-  constexpr value_ids parts_of_nodes(std::span<const int> nodes, const list<int>& firsts) const {
+  constexpr value_ids parts_of_nodes(node_list nodes, const list<int>& firsts) const {
     value_ids parts;
     for (const int node : nodes) {
-      for (int part = 0; part < facts_[node].parts && program_ != nullptr; ++part)
+      for (int part = 0; program_ != nullptr && part < facts_[node].parts; ++part)
         parts.push(values_[firsts[node] + part]);
     }
     return parts;
   }
 
   /// Gives the place of the node's first part in `values_`.
-  constexpr int inline_node(int node, const list<int>& firsts, graph_input path) {
+  constexpr int inline_node(int node, const list<int>& firsts, const graph_input& path) {
     value_ids parts;
     if (is_inlined(node, node_kind::map)) {
       if (program_ != nullptr)
         parts = facts_[node].trace(*program_, parts_of_nodes(graph_.operands_of(node), firsts));
     } else if (is_inlined(node, node_kind::view)) {
-      path.views[path.view_count++] = node;
+      graph_input longer = path;
+      longer.views[longer.view_count++] = node;
       // A kernel has no room for more, and the rest could take exponential time.
-      if (arrays_ < max_operands) parts = inline_nodes(graph_.operands_of(node), path);
+      if (arrays_ < max_operands) parts = inline_nodes(graph_.operands_of(node), longer);
     } else if (graph_[node].literal != 0) {
-      const constant number = fold_conversion(facts_[node].type, constant_of(graph_[node].literal));
-      if (program_ != nullptr) parts.push(value::literal(number).id_on(*program_));
+      const constant number = constant_of(graph_[node].literal);
+      if (program_ != nullptr)
+        parts.push(value::literal(fold_conversion(facts_[node].type, number)).id_on(*program_));
     } else {
       const bool is_scalar = graph_[node].kind == node_kind::scalar;
       if (is_scalar && scalars_[node] != absent) return scalars_[node];
       if (is_scalar) scalars_[node] = values_.size();
       arrays_ += is_scalar ? 0 : 1;
-      path.node = node;
       inputs.push(path);
-      for (int part = 0; part < facts_[node].parts && program_ != nullptr; ++part)
+      inputs[inputs.size() - 1].node = node;
+      for (int part = 0; program_ != nullptr && part < facts_[node].parts; ++part)
         parts.push(*next_part_++);
     }
     const int first = values_.size();
@@ -86,14 +104,14 @@ class stage_inliner {
   }
 
   graph_view graph_;
-  std::span<const node_facts> facts_;
-  list<int> order_;
-  list<bool> is_stored_;
+  const node_place* places_;
+  int own_node_;
+  const node_facts* facts_;
   /// A scalar is the same under any view, so it is one input.
   list<int> scalars_;
+  value_ids values_;
   tape* program_;
   const value_id* next_part_;
-  value_ids values_;
   int arrays_ = 0;
 };
 
@@ -115,12 +133,11 @@ inline constexpr auto frozen_list = [] {
 /// its only root, or a tuple of them.
 template <class Plan, int Own, int... Roots>
 struct stage_function : no_leaves {
-  static constexpr std::array<int, sizeof...(Roots)> roots{Roots...};
+  static constexpr int roots[] = {Roots...};
 
   static constexpr auto find_inputs() {
-    const auto facts = Plan::facts();
-    stage_inliner inliner(Plan::graph(), facts, Own);
-    inliner.inline_nodes(roots);
+    stage_inliner inliner(Plan::graph(), Plan::places.data(), Own);
+    inliner.inline_nodes({roots, sizeof...(Roots)});
     return std::move(inliner.inputs);
   }
 
@@ -131,9 +148,11 @@ struct stage_function : no_leaves {
   template <class... X>
   static constexpr result<> trace(lowering place, const X&... x) {
     const value_ids parts = ids_of(*place.program, x...);
-    const auto facts = Plan::facts();
-    stage_inliner inliner(Plan::graph(), facts, Own, place.program, parts.begin());
-    return from_ids<result<>>(*place.program, inliner.inline_nodes(roots).begin());
+    const auto facts = Plan::facts_of_types();
+    stage_inliner inliner(Plan::graph(), Plan::places.data(), Own, facts.data(), place.program,
+                          parts.begin());
+    return from_ids<result<>>(*place.program,
+                              inliner.inline_nodes({roots, sizeof...(Roots)}).begin());
   }
 };
 

@@ -8,26 +8,6 @@
 
 namespace dotcast::detail {
 
-/// Notes where each member of an array of tuples lies.
-template <int... Nodes, class... T, int Rank>
-void store_members(graph_values& values, const array<tuple<T...>, Rank>& all) {
-  const tuple<T...> example{};
-  [&]<std::size_t... I>(std::index_sequence<I...>) {
-    const auto offset_of = [&](const auto& member) {
-      return reinterpret_cast<const char*>(&member) - reinterpret_cast<const char*>(&example);
-    };
-    (values[Nodes].store(access::storage(all), offset_of(at<I>(example)) / index{sizeof(T)},
-                         sizeof(example) / sizeof(T)),
-     ...);
-  }(std::index_sequence_for<T...>{});
-}
-
-template <int Node, class T, int Rank>
-  requires(!is_tuple<T>)
-void store_members(graph_values& values, const array<T, Rank>& only) {
-  values[Node].store(access::storage(only));
-}
-
 /// What a verb gives: an array, or a leaf with a reader of its own.
 template <class E>
 void store_result(graph_value& value, const E& result) {
@@ -81,6 +61,32 @@ auto with_stage(const Use& use) {
 }
 
 inline namespace DOTCAST_BUILD {
+
+/// Notes where a member of an array of tuples lies. Strides count whole elements, so one that is
+/// larger than its alignment, as a vec is, gets an array of its own.
+template <std::size_t Member, class Tuple, int Rank>
+void store_member(graph_value& value, const array<Tuple, Rank>& all) {
+  using T = field_t<Member, Tuple>;
+  if constexpr (sizeof(T) == alignof(T)) {
+    const Tuple example{};
+    const index offset = reinterpret_cast<const char*>(&at<Member>(example)) -
+                         reinterpret_cast<const char*>(&example);
+    value.store(access::storage(all), offset / index{sizeof(T)}, sizeof(Tuple) / sizeof(T));
+  } else {
+    value.store(access::storage(dotcast::copy(broadcast_formula<take_member<Member>>(all))));
+  }
+}
+
+template <int... Nodes, class T, int Rank>
+void store_members(graph_values& values, const array<T, Rank>& all) {
+  if constexpr (is_tuple<T>) {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (store_member<I>(values[Nodes], all), ...);
+    }(std::make_index_sequence<sizeof...(Nodes)>{});
+  } else {
+    (values[Nodes].store(access::storage(all)), ...);
+  }
+}
 
 template <class Plan, int First, int... Nodes>
 void run_reductions(graph_values& values);

@@ -24,6 +24,19 @@ constexpr auto add_verb(const char* name, const Verb& verb, const FindShape& fin
   return expression_at<traced_t<T>, IsScalar>(graph, node, shape);
 }
 
+template <in_graph E>
+constexpr E related(const E& e, const axis_relation& to_operand) {
+  graph_of(e).nodes[access::tree(e).node].relation = to_operand;
+  return e;
+}
+
+template <int Rank>
+constexpr axis_relation along_lines(const char* name, index axis) {
+  auto relation = axis_relation::same_axes(axis_relation::other, Rank);
+  relation.along = axis_at_run_time(name, axis, Rank);
+  return relation;
+}
+
 template <class Reducer>
 struct scan_verb {
   const char* name;
@@ -34,14 +47,16 @@ struct scan_verb {
 
 template <class Reducer, in_graph E>
 constexpr auto scan_with(const char* name, const Reducer& reducer, const E& e, index axis) {
-  return add_verb<typename Reducer::result, E::rank>(
-      name, scan_verb<Reducer>{name, reducer, axis}, [&] { return e.shape(); }, e);
+  return related(add_verb<typename Reducer::result, E::rank>(
+                     name, scan_verb<Reducer>{name, reducer, axis}, [&] { return e.shape(); }, e),
+                 along_lines<E::rank>(name, axis));
 }
 
 template <class F, class State, class X, in_graph E>
 constexpr auto run_recurrence(const recurrence_verb<F, State, X>& verb, const E& pairs) {
-  const auto states =
-      add_verb<State, E::rank>("accumulate", verb, [&] { return pairs.shape(); }, pairs);
+  const auto states = related(add_verb<State, E::rank>(
+                                  "accumulate", verb, [&] { return pairs.shape(); }, pairs),
+                              along_lines<E::rank>("accumulate", verb.axis));
   if constexpr (is_tuple<State>) {
     return members_of(states);
   } else {
@@ -187,19 +202,25 @@ template <array_like E, detail::integer_array Indices>
   requires detail::indices_into<Indices, E> && (detail::in_graph<E> || detail::in_graph<Indices>)
 constexpr auto gather(const E& e, const Indices& indices, index axis = 0) {
   using namespace detail;
-  return add_verb<value_t<E>, E::rank - 1 + Indices::rank>(
-      "gather", gather_verb{axis},
-      [&] { return spliced(e.shape(), resolve_axis("gather", axis, E::rank), indices.shape()); }, e,
-      indices);
+  return related(add_verb<value_t<E>, E::rank - 1 + Indices::rank>(
+                     "gather", gather_verb{axis},
+                     [&] {
+                       return spliced(e.shape(), resolve_axis("gather", axis, E::rank),
+                                      indices.shape());
+                     },
+                     e, indices),
+                 {.along = wrapped_axis(axis, E::rank)});
 }
 
 template <array_like E, detail::integer_array Indices>
   requires detail::indices_along<Indices, E> && (detail::in_graph<E> || detail::in_graph<Indices>)
 constexpr auto take_along(const E& e, const Indices& indices, detail::axis_of<E> axis = {}) {
   using namespace detail;
-  return add_verb<value_t<E>, E::rank>(
-      "take_along", take_along_verb{axis},
-      [&] { return shape_taken_along(e.shape(), indices.shape(), axis); }, e, indices);
+  return related(
+      add_verb<value_t<E>, E::rank>(
+          "take_along", take_along_verb{axis},
+          [&] { return shape_taken_along(e.shape(), indices.shape(), axis); }, e, indices),
+      {.along = wrapped_axis(axis, E::rank)});
 }
 
 }  // namespace dotcast

@@ -10,6 +10,9 @@ class list {
  public:
   constexpr list() = default;
 
+  /// Of zeros, which take the compiler no loop.
+  constexpr explicit list(int size) : items_(new T[size + 1]()), size_(size), room_(size + 1) {}
+
   constexpr list(int size, const T& value) : items_(new T[size + 1]), size_(size), room_(size + 1) {
     for (int i = 0; i < size; ++i) items_[i] = value;
   }

@@ -6,11 +6,10 @@
 
 namespace dotcast::detail {
 
-/// The value of the traced function, and its slope by each of the argument `parts`.
+/// The duals of the results of `traced`, with a direction for each of the argument `parts`.
 template <class Rules>
-constexpr value_ids value_and_slopes(tape& program, const marked_trace& traced,
-                                     const list<int>& parts) {
-  forward_mode<Rules> forward(program, parts.size());
+constexpr list<int> sweep_from(forward_mode<Rules>& forward, tape& program,
+                               const marked_trace& traced, const list<int>& parts) {
   value_ids sources;
   list<int> duals;
   for (const int part : parts) {
@@ -22,11 +21,12 @@ constexpr value_ids value_and_slopes(tape& program, const marked_trace& traced,
           forward.rules.number(program[traced.input(part)].type, 1);
     }
   }
-  const int result = forward.sweep(traced.results, traced.first(), sources, duals)[0];
-  value_ids results(1, forward.value_of(result));
-  for (int d = 0; d < parts.size(); ++d) results.push(forward.slope_of(result, d));
-  return results;
+  return forward.sweep(traced.results, traced.first(), sources, duals);
 }
+
+/// This depends on F, so that files without dc::grad do not instantiate the rules.
+template <class F>
+using rules_for = tangent_rules<std::conditional_t<never<F>, void, float>, double>;
 
 template <class X>
 concept differentiable = of_one_number<X> && floating_number<number_in_t<X>> && !is_complex<X>;
@@ -78,11 +78,10 @@ struct grad_pass {
     } else {
       parts.push(0);
     }
-    // These depend on F, so that files without dc::grad do not instantiate the rules.
-    using rules = tangent_rules<std::conditional_t<never<F>, void, float>, double>;
-    const value_ids all = value_and_slopes<rules>(program, traced, parts);
-    traced.results = {};
-    for (int i = WithValue ? 0 : 1; i < all.size(); ++i) traced.results.push(all[i]);
+    forward_mode<rules_for<F>> forward(program, parts.size());
+    const int dual = sweep_from(forward, program, traced, parts)[0];
+    traced.results = value_ids(WithValue ? 1 : 0, forward.value_of(dual));
+    for (int d = 0; d < parts.size(); ++d) traced.results.push(forward.slope_of(dual, d));
     return traced.unmarked<result<value_type, X...>>();
   }
 };

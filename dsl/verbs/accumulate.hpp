@@ -67,15 +67,10 @@ constexpr auto beside(const First& first, const E& e, index axis) {
     static_assert(First::rank == E::rank - 1,
                   "dotcast: accumulate starts from a scalar, or from an array that lacks only the "
                   "axis that it runs along.");
-    int along = 0;
-    if (!std::is_constant_evaluated()) {
-      along = resolve_axis("accumulate", axis, E::rank);
+    const int along = axis_at_run_time("accumulate", axis, E::rank);
+    if (!std::is_constant_evaluated())
       check_fits("accumulate", first.shape(), folded_shape<E::rank - 1>(e.shape(), 1U << along));
-    }
-    std::array<selector, First::rank + 1> choices{};
-    choices.fill(selector_of(all));
-    choices[static_cast<std::size_t>(along)] = selector_of(newaxis);
-    return selected<First::rank + 1>(first, choices);
+    return with_axis_at(first, along);
   }
 }
 

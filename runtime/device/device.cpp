@@ -44,6 +44,7 @@ counter_values counters() { return detail::thread_counters(); }
 namespace detail {
 namespace {
 
+thread_local std::optional<device> scoped_default;
 std::atomic<int> preferred_gpu = -1;
 
 bool is_forked = false;
@@ -82,7 +83,14 @@ device choose_device(const char* setting, bool has_kernels) {
                      "\"; it must be cpu, gpu or gpu:N.");
 }
 
+default_device_scope::default_device_scope(std::optional<device> where) : outer_(scoped_default) {
+  if (where) scoped_default = where;
+}
+
+default_device_scope::~default_device_scope() { scoped_default = outer_; }
+
 device default_device_for(bool has_kernels) {
+  if (scoped_default) return *scoped_default;
   if (has_kernels) {
     static const device with_kernels = choose_device(std::getenv("DOTCAST_DEVICE"), true);
     const int preferred = preferred_gpu.load(std::memory_order_relaxed);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iosfwd>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "dotcast/runtime/core/compiler.hpp"
@@ -63,6 +64,18 @@ counter_values& thread_counters();
 device choose_device(const char* setting, bool has_kernels);
 
 device default_device_for(bool has_kernels);
+
+/// While this lives, `where` is the calling thread's default device, if it is given.
+class default_device_scope {
+ public:
+  explicit default_device_scope(std::optional<device> where);
+  ~default_device_scope();
+  default_device_scope(const default_device_scope&) = delete;
+  default_device_scope& operator=(const default_device_scope&) = delete;
+
+ private:
+  std::optional<device> outer_;
+};
 
 /// Makes this the default GPU, modulo their number, unless DOTCAST_DEVICE names another.
 void prefer_gpu(int number);

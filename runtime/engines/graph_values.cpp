@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "dotcast/runtime/core/message.hpp"
 #include "dotcast/runtime/engines/copy.hpp"
 #include "dotcast/runtime/engines/gpu_call.hpp"
 
 namespace dotcast::detail {
 namespace {
-
-constexpr int unmatched = -1;
 
 /// A nested result of up to this size may be stored, however small its inputs are.
 constexpr double small_bytes = 64 << 20;
@@ -25,14 +22,6 @@ double bytes_read_by(const producer& source) {
     total += bytes;
   }
   return total;
-}
-
-bool are_alike(const graph_node& traced, const graph_node& recorded) {
-  return traced.kind == recorded.kind && traced.rank == recorded.rank &&
-         traced.operation == recorded.operation && traced.element == recorded.element &&
-         traced.is_remap == recorded.is_remap && traced.axes == recorded.axes &&
-         traced.operand_count == recorded.operand_count &&
-         (traced.literal == 0 || traced.literal == recorded.literal);
 }
 
 struct pending_remap {
@@ -61,6 +50,8 @@ graph_value remap_value(shape_view shape, const axis_cut& cut) {
       std::make_shared<const pending_remap>(pending_remap{padded({shape, {}}).shape, cut});
   return {"view", pending_remap::apply(view.get(), {}), view, pending_remap::apply};
 }
+
+axis_cut cut_of(const graph_value& remap) { return remap.object_as<pending_remap>().cut; }
 
 void graph_value::store(std::shared_ptr<buffer> memory, index first, index step) {
   storage = std::move(memory);
@@ -95,25 +86,16 @@ graph_values::~graph_values() = default;
 void graph_values::push(graph_value value) { values_.push_back(std::move(value)); }
 
 void graph_values::match(const graph_view& recorded, const graph_view& traced) {
-  numbers_.assign(traced.nodes.size(), unmatched);
-  for (std::size_t i = 0; i < traced.results.size(); ++i)
-    numbers_[traced.results[i]] = recorded.results[i];
-  // A node comes after its operands, so all its users have been seen before it.
-  for (auto node = static_cast<int>(traced.nodes.size()); node-- > 0;) {
-    if (numbers_[node] == unmatched) continue;
-    bool is_same = are_alike(traced[node], recorded[numbers_[node]]);
-    for (int k = 0; is_same && k < traced[node].operand_count; ++k) {
-      int& number = numbers_[traced.operands_of(node)[k]];
-      const int found = recorded.operands_of(numbers_[node])[k];
-      is_same = number == unmatched || number == found;
-      number = found;
-    }
-    if (is_same) continue;
-    fail<domain_error>("fuse",
-                       "this call takes other steps than the function was compiled for. Its axes, "
-                       "branches and loop bounds must be constants. Choose by an argument with "
-                       "dc::where, or outside the function.");
-  }
+  numbers_.assign(traced.size, no_node);
+  for (int i = 0; i < traced.results.count; ++i) numbers_[traced.results[i]] = recorded.results[i];
+  if (!match_nodes(traced, recorded, numbers_)) refuse_other_steps();
+}
+
+std::optional<device> graph_values::device_of_arrays() const {
+  const auto first = std::ranges::find_if(
+      values_, [](const graph_value& value) { return value.storage != nullptr; });
+  if (first == values_.end()) return std::nullopt;
+  return first->storage->where();
 }
 
 any_layout graph_values::layout_below(const graph_input& input, int first) const {
@@ -140,13 +122,12 @@ any_layout graph_values::layout_of(const graph_input& input) const {
 }
 
 double graph_values::most_reads_of(const graph_view& graph, int node) const {
-  std::vector<bool> is_reader(graph.nodes.size());
+  std::vector<bool> is_reader(graph.size);
   is_reader[node] = true;
   index most = 0;
-  for (int user = node + 1; user < std::ssize(graph.nodes); ++user) {
+  for (int user = node + 1; user < graph.size; ++user) {
     const node_kind kind = graph[user].kind;
-    if (numbers_[user] == unmatched || (kind != node_kind::map && kind != node_kind::view))
-      continue;
+    if (numbers_[user] == no_node || (kind != node_kind::map && kind != node_kind::view)) continue;
     is_reader[user] = std::ranges::any_of(graph.operands_of(user),
                                           [&](int operand) { return is_reader[operand]; });
     if (is_reader[user]) most = std::max(most, size_of((*this)[user].positions.shape));

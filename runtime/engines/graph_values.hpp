@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "dotcast/runtime/plan/graph.hpp"
@@ -14,6 +15,14 @@ namespace dotcast::detail {
 using any_layout = layout<max_rank>;
 
 any_layout padded(const layout_view& positions);
+
+template <int Rank>
+layout<Rank> trimmed(const any_layout& positions) {
+  layout<Rank> own{.offset = positions.offset};
+  std::copy_n(positions.shape.begin(), Rank, own.shape.begin());
+  std::copy_n(positions.strides.begin(), Rank, own.strides.begin());
+  return own;
+}
 
 struct graph_value {
   const char* name;
@@ -38,6 +47,7 @@ struct graph_value {
 
 /// The value of a view that cuts an operand of `shape`.
 graph_value remap_value(shape_view shape, const axis_cut& cut);
+axis_cut cut_of(const graph_value& remap);
 
 /// `count` positions from `first` on, of an axis whose whole length is `extent`.
 struct slab {
@@ -56,14 +66,15 @@ class graph_values {
 
   void push(graph_value value);
 
-  /// Numbers the values as the nodes of `traced`, since the order in which operands are evaluated
-  /// varies. Refuses a call that recorded another graph than the compiler did.
+  /// Numbers the values as the nodes of `traced`. Refuses a call that recorded another graph.
   void match(const graph_view& recorded, const graph_view& traced);
 
   graph_value& operator[](int node) { return values_[numbers_[node]]; }
   const graph_value& operator[](int node) const { return values_[numbers_[node]]; }
 
   std::span<const graph_value> as_recorded() const { return values_; }
+
+  std::optional<device> device_of_arrays() const;
 
   any_layout layout_of(const graph_input& input) const;
 

@@ -9,6 +9,7 @@ namespace {
 
 const char* reason_to_store(const graph_node& node) {
   if (node.is_evaluated) return "it is evaluated for a reshape, or read many times";
+  if (node.is_kept) return "the adjoints of several views read this cotangent";
   switch (node.kind) {
     case node_kind::reduce: return "a reduction must end before its result is read";
     case node_kind::verb: return "this verb is a stage of its own";

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "dotcast/runtime/core/type_keys.hpp"
-#include "dotcast/runtime/plan/lines.hpp"
+#include "dotcast/runtime/plan/axis_relation.hpp"
 
 namespace dotcast::detail {
 
@@ -21,7 +21,11 @@ enum class node_kind {
   verb,
   array_result,
   scalar_result,
+  /// Stands for any node, in a function that is traced by itself for its gradient.
+  argument,
 };
+
+inline constexpr int no_node = -1;
 
 struct graph_node {
   node_kind kind;
@@ -34,24 +38,71 @@ struct graph_node {
   int first_operand = 0, operand_count = 0;
   /// A scalar that is compiled in as this constant, unless it is 0.
   int literal = 0;
-  bool is_reshape = false;
+  axis_relation relation = {};
   /// A map that dc::eval or dc::copy gave. It is stored only if a reshape needs that.
   bool is_evaluated = false;
-  /// A view through a boundary, and one of sliding windows.
-  bool is_remap = false, slides = false;
+  /// A view through a boundary.
+  bool is_remap = false;
+  /// A node that has the same shape in every call, although the operands do not show that.
+  int like = no_node;
+  /// A map that is stored if views read it.
+  bool is_kept = false;
+  /// A verb that sums a cotangent over axes that stretch only in some calls. Others take a schedule
+  /// in which it is a map that does nothing.
+  bool unstretches = false;
 
-  constexpr bool changes_reader() const { return is_remap || slides; }
+  constexpr bool is_reshape() const { return relation.kind == axis_relation::reshaped; }
+  constexpr bool slides() const { return relation.kind == axis_relation::windows; }
+  constexpr bool changes_reader() const { return is_remap || slides(); }
+};
+
+/// A std::span would cost the compiler several times as much to walk.
+struct node_list {
+  const int* first;
+  int count;
+
+  constexpr const int* begin() const { return first; }
+  constexpr const int* end() const { return first + count; }
+  constexpr int operator[](int i) const { return first[i]; }
 };
 
 struct graph_view {
-  std::span<const graph_node> nodes;
-  std::span<const int> operands, results;
+  const graph_node* nodes;
+  int size;
+  const int* operands;
+  node_list results;
 
   constexpr const graph_node& operator[](int node) const { return nodes[node]; }
-  constexpr std::span<const int> operands_of(int node) const {
-    return operands.subspan(nodes[node].first_operand, nodes[node].operand_count);
+  constexpr node_list operands_of(int node) const {
+    return {operands + nodes[node].first_operand, nodes[node].operand_count};
   }
 };
+
+/// Whether a call recorded the node that the compiler traced.
+bool are_alike(const graph_node& traced, const graph_node& recorded);
+
+/// Finds the node of `recorded` for each node of `traced` below those that have `numbers` already,
+/// since the order in which operands are evaluated varies. False if the graphs differ.
+constexpr bool match_nodes(const graph_view& traced, const graph_view& recorded,
+                           std::span<int> numbers) {
+  // A node comes after its operands, so all its users have been seen before it.
+  for (int node = traced.size; node-- > 0;) {
+    if (numbers[node] == no_node || traced[node].kind == node_kind::argument) continue;
+    const graph_node& found = recorded[numbers[node]];
+    if (found.operand_count != traced[node].operand_count) return false;
+    // Not every compiler can compare the keys of types.
+    if (!std::is_constant_evaluated() && !are_alike(traced[node], found)) return false;
+    for (int k = 0; k < found.operand_count; ++k) {
+      int& number = numbers[traced.operands_of(node)[k]];
+      const int operand = recorded.operands_of(numbers[node])[k];
+      if (number != no_node && number != operand) return false;
+      number = operand;
+    }
+  }
+  return true;
+}
+
+[[noreturn]] void refuse_other_steps();
 
 inline constexpr int max_nested_views = 16;
 

@@ -11,6 +11,12 @@ inline constexpr auto softmax = [](auto x) {
   return powers / dc::sum(powers, dc::dims(Axis));
 };
 
+inline constexpr auto layer_norm = [](auto x, auto gain, auto bias) {
+  const auto centred = x - dc::mean(x, dc::dims(1));
+  return centred / sqrt(dc::mean(centred * centred, dc::dims(1)) + 1e-5) * dc::row(gain) +
+         dc::row(bias);
+};
+
 inline constexpr auto distances = [](auto x, auto y) {
   return dc::sum(abs2(x(dc::all, dc::newaxis, dc::all) - y(dc::newaxis, dc::all, dc::all)),
                  dc::drop(2));

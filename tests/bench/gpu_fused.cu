@@ -5,12 +5,6 @@ using namespace bench;
 
 namespace {
 
-constexpr auto layer_norm = [](auto x, auto gain, auto bias) {
-  const auto centred = x - dc::mean(x, dc::dims(1));
-  return centred / sqrt(dc::mean(centred * centred, dc::dims(1)) + 1e-5) * dc::row(gain) +
-         dc::row(bias);
-};
-
 constexpr auto summary = [](auto x) {
   return std::tuple(dc::minimum(x), dc::maximum(x), dc::mean(x), dc::var(x));
 };
