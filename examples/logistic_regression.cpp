@@ -31,12 +31,12 @@ void train(const dc::array<double, 2>& given, const dc::array<double, 1>& labels
 
   const dc::array p = dc::zeros<double>({width + 1});
   adam optimiser(p);
-  constexpr int steps = 1500;
+  constexpr int steps = 3000;
   for (int step = 0; step < steps; ++step)
-    optimiser.descend(dc::grad(loss)(p, features, labels), 0.05 * (steps - step) / steps);
+    optimiser.descend(dc::grad(loss)(p, features, labels), 0.1 * (steps - step) / steps);
 
   std::cout << "weights of the standardised features, then the intercept:\n";
-  for (const double weight : p.to_vector()) std::printf("%.4f ", weight);
+  for (const double weight : p.to_vector()) std::printf("%.3f ", weight);
   const dc::array scores = scores_of(p, features);
   std::printf("\nlogloss:  %.5f\naccuracy: %.3f\n", dc::mean(logloss(labels, scores)),
               dc::mean((scores > 0) == (labels > 0.5)));
@@ -51,7 +51,7 @@ void example(const arguments& files) {
     return train(features, dc::load<double, 1>(files[1]));
   }
   dc::rng rng(3);
-  const dc::array features = rng.normal<double>({20'000, 3});
+  const dc::array features = rng.normal<double>({10'000, 3});
   const dc::array chances = sigmoid(scores_of(dc::array<double, 1>{2, -1, 0.5, 0}, features));
   train(features, rng.uniform<double>(chances.shape()) < chances);
 }

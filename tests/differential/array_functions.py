@@ -1,6 +1,7 @@
-"""Writes random array functions, to compare dc::fuse(f) with f.
+"""Writes random array functions, to compare dc::fuse(f) with f, or its gradient with finite
+differences.
 
-Usage: array_functions.py OUTPUT FIRST_SEED COUNT
+Usage: array_functions.py OUTPUT FIRST_SEED COUNT [gradients]
 """
 
 import random
@@ -83,7 +84,7 @@ def next_value(dice: random.Random, known: list[Value]) -> Value:
     return Value(code, max(x.rank, y.rank), 2 * x.leaves + y.leaves, x.is_scalar and y.is_scalar)
 
 
-def test_case(seed: int) -> str:
+def test_case(seed: int, takes_gradient: bool) -> str:
     dice = random.Random(seed)
     known = [Value("v", 1), Value("b", 2), Value("a", 2)]
     lines = []
@@ -93,10 +94,14 @@ def test_case(seed: int) -> str:
         known.append(Value(f"x{step}", value.rank, value.leaves, value.is_scalar))
     last = known[-1].code
     result = dice.choice([last, f"a - {last}", f"std::tuple({last}, {known[-3].code})"])
+    name, check = "array function", "check_on_many_shapes"
+    if takes_gradient:
+        name, check = "gradient", "check_gradient_on_many_shapes"
+        result = f"weighted_sum({last}) + weighted_sum({known[-3].code})"
     return "\n".join(
         [
-            f'TEST_CASE("array function {seed}") {{',
-            "  check_on_many_shapes([](auto a, auto b, auto v) {",
+            f'TEST_CASE("{name} {seed}") {{',
+            f"  {check}([](auto a, auto b, auto v) {{",
             *lines,
             f"    return {result};",
             "  });",
@@ -107,8 +112,9 @@ def test_case(seed: int) -> str:
 
 def main() -> None:
     output, first, count = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
-    cases = [test_case(seed) for seed in range(first, first + count)]
-    output.write_text("\n\n".join(['#include "support/fused.hpp"', *cases]) + "\n")
+    takes_gradient = sys.argv[4:] == ["gradients"]
+    cases = [test_case(seed, takes_gradient) for seed in range(first, first + count)]
+    output.write_text("\n\n".join(['#include "support/gradients.hpp"', *cases]) + "\n")
 
 
 if __name__ == "__main__":

@@ -63,3 +63,20 @@ inline constexpr auto weighted_sum = [](auto y) {
 inline dc::array<double, 1> noise_vector(dc::index length) {
   return dc::rng(length + 99).normal<double>({length});
 }
+
+/// For a function of two matrices and a vector: shapes that agree, stretch, clash or are empty.
+template <class F>
+void check_gradient_on_many_shapes(const F& f) {
+  const dc::index shapes[][5] = {{4, 4, 4, 4, 4}, {3, 3, 1, 3, 3}, {3, 5, 3, 1, 3}, {1, 1, 2, 2, 1},
+                                 {2, 3, 3, 2, 2}, {0, 0, 1, 1, 0}, {1, 0, 1, 1, 1}};
+  const auto fused = dc::fuse(f);
+  for (const auto& lengths : shapes) {
+    CAPTURE(lengths[1]);
+    const auto a = noise<double>(lengths[0], lengths[1]);
+    const dc::array b = dc::rng(7).normal<double>({lengths[2], lengths[3]});
+    const auto v = noise_vector(lengths[4]);
+    const std::string error = error_of([&] { fused(a, b, v); });
+    CHECK(error_of([&] { dc::value_and_grad<0, 1, 2>(fused)(a, b, v); }) == error);
+    if (error.empty() && std::isfinite(fused(a, b, v))) check_gradient<0, 1, 2>(fused, a, b, v);
+  }
+}
