@@ -21,10 +21,12 @@ struct recorded_graph {
   std::array<graph_node, Sizes.nodes> nodes{};
   int operands[Sizes.operands + 1] = {};
   int results[Sizes.results + 1] = {};
+  bool has_gradients = false;
 
   constexpr recorded_graph() {
     graph_recorder graph;
     Call::record(graph);
+    has_gradients = graph.has_gradients;
     std::copy(graph.nodes.begin(), graph.nodes.end(), nodes.begin());
     std::copy(graph.operands.begin(), graph.operands.end(), operands);
     std::copy(graph.results.begin(), graph.results.end(), results);
@@ -52,9 +54,7 @@ struct frozen_graph {
   static constexpr auto nodes = [] {
     auto all = traced_graph<Call>::all.nodes;
     for (graph_node& node : all) {
-      if (Stretches || !node.unstretches) continue;
-      node.kind = node_kind::map;
-      node.like = no_node;
+      if (!Stretches && node.unstretches) node.kind = node_kind::map;
     }
     return all;
   }();

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dotcast/dsl/graph/frozen_graph.hpp"
+#include "dotcast/dsl/graph/hoisting.hpp"
 #include "dotcast/dsl/graph/operations.hpp"
-#include "dotcast/dsl/graph/row_schedule.hpp"
 #include "dotcast/dsl/graph/stage_program.hpp"
 
 namespace dotcast::detail {
@@ -106,11 +106,16 @@ struct graph_plan : frozen_graph<Call, Stretches> {
   using frozen_graph<Call, Stretches>::graph;
   using frozen_graph<Call, Stretches>::facts_of_types;
 
-  /// Stages that may run on a GPU store no shared map, and one would hide its steps from a pass.
+  /// A stored map would hide its steps from a pass. A GPU computes math again while it waits for
+  /// memory, except in the many passes of a gradient.
   static constexpr auto shared_maps = [] {
     std::array<bool, nodes.size()> is_shared{};
-    if constexpr (!HasKernels && std::is_same_v<Passes, type_list<>>)
-      mark_shared_maps(graph(), facts_of_types(), is_shared);
+    if constexpr (std::is_same_v<Passes, type_list<>>) {
+      if (!HasKernels) mark_shared_maps(graph(), facts_of_types(), is_shared);
+      const bool has_one_array = graph().results.count == 1 && nodes[graph().results[0]].rank > 0;
+      if (!HasKernels || traced_graph<Call>::all.has_gradients)
+        mark_stretched_maps(graph(), facts_of_types(), !has_one_array, is_shared);
+    }
     return is_shared;
   }();
 

@@ -1,9 +1,8 @@
 // Decides which nodes of a graph are stored, and in which stages.
 #pragma once
 
-#include <cstdint>
-
 #include "dotcast/dsl/graph/recorder.hpp"
+#include "dotcast/dsl/graph/shape_classes.hpp"
 #include "dotcast/dsl/verbs/reducers/components.hpp"
 
 namespace dotcast::detail {
@@ -35,127 +34,6 @@ constexpr node_facts facts_of() {
     facts.calls_math = keyed_t<Operation>::calls_math;
   }
   return facts;
-}
-
-/// `roots` and the nodes below them, each after its operands. It looks below a node if
-/// `is_open(node)`. The order follows from the data flow alone, so the host and device compilers
-/// agree on it. `for_shapes` adds the nodes that these are like.
-template <class IsOpen>
-constexpr list<int> nodes_below(const graph_view& graph, node_list roots, const IsOpen& is_open,
-                                bool for_shapes = false) {
-  list<int> order;
-  list<int> next_operand(graph.size);
-  list<bool> is_seen(graph.size);
-  list<int> pending;
-  const auto visit = [&](int node) {
-    if (is_seen[node]) return false;
-    is_seen[node] = true;
-    (is_open(node) ? pending : order).push(node);
-    return true;
-  };
-  for (const int root : roots) {
-    for (visit(root); pending.size() > 0;) {
-      const int node = pending[pending.size() - 1];
-      const graph_node& own = graph[node];
-      if (for_shapes && own.like != no_node && visit(own.like)) continue;
-      if (next_operand[node] == own.operand_count) {
-        order.push(pending.pop());
-      } else {
-        visit(graph.operands[own.first_operand + next_operand[node]++]);
-      }
-    }
-  }
-  return order;
-}
-
-/// The nodes that the results need.
-constexpr list<int> live_nodes(const graph_view& graph, bool for_shapes = false) {
-  return nodes_below(graph, graph.results, [](int /*node*/) { return true; }, for_shapes);
-}
-
-/// Which nodes have one shape in every call. A node's shape is the broadcast of some others', which
-/// come from outside or from a change of shape, and have a bit each.
-class shape_classes {
- public:
-  constexpr explicit shape_classes(const graph_view& graph) : graph_(graph), origins_(graph.size) {
-    const list<int> order = live_nodes(graph, true);
-    for (const int node : order) {
-      const node_kind kind = graph[node].kind;
-      std::uint64_t below = 0;
-      for (const int operand : graph.operands_of(node)) below |= origins_[operand];
-      if (graph[node].rank == 0) continue;
-      if (graph[node].like != no_node) {
-        origins_[node] = origins_[graph[node].like];
-      } else if (kind == node_kind::map || kind == node_kind::array_result) {
-        origins_[node] = without_implied(below);
-      } else {
-        const bool keeps_axes =
-            kind == node_kind::reduce && graph[node].rank == graph[graph.operands_of(node)[0]].rank;
-        origins_[node] = new_origin(keeps_axes ? below : 0);
-      }
-    }
-  }
-
-  constexpr bool are_same(int a, int b) const {
-    return graph_[a].rank == graph_[b].rank && origins_[a] == origins_[b] &&
-           (a == b || origins_[a] < unknown);
-  }
-
-  /// Whether `b` is `a`, broadcast with others.
-  constexpr bool is_within(int a, int b) const {
-    return graph_[a].rank == graph_[b].rank && (origins_[a] & ~origins_[b]) == 0;
-  }
-
-  /// Whether it may be larger than each array below it.
-  constexpr bool is_joint(int node) const { return std::popcount(origins_[node]) > 1; }
-
- private:
-  static constexpr int max_origins = 63;
-  static constexpr std::uint64_t unknown = std::uint64_t{1} << max_origins;
-
-  constexpr std::uint64_t new_origin(std::uint64_t stretches_to) {
-    if (stretches_to_.size() == max_origins) return unknown;
-    stretches_to_.push(stretches_to);
-    return std::uint64_t{1} << (stretches_to_.size() - 1);
-  }
-
-  /// A reduction that keeps its axes adds nothing to the shape of its operand.
-  constexpr std::uint64_t without_implied(std::uint64_t origins) const {
-    for (int bit = stretches_to_.size(); bit-- > 0;) {
-      const std::uint64_t larger = stretches_to_[bit];
-      if (larger != 0 && larger < unknown && (larger & ~origins) == 0)
-        origins &= ~(std::uint64_t{1} << bit);
-    }
-    return origins;
-  }
-
-  graph_view graph_;
-  list<std::uint64_t> origins_, stretches_to_;
-};
-
-/// Which nodes a reshape is applied to, through maps and views.
-constexpr list<bool> reshaped_nodes(const graph_view& graph, const list<int>& order) {
-  list<bool> is_reshaped(graph.size);
-  for (int i = order.size(); i-- > 0;) {
-    const graph_node& node = graph[order[i]];
-    const bool is_lazy =
-        node.kind == node_kind::view || (node.kind == node_kind::map && !node.is_evaluated);
-    for (const int operand : graph.operands_of(order[i]))
-      is_reshaped[operand] |= node.is_reshape() || (is_lazy && is_reshaped[order[i]]);
-  }
-  return is_reshaped;
-}
-
-/// Which nodes a view reads, through maps.
-constexpr list<bool> viewed_nodes(const graph_view& graph, const list<int>& order) {
-  list<bool> is_viewed(graph.size);
-  for (int i = order.size(); i-- > 0;) {
-    const node_kind kind = graph[order[i]].kind;
-    for (const int operand : graph.operands_of(order[i]))
-      is_viewed[operand] |=
-          kind == node_kind::view || (kind == node_kind::map && is_viewed[order[i]]);
-  }
-  return is_viewed;
 }
 
 /// Which nodes are stored: reductions, verbs, shared maps, what is evaluated for a reshape, and a
@@ -305,6 +183,10 @@ constexpr list<placement> place_in_stages(const graph_view& graph,
     ++stage;
   };
   for (int level = 0; level <= last_level + 1; ++level) {
+    // A map that is stored for a view must not come between the stages of a row program.
+    for (const int map : computed) {
+      if (graph[map].kind == node_kind::map && is_due(map, level)) add_stage(map, level, false);
+    }
     for (const int rows : computed) {
       if (graph[rows].kind != node_kind::reduce || levels[rows] != level) continue;
       for (const int columns : computed) {

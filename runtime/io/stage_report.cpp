@@ -13,7 +13,7 @@ const char* reason_to_store(const graph_node& node) {
   switch (node.kind) {
     case node_kind::reduce: return "a reduction must end before its result is read";
     case node_kind::verb: return "this verb is a stage of its own";
-    case node_kind::map: return "several views read this stencil, or several stages this math";
+    case node_kind::map: return "several views read this stencil, or this math would be repeated";
     case node_kind::scalar_result: return "it is returned to the host";
     default: return "it is returned";
   }

@@ -16,8 +16,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from peer_gradients import GRADIENTS
 from peer_libraries import LIBRARIES, Library, Program, release_memory
 from peer_workloads import WORKLOADS, Workload
+
+WORKLOADS.update(GRADIENTS)
 
 COMPILING_PROCESSES = 8
 # A slower call is a batch by itself, or the slowest peers would take most of the run.

@@ -57,6 +57,22 @@ TEST_CASE("a nested reduction takes no memory for its pairs, which would fill 17
   CHECK(peak_bytes() - before < 1e8);
 }
 
+TEST_CASE("nor does its gradient, whose pairs would fill 400 MB at each step") {
+  const auto attention = dc::fuse([](auto query, auto key, auto value) {
+    const auto scores = dc::sum(
+        query(dc::all, dc::newaxis, dc::all) * key(dc::newaxis, dc::all, dc::all), dc::drop(2));
+    const auto weights = exp(scores - dc::logsumexp(scores, dc::dims(1)));
+    return dc::sum(weights * value(dc::newaxis, dc::all, dc::all));
+  });
+  // With equal scores, the slope by a query is the variance of keys that are the values too.
+  const dc::array keys = dc::reshape(dc::cast<float>(dc::iota(10'000) % 2), {-1, 1});
+  const dc::array queries = dc::zeros_like(keys);
+  CHECK(dc::sum(keys) > 0);
+  const double before = peak_bytes();
+  CHECK(dc::allclose(dc::grad(attention)(queries, keys, keys), 0.25));
+  CHECK(peak_bytes() - before < 1e8);
+}
+
 TEST_CASE("memory grows linearly up to ten times the usual size") {
   const dc::index usual_rows = on_gpu() ? 16384 : 1024;
   const double before = peak_bytes();

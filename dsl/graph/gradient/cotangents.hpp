@@ -2,7 +2,7 @@
 // struct or a complex number has one for each part.
 #pragma once
 
-#include "dotcast/dsl/graph/gradient/lengths.hpp"
+#include "dotcast/dsl/graph/lengths.hpp"
 #include "dotcast/dsl/graph/stages.hpp"
 #include "dotcast/dsl/graph/verbs.hpp"
 

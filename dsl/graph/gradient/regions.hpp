@@ -3,7 +3,8 @@
 // has a cotangent.
 #pragma once
 
-#include "dotcast/dsl/graph/gradient/lengths.hpp"
+#include "dotcast/dsl/graph/lengths.hpp"
+#include "dotcast/dsl/graph/schedule.hpp"
 #include "dotcast/dsl/transform/grad.hpp"
 
 namespace dotcast::detail {

@@ -145,3 +145,13 @@ TEST_CASE("a value shares its passes with its gradient") {
   // The data, then the three slopes into their array, and the value to the host.
   CHECK(stage_count(dc::value_and_grad(decay), p, noise_vector(9), noise_vector(9)) == 3);
 }
+
+TEST_CASE("a lone gradient along rows keeps them on the chip") {
+  const auto f = dc::fuse([](auto x, auto outer) { return dc::sum(softmax(x) * outer); });
+  const auto x = noise(300, 257);
+  const dc::array outer = dc::reverse(x, 0) + 1;
+  CHECK(dc::explain(dc::grad(f), x, outer).text().find("stages 1 to") != std::string::npos);
+  const dc::array y = softmax(x);
+  CHECK(dc::allclose(dc::grad(f)(x, outer), y * (outer - dc::sum(y * outer, dc::dims(1))), 1e-4,
+                     1e-6));
+}

@@ -1,6 +1,15 @@
 // What a fused function stores, and in how many passes.
 #include "support/fused.hpp"
 
+TEST_CASE("a reduction of vecs may share its pass with one of numbers") {
+  const auto f = [](auto m) {
+    const auto v = dc::as_vectors<3>(+m);
+    return dot(dc::sum(v, dc::drop(0)), dc::vec<float, 3>(1, 2, 4)) +
+           dc::maximum(norm(v), dc::drop(0));
+  };
+  check_fused(f, dc::reshape(noise(4, 15), {4, 5, 3}));
+}
+
 TEST_CASE("reductions of one shape share a pass, and their scalars one wait") {
   const auto summary = [](auto x) {
     return std::tuple(dc::minimum(x), dc::maximum(x), dc::mean(x), dc::var(x), dc::argmax(abs(x)));

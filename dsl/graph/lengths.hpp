@@ -1,7 +1,9 @@
 // What a graph shows of its axes' lengths, and so of the axes that a cotangent is summed over.
 #pragma once
 
-#include "dotcast/dsl/graph/schedule.hpp"
+#include <cstdint>
+
+#include "dotcast/dsl/graph/traversal.hpp"
 
 namespace dotcast::detail {
 
