@@ -8,6 +8,7 @@ option(DOTCAST_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEV
 option(DOTCAST_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/library.cmake)
+include(cmake/unity.cmake)
 include(cmake/install.cmake)
 include(cmake/programs.cmake)
 

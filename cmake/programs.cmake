@@ -1,7 +1,14 @@
 # How this repository's own tests, benchmarks and examples are built.
 
 set(DOTCAST_PROGRAM_OPTIMIZATION -O2 CACHE STRING "For tests, benchmarks and examples")
-mark_as_advanced(DOTCAST_PROGRAM_OPTIMIZATION)
+set(DOTCAST_PROGRAM_SIMD "" CACHE STRING "The only instruction set to compile their loops for")
+mark_as_advanced(DOTCAST_PROGRAM_OPTIMIZATION DOTCAST_PROGRAM_SIMD)
+
+option(DOTCAST_QUICK_TESTS "Test each feature once, unoptimised and under one compiler" OFF)
+if(DOTCAST_QUICK_TESTS)
+  set(DOTCAST_PROGRAM_OPTIMIZATION -O0)
+  set(DOTCAST_PROGRAM_SIMD baseline)
+endif()
 
 # dotcast_add_program(name CXX|CUDA|BEST sources...). BEST is CUDA where there is nvcc.
 function(dotcast_add_program name language)
@@ -22,6 +29,9 @@ function(dotcast_add_program name language)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE dotcast::dotcast)
   target_compile_options(${name} PRIVATE ${DOTCAST_PROGRAM_OPTIMIZATION})
+  if(DOTCAST_PROGRAM_SIMD)
+    target_compile_definitions(${name} PRIVATE DOTCAST_ONLY_VECTOR_FORM=run_${DOTCAST_PROGRAM_SIMD})
+  endif()
 endfunction()
 
 function(dotcast_add_example name language)

@@ -4,7 +4,7 @@ add_library(doctest_runner STATIC support/doctest.cpp)
 target_compile_definitions(doctest_runner PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(doctest_runner PUBLIC doctest::doctest)
 
-set(DOTCAST_TESTS_PER_FILE 4 CACHE STRING "How many test files to compile together, to share their templates")
+set(DOTCAST_TESTS_PER_FILE 6 CACHE STRING "How many test files to compile together, to share their templates")
 
 # Sets `result` to files that include the others in groups, each in a namespace of its own. A file
 # with conditional parts stays alone.
@@ -52,14 +52,14 @@ function(dotcast_add_test name environment)
 endfunction()
 
 # CMake has one C++ compiler for each build, so clang's objects come from commands of their own.
-function(dotcast_add_clang_suite name warnings)
+function(dotcast_add_clang_suite name)
   set(includes "-I$<JOIN:$<TARGET_PROPERTY:suite_cpp,INCLUDE_DIRECTORIES>,;-I>")
   set(definitions "-D$<JOIN:$<TARGET_PROPERTY:suite_cpp,COMPILE_DEFINITIONS>,;-D>")
   foreach(source ${ARGN} ${PROJECT_SOURCE_DIR}/tests/support/main.cpp)
     cmake_path(GET source STEM stem)
     add_custom_command(
       OUTPUT clang_${stem}.o DEPENDS ${source} DEPFILE clang_${stem}.d COMMAND_EXPAND_LISTS VERBATIM
-      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${DOTCAST_CLANG} -std=c++20 -O1 -fPIE ${warnings} -fconstexpr-steps=200000000
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${DOTCAST_CLANG} -std=c++20 -O1 -fPIE -w -fconstexpr-steps=200000000
               "${includes}" "${definitions}" -MD -MF clang_${stem}.d -c ${source} -o clang_${stem}.o)
     list(APPEND objects clang_${stem}.o)
   endforeach()

@@ -9,14 +9,14 @@ namespace dotcast::detail {
 namespace {
 
 /// The side of a transposed task, whose cache lines all stay in L2 until they are used up.
-constexpr index tile_side = 128;
+constexpr index task_side = 128;
 
 /// Cuts axes 0 and 1 into rectangles; one of them at one point of the other axes is a task.
 class tiling {
  public:
   tiling(const loop_nest& loops, bool is_transposed, index task_size)
       : loops_(loops),
-        width_(std::min(loops.extent(0), is_transposed ? tile_side : task_size)),
+        width_(std::min(loops.extent(0), is_transposed ? task_side : task_size)),
         height_(std::min(loops.extent(1), std::max<index>(task_size / width_, 1))),
         across_(divide_up(loops.extent(0), width_)),
         down_(divide_up(loops.extent(1), height_)) {}

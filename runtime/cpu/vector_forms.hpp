@@ -26,13 +26,17 @@ __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl"))) void run_
 /// `Loop::run<VectorBytes>` must be always inlined, so that it is compiled as a part of each form.
 template <class Loop, class... Arguments>
 auto best_vector_form() {
-// Tests whose subject is the GPU define this, and compile in half the time.
-#if defined(__x86_64__) && !defined(DOTCAST_BASELINE_ONLY)
+// Tests that run only one form name it here, and compile sooner.
+#ifdef DOTCAST_ONLY_VECTOR_FORM
+  return &DOTCAST_ONLY_VECTOR_FORM<Loop, Arguments...>;
+#else
+#ifdef __x86_64__
   const instruction_set set = active_instruction_set();
   if (set == instruction_set::avx512) return &run_avx512<Loop, Arguments...>;
   if (set == instruction_set::avx2) return &run_avx2<Loop, Arguments...>;
 #endif
   return &run_baseline<Loop, Arguments...>;
+#endif
 }
 
 }  // namespace dotcast::detail

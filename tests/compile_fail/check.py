@@ -3,11 +3,13 @@
 Usage: check.py COMPILER INCLUDE_FOLDER [MISTAKE...]
 """
 
+import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,10 +73,11 @@ class Compiler:
             subprocess.run(self.command + arguments, cwd=folder, check=True)
             self.command += ["-fsyntax-only"]
 
-    def errors(self, code: str) -> list[str]:
-        (self.folder / "mistake.cpp").write_text(f"int main() {{ {code} }}\n")
+    def errors(self, mistake: Mistake) -> list[str]:
+        source = re.sub(r"\W", "_", mistake.name) + ".cpp"
+        (self.folder / source).write_text(f"int main() {{ {mistake.code} }}\n")
         result = subprocess.run(
-            [*self.command, "-include", "prelude.hpp", "mistake.cpp"],
+            [*self.command, "-include", "prelude.hpp", source],
             cwd=self.folder,
             capture_output=True,
             text=True,
@@ -88,7 +91,7 @@ class Compiler:
 
 def is_reported(mistake: Mistake, compiler: Compiler) -> bool:
     """The message must be there, and no second one of dotcast's own may distract from it."""
-    errors = compiler.errors(mistake.code)
+    errors = compiler.errors(mistake)
     passed = any(map(mistake.is_said_in, errors)) and sum("dotcast: " in e for e in errors) <= 1
     print("ok" if passed else "FAILED", mistake.name, f"({len(errors)} errors)", flush=True)
     if not passed:
@@ -107,7 +110,8 @@ def main() -> int:
         cases = [
             m for m in mistakes if (m.name in chosen if chosen else compiler.family in m.compilers)
         ]
-        outcomes = [is_reported(mistake, compiler) for mistake in cases]
+        with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
+            outcomes = list(pool.map(lambda mistake: is_reported(mistake, compiler), cases))
     return 0 if outcomes and all(outcomes) and not missing else 1
 
 

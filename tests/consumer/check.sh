@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds and runs a user's project against dotcast in each form. Usage: check.sh BUILD WITH_CUDA
+# Builds and runs a user's project against dotcast in each form.
+# Usage: check.sh BUILD WITH_CUDA [--installed-only]
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 build=$1
@@ -19,6 +20,7 @@ consume() {
 cmake --install "$build" --prefix "$work/installed" >/dev/null
 mv "$work/installed" "$work/moved"
 consume from_moved_prefix -DCMAKE_PREFIX_PATH="$work/moved" -DWITH_CUDA="$with_cuda"
+[ "${3:-}" != --installed-only ] || exit 0
 
 (cd "$build" && cpack -B "$work/packed" >/dev/null)
 mkdir "$work/unpacked"

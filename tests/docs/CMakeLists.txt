@@ -11,9 +11,11 @@ foreach(page ${pages})
 endforeach()
 file(CONFIGURE OUTPUT ${snippets} CONTENT "${includes}")
 
+# The suites test optimised code.
+set(DOTCAST_PROGRAM_OPTIMIZATION -O0)
+set(DOTCAST_PROGRAM_SIMD baseline)
 dotcast_add_suite(suite_docs BEST ${snippets})
 target_sources(suite_docs PRIVATE ${extracted})
-target_compile_definitions(suite_docs PRIVATE DOTCAST_BASELINE_ONLY)
 if(MPI_FOUND)
   target_link_libraries(suite_docs PRIVATE MPI::MPI_CXX)
 endif()

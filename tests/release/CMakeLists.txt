@@ -1,5 +1,6 @@
 # Users' programs, written against release 0.1.0: between them they use every name of its reference.
 # Never edit their sources. If one fails, the library has broken a user's program.
+set(DOTCAST_PROGRAM_SIMD baseline)  # Their subject is the API.
 set(programs numbers functions arrays verbs)
 if(DLPACK_INCLUDE_DIR)
   list(APPEND programs dlpack)
