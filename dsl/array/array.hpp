@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dotcast/dsl/array/braces.hpp"
+#include "dotcast/dsl/array/no_elements.hpp"
 #include "dotcast/dsl/array/views.hpp"
 #include "dotcast/runtime/engines/copy.hpp"
 #include "dotcast/runtime/io/format.hpp"
@@ -132,6 +133,14 @@ class array {
     if (where == device()) return *this;
     return array(detail::copy_to_device(detail::operand_of(*this), where),
                  detail::row_major(shape()));
+  }
+
+  detail::refused_iterator<value_type> begin() const { return {}; }
+  detail::refused_iterator<value_type> end() const { return {}; }
+
+  template <class Index>
+  value_type& operator[](const Index& /*position*/) const {
+    return *detail::refuse_subscript<value_type*, Index>();
   }
 
  private:

@@ -82,6 +82,9 @@ template <class E>
 concept integer_array = array_like<E> && integer_number<value_t<E>>;
 
 template <class E>
+concept bool_array = array_like<E> && std::same_as<value_t<E>, bool>;
+
+template <class E>
 concept vec_array = array_like<E> && is_vec<value_t<E>>;
 
 struct access {

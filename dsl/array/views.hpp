@@ -38,13 +38,23 @@ constexpr auto selected(const A& a, const std::array<selector, Count>& selectors
 
 template <class A, class... Selectors>
 constexpr auto select_from(const A& a, Selectors... selectors) {
-  static_assert(((axis_selector<Selectors> || std::same_as<Selectors, newaxis_t>) && ...),
+  constexpr bool has_mask = (bool_array<Selectors> || ...);
+  static_assert(!has_mask,
+                "dotcast: a mask gives no view. To write where it holds, use "
+                "dc::assign(a, dc::where(mask, x, a)); to read, dc::filter(a, mask).");
+  constexpr bool are_selectors =
+      ((axis_selector<Selectors> || std::same_as<Selectors, newaxis_t>) && ...);
+  static_assert(are_selectors || has_mask,
                 "dotcast: a view takes integers, dc::all, dc::range and dc::newaxis. To index with "
                 "an array, write dc::gather(a, indices, axis).");
-  static_assert((0 + ... + (std::same_as<Selectors, newaxis_t> ? 0 : 1)) == A::rank,
-                "dotcast: a view needs one index, range or dc::all for each axis.");
-  const std::array<selector, sizeof...(Selectors)> choices{selector_of(selectors)...};
-  return selected<kept_axes<Selectors...>>(a, choices);
+  if constexpr (are_selectors) {
+    static_assert((0 + ... + (std::same_as<Selectors, newaxis_t> ? 0 : 1)) == A::rank,
+                  "dotcast: a view needs one index, range or dc::all for each axis.");
+    const std::array<selector, sizeof...(Selectors)> choices{selector_of(selectors)...};
+    return selected<kept_axes<Selectors...>>(a, choices);
+  } else {
+    return a;
+  }
 }
 
 /// `a` with `before` new axes in front of its own.

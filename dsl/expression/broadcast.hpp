@@ -65,18 +65,34 @@ constexpr serving_function<Inner> with_position(Inner inner) {
   return {{{std::move(inner)}}};
 }
 
+/// Catches the name of a math function, which stands for many overloads and so has no type.
+struct overloaded_name {
+  overloaded_name(double (*overload)(double));
+  overloaded_name(bool (*overload)(double));
+  overloaded_name(double (*overload)(double, double));
+  /// A template, so that it yields to the last for hypot.
+  template <class = void>
+  overloaded_name(double (*overload)(double, double, double));
+};
+
 }  // namespace detail
 
 /// Applies `f` to each element, lazily. Shapes line up from the first axis, and 1 stretches.
-template <class F, class... X>
+template <class F = detail::overloaded_name, class... X>
 constexpr auto broadcast(const F& f, X&&... x) {
   using namespace detail;
   constexpr bool are_operands = (broadcastable<X> && ...);
   static_assert(are_operands,
                 "dotcast: broadcast takes arrays, expressions and scalars. Make an array from a "
                 "container with dc::from(v), or from a pointer with dc::wrap.");
+  constexpr bool is_name = std::is_same_v<F, overloaded_name>;
+  static_assert(!is_name,
+                "dotcast: a math function broadcasts by itself. Write dc::exp(x) and the like, "
+                "without dc::broadcast.");
   if constexpr (!are_operands) {
     return broadcast_formula<refusal>(0);
+  } else if constexpr (is_name) {
+    return broadcast_formula<refusal>(x...);
   } else if constexpr ((is_span<element_t<typename tree_t<X>::result>> || ...)) {
     const auto shape =
         shape_at_run_time<std::max({rank_of<X>...})>([&] { return combined_shape(x...); });

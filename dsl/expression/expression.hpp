@@ -88,6 +88,15 @@ class [[nodiscard]] expression {
     return *this;
   }
 
+  detail::refused_iterator<value_type> begin() const { return {}; }
+  detail::refused_iterator<value_type> end() const { return {}; }
+
+  template <class Index>
+    requires(!stands_for_vec)
+  value_type operator[](const Index& /*position*/) const {
+    return detail::refuse_subscript<value_type, Index>();
+  }
+
  private:
   friend detail::access;
 

@@ -39,6 +39,21 @@ namespace dotcast {
     return detail::broadcast_formula<detail::name##_operation>(x, rest...); \
   }
 
+// What Julia and NumPy would take for a reduction.
+#define DOTCAST_NOT_A_REDUCTION(name)                                                           \
+  template <array_like X>                                                                       \
+  constexpr auto name(const X& /*x*/) {                                                         \
+    static_assert(detail::never<X>, "dotcast: " #name                                           \
+                                    " compares two operands, element by element. To reduce an " \
+                                    "array, write dc::" #name "imum.");                         \
+    return detail::value_t<X>{};                                                                \
+  }                                                                                             \
+  template <array_like X, class Axes>                                                           \
+    requires(!detail::numeric_operand<Axes>)                                                    \
+  constexpr auto name(const X& x, const Axes& /*axes*/) {                                       \
+    return dotcast::name(x);                                                                    \
+  }
+
 namespace detail {
 
 // Selects, so that the right side has no effect where the left one decides.
@@ -94,7 +109,10 @@ DOTCAST_LAZY_BINARY(conjunction, &&, and_then(x...))
 DOTCAST_LAZY_BINARY(disjunction, ||, or_else(x...))
 DOTCAST_MATH_FUNCTIONS(DOTCAST_LAZY_MATH)
 DOTCAST_GEOMETRY(DOTCAST_LAZY_MATH)
+DOTCAST_NOT_A_REDUCTION(min)
+DOTCAST_NOT_A_REDUCTION(max)
 
+#undef DOTCAST_NOT_A_REDUCTION
 #undef DOTCAST_LAZY_MATH
 #undef DOTCAST_LAZY_BINARY
 #undef DOTCAST_LAZY_UNARY

@@ -1,5 +1,5 @@
-// Makes `std::exp(x)` work on tracers and arrays. Adding to namespace std is formally undefined, so
-// it all stands here, and DOTCAST_NO_STD_OVERLOADS switches it off.
+// Makes `std::exp(x)` work on tracers and arrays, and shapes print. Adding to namespace std is
+// formally undefined, so it all stands here, and DOTCAST_NO_STD_OVERLOADS switches it off.
 #pragma once
 
 #ifndef DOTCAST_NO_STD_OVERLOADS
@@ -10,6 +10,13 @@ namespace dotcast::detail {
 
 template <class T>
 concept symbolic = is_traced<T> || array_like<T>;
+
+/// A shape has to be converted to this, so a user's own `<<` for std::array is a better match.
+struct printed_shape {
+  template <std::size_t Rank>
+  printed_shape(const std::array<index, Rank>& shape) : lengths(shape) {}
+  shape_view lengths;
+};
 
 }  // namespace dotcast::detail
 
@@ -54,6 +61,11 @@ template <class T>
   requires dotcast::detail::symbolic<T>
 constexpr auto clamp(const T& x, const T& low, const T& high) {
   return dotcast::clamp(x, low, high);
+}
+
+inline ostream& operator<<(ostream& out, dotcast::detail::printed_shape shape) {
+  dotcast::detail::write_shape(out, shape.lengths);
+  return out;
 }
 
 }  // namespace std

@@ -37,6 +37,13 @@ void assign_all(const E& e, const Arrays&... destinations) {
       make_map_job(flat.code, flat.as_producer("assign", outputs[0].layout.shape), outputs));
 }
 
+template <class Destination>
+constexpr void refuse_update() {
+  static_assert(never<Destination>,
+                "dotcast: an expression has no memory to write to. Declare the variable as "
+                "dc::array, not `auto`, or in a lifted or fused function, make a new one.");
+}
+
 }  // namespace detail
 
 /// Several destinations of one shape, for a function that returns a tuple.
@@ -51,6 +58,11 @@ inline namespace DOTCAST_BUILD {
 template <class T, int Rank, detail::broadcastable E>
 void assign(const array<T, Rank>& destination, const E& e) {
   detail::assign_all<detail::this_build>(e, destination);
+}
+
+template <class Sealed, int Rank, detail::broadcastable E>
+constexpr void assign(const expression<Sealed, Rank>& /*destination*/, const E& /*e*/) {
+  detail::refuse_update<Sealed>();
 }
 
 template <class... Arrays, detail::broadcastable E>
@@ -73,6 +85,10 @@ void assign(const detail::tied<Arrays...>& destinations, const First& first, con
   const array<T, Rank>& operator symbol##=(const array<T, Rank>& destination, const E & e) { \
     dotcast::assign(destination, destination symbol e);                                      \
     return destination;                                                                      \
+  }                                                                                          \
+  template <class Sealed, int Rank, detail::numeric_operand E>                               \
+  constexpr void operator symbol##=(const expression<Sealed, Rank>&, const E&) {             \
+    detail::refuse_update<Sealed>();                                                         \
   }
 DOTCAST_UPDATE(+)
 DOTCAST_UPDATE(-)

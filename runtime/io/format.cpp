@@ -88,4 +88,6 @@ void write_array(std::ostream& out, const operand& array) {
   array_writer(out, array).write(0, array.layout.offset);
 }
 
+void write_shape(std::ostream& out, shape_view shape) { out << to_string(shape); }
+
 }  // namespace dotcast::detail

@@ -10,4 +10,6 @@ namespace dotcast::detail {
 /// Writes nested brackets, with the stream's precision. A large array shows only its corners.
 void write_array(std::ostream& out, const operand& array);
 
+void write_shape(std::ostream& out, shape_view shape);
+
 }  // namespace dotcast::detail

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "support/test.hpp"
 
 using dc::end, dc::range;
@@ -132,4 +134,11 @@ TEST_CASE("printing nests brackets, and elides a large array") {
   CHECK(printed(vec<dc::complex<float>>({{1, -0.5}})) == "[1-0.5i]");
   CHECK(printed(vec<std::uint8_t>({65})) + printed(vec<bool>({true})) + printed(vec({})) ==
         "[65][true][]");
+}
+
+TEST_CASE("shapes print, and no library takes an array for a range") {
+  CHECK(printed(matrix().shape()) == "(2, 3)");
+  CHECK(printed(dc::transpose(matrix()).strides()) == "(1, 3)");
+  CHECK(printed(dc::array<float, 0>(1.0F).shape()) == "()");
+  static_assert(!std::ranges::range<dc::array<int, 1>>);
 }
