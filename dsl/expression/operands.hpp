@@ -6,6 +6,7 @@
 
 #include "dotcast/dsl/array/concepts.hpp"
 #include "dotcast/dsl/expression/tree.hpp"
+#include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/plan/fused.hpp"
 
 namespace dotcast {
@@ -106,6 +107,12 @@ struct position_reader {
 
   DOTCAST_INLINE T at(const void* /*data*/, index offset) const { return static_cast<T>(offset); }
 };
+
+/// For the CPU. Every gather reads these, so they have a vector kernel.
+inline void generate_run(position_reader<index> /*reader*/, const void* /*data*/, index offset,
+                         index step, int count, index* out) {
+  active_kernels().count_from(offset, step, count, out);
+}
 
 }  // namespace detail
 }  // namespace dotcast

@@ -25,6 +25,26 @@ struct compactor : commutative {
     if (at<1>(flagged) && kept <= room) static_cast<T*>(target)[kept - 1] = at<0>(flagged);
   }
 
+  /// For the CPU, where a branch on the mask would often be mispredicted. While there is room, each
+  /// value is written, and one that is not kept is overwritten by the next.
+  state emit_run(state kept, const void* const* planes, index first, int count,
+                 void* target) const {
+    const T* const values = static_cast<const T*>(planes[0]) + first;
+    const bool* const flags = static_cast<const bool*>(planes[1]) + first;
+    T* const results = static_cast<T*>(target);
+    const index end = room;
+    compacted done{};
+    if constexpr (sizeof(T) == 4 || sizeof(T) == 8)
+      done =
+          active_kernels().compact[sizeof(T) / 8](results + kept, end - kept, values, flags, count);
+    kept += done.kept;
+    for (int i = done.read; i < count && kept < end; ++i) {
+      results[kept] = values[i];
+      kept += flags[i] ? 1 : 0;
+    }
+    return kept;
+  }
+
   index room;
 };
 

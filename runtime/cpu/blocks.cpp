@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
-#include <type_traits>
+#include <utility>
 
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/math/op.hpp"
@@ -14,55 +13,11 @@ namespace {
 
 /// A side of a transposed block: a cache line of floats.
 constexpr int tile_side = 16;
+/// Shorter rows share a call of the function.
+constexpr index least_row_run = block_size / 2;
 
-/// Calls `action` with `size` as a constant if it is a common one, so that memcpy is one move.
-template <class Action>
-void with_size(int size, Action action) {
-  switch (size) {
-    case 1: return action(std::integral_constant<index, 1>{});
-    case 2: return action(std::integral_constant<index, 2>{});
-    case 4: return action(std::integral_constant<index, 4>{});
-    case 8: return action(std::integral_constant<index, 8>{});
-    case 16: return action(std::integral_constant<index, 16>{});
-    default: return action(index{size});
-  }
-}
-
-template <class Size>
-void copy_run(std::byte* __restrict to, index to_stride, const std::byte* __restrict from,
-              index from_stride, int count, Size size) {
-  if (to_stride == 1 && from_stride == 1 && count == tile_side) {
-    std::memcpy(to, from, tile_side * size);
-  } else if (to_stride == 1 && from_stride == 1 && count > 4) {
-    std::memcpy(to, from, static_cast<std::size_t>(count * size));
-  } else if (to_stride == 1 && from_stride == 0) {
-    for (int i = 0; i < count; ++i) std::memcpy(to + i * size, from, size);
-  } else {
-    for (int i = 0; i < count; ++i) {
-      std::memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
-    }
-  }
-}
-
-bool is_transposed(const site& at) {
-  return at.row_stride != 0 && std::abs(at.row_stride) < std::abs(at.column_stride);
-}
-
-void copy_rectangle(std::byte* to, site at, const std::byte* from, site source, int columns,
-                    int rows, int element_size) {
-  // Each cache line is used up at once, because a power-of-two stride would evict it.
-  if (rows > 1 && (is_transposed(at) || is_transposed(source))) {
-    std::swap(columns, rows);
-    std::swap(at.column_stride, at.row_stride);
-    std::swap(source.column_stride, source.row_stride);
-  }
-  with_size(element_size, [&](auto size) {
-    for (int row = 0; row < rows; ++row) {
-      copy_run(to + (at.offset + row * at.row_stride) * size, at.column_stride,
-               from + (source.offset + row * source.row_stride) * size, source.column_stride,
-               columns, size);
-    }
-  });
+std::byte* aligned_to_line(std::byte* memory) {
+  return memory + cache_line_bytes - reinterpret_cast<std::uintptr_t>(memory) % cache_line_bytes;
 }
 
 }  // namespace
@@ -93,8 +48,8 @@ block_runner::block_runner(const producer& source, std::span<std::byte* const> o
     bytes += static_cast<std::size_t>(ports_[p].size) * block_size;
   std::byte* stage = small_stages_;
   if (bytes > sizeof(small_stages_)) {
-    large_stages_ = std::make_unique_for_overwrite<std::byte[]>(bytes + 64);
-    stage = large_stages_.get() + 64 - reinterpret_cast<std::uintptr_t>(large_stages_.get()) % 64;
+    large_stages_ = std::make_unique_for_overwrite<std::byte[]>(bytes + cache_line_bytes);
+    stage = aligned_to_line(large_stages_.get());
   }
   for (int p = 0; p < port_count_; ++p) {
     ports_[p].stage = stage;
@@ -103,11 +58,71 @@ block_runner::block_runner(const producer& source, std::span<std::byte* const> o
 }
 
 void block_runner::run(const site* sites, index columns, index rows) {
-  if (is_each_row_a_run(sites) && (columns >= block_size / 2 || rows == 1)) {
+  bool turns = false;
+  if (rows > 1 && columns >= most_lanes && columns * rows > block_size) {
+    for (int p = 0; p < input_count_; ++p) turns = turns || is_transposed(sites, p);
+  }
+  if (!turns) return run_as_it_lies(sites, columns, rows);
+  for (index row = 0; row < rows; row += turned_rows) {
+    for (index column = 0; column < columns; column += turned_columns) {
+      run_turned(sites, column, row,
+                 {static_cast<int>(std::min(turned_columns, columns - column)),
+                  static_cast<int>(std::min(turned_rows, rows - row))});
+    }
+  }
+}
+
+/// Copies the transposed inputs into tiles, so that the other operands can be used in place.
+void block_runner::run_turned(const site* sites, index column, index row, rectangle tile) {
+  // The padding spreads a column over the cache's sets.
+  constexpr index padding = 16;
+  const auto tile_bytes = [&](int p) {
+    return (turned_columns + padding) * turned_rows * ports_[p].size;
+  };
+  if (turned_tiles_ == nullptr) {
+    index bytes = 0;
+    for (int p = 0; p < input_count_; ++p) bytes += tile_bytes(p);
+    turned_tiles_ = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(bytes) +
+                                                                cache_line_bytes);
+  }
+  std::byte* next = aligned_to_line(turned_tiles_.get());
+  const site in_tile{0, 1, tile.columns + (tile.columns < least_row_run ? 0 : padding)};
+  site moved[max_operands];
+  for (int p = 0; p < port_count_; ++p) {
+    port& each = ports_[p];
+    moved[p] = sites[p].from(column, row);
+    if (p >= input_count_ || !is_transposed(sites, p)) continue;
+    if (each.first_use == p) {
+      copy_rectangle(next, in_tile, each.data, moved[p], tile.columns, tile.rows, each.size);
+      each.data = std::exchange(next, next + tile_bytes(p));
+    }
+    each.data = ports_[each.first_use].data;
+    each.staged = {};
+    moved[p] = in_tile;
+  }
+  run_as_it_lies(moved, tile.columns, tile.rows);
+  for (int p = 0; p < input_count_; ++p) {
+    if (!is_transposed(sites, p)) continue;
+    ports_[p].data = source_.inputs[p].data();
+    ports_[p].staged = {};
+  }
+}
+
+void block_runner::run_as_it_lies(const site* sites, index columns, index rows) {
+  if (source_.is_identity && is_memory(0) && sites[0] != nowhere) {
+    const port& from = ports_[0];
+    const port& to = ports_[1];
+    if (to.at(sites[1].offset) != from.at(sites[0].offset))
+      copy_rectangle(to.data, sites[1], from.data, sites[0], columns, rows, to.size);
+    return;
+  }
+  if (is_each_row_a_run(sites) && (columns >= least_row_run || rows == 1)) {
     for (index row = 0; row < rows; ++row) run_row(sites, row, columns);
     return;
   }
-  const bool is_tiled = rows > 1 && std::any_of(sites, sites + port_count_, is_transposed);
+  bool is_tiled = false;
+  for (int p = 0; p < port_count_ && rows >= most_lanes; ++p)
+    is_tiled = is_tiled || is_transposed(sites, p);
   const int width = static_cast<int>(std::min<index>(columns, is_tiled ? tile_side : block_size));
   int height = block_size / width;
   if (height > most_lanes) height -= height % most_lanes;
@@ -146,11 +161,7 @@ void block_runner::run_row(const site* sites, index row, index columns) {
 }
 
 void block_runner::run_block(const site* sites, index column, index row, rectangle block) {
-  const auto place = [&](int p) {
-    site at = sites[p];
-    at.offset += column * at.column_stride + row * at.row_stride;
-    return at;
-  };
+  const auto place = [&](int p) { return sites[p].from(column, row); };
 
   run_input inputs[max_operands];
   void* outputs[max_operands];
@@ -186,7 +197,7 @@ void block_runner::run_block(const site* sites, index column, index row, rectang
 
 void block_runner::stage_input(int input, site from, rectangle block) {
   port& to = ports_[input];
-  if (to.staged_from == from && to.staged.columns == block.columns && to.staged.rows == block.rows)
+  if (to.staged_from == from && to.staged.columns == block.columns && to.staged.rows >= block.rows)
     return;
   to.staged_from = from;
   to.staged = block;

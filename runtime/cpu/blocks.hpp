@@ -5,16 +5,10 @@
 #include <cstddef>
 #include <memory>
 
+#include "dotcast/runtime/cpu/rectangles.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {
-
-/// Where an operand's part of a rectangle lies.
-struct site {
-  index offset, column_stride, row_stride;
-
-  bool operator==(const site&) const = default;
-};
 
 /// The site of an input beyond an open boundary. It gives zeros.
 inline constexpr site nowhere{INT64_MIN, 0, 0};
@@ -22,6 +16,9 @@ inline constexpr site nowhere{INT64_MIN, 0, 0};
 /// Elements that take a few microseconds, or one block of a direct function, which may take any
 /// time.
 index task_size_for(const producer& source);
+
+/// The most of a transposed input that is turned at a time. It stays in the L2 cache.
+inline constexpr index turned_columns = 256, turned_rows = 64;
 
 class block_runner {
  public:
@@ -49,6 +46,11 @@ class block_runner {
   };
 
   bool is_memory(int p) const { return p >= input_count_ || source_.inputs[p].is_plain_memory(); }
+  bool is_transposed(const site* sites, int p) const {
+    return is_memory(p) && sites[p].is_transposed(ports_[p].size);
+  }
+  void run_turned(const site* sites, index column, index row, rectangle tile);
+  void run_as_it_lies(const site* sites, index columns, index rows);
   /// Whether every operand is contiguous or constant along a row.
   bool is_each_row_a_run(const site* sites) const;
   void run_row(const site* sites, index row, index columns);
@@ -58,7 +60,7 @@ class block_runner {
   const producer& source_;
   int input_count_, port_count_;
   port ports_[max_operands];
-  std::unique_ptr<std::byte[]> large_stages_;
+  std::unique_ptr<std::byte[]> large_stages_, turned_tiles_;
   alignas(64) std::byte small_stages_[16 << 10];
 };
 

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "dotcast/runtime/cpu/blocks.hpp"
+#include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/cpu/loops.hpp"
 #include "dotcast/runtime/cpu/threads.hpp"
-#include "dotcast/runtime/plan/loop_nest.hpp"
+#include "dotcast/runtime/cpu/tile_grid.hpp"
 
 namespace dotcast::detail {
 namespace {
@@ -23,25 +25,14 @@ class fold_run {
       : source_(source),
         target_(lines.target.data()),
         folder_(folder),
-        nests_(plan_fold(source, lines)) {
-    const index run = std::max<index>(nests_.along.extents[0], 1);
+        nests_(plan_fold(source, lines)),
+        group_grid_(nests_.lines),
+        panel_grid_(nests_.along) {
     const auto state_size = static_cast<index>(folder_.state_size);
-    const index room = nests_.lines_are_innermost ? panel_size / 8 : panel_size / run;
-    group_size_ = std::clamp<index>(std::min(room, most_state_bytes / 16 / state_size), 1,
-                                    nests_.lines.extents[0]);
-    length_ = std::min(run, panel_size / group_size_);
-    runs_ = group_size_ > 1 ? 1
-                            : std::clamp<index>(panel_size / run, 1,
-                                                std::max<index>(nests_.along.extent(1), 1));
-
-    groups_across_ = divide_up(nests_.lines.extents[0], group_size_);
-    groups_ = nests_.lines.size() / nests_.lines.extents[0] * groups_across_;
-    panels_across_ = divide_up(run, length_);
-    panels_down_ = divide_up(nests_.along.extent(1), runs_);
-    if (nests_.along.size() > 0) {
-      panels_ =
-          nests_.along.size() / (run * nests_.along.extent(1)) * panels_across_ * panels_down_;
-    }
+    cut_groups(most_state_bytes / 16 / state_size);
+    cut_panels();
+    groups_ = group_grid_.count();
+    panels_ = panel_grid_.count();
     const index most =
         std::min({enough_tasks / groups_, nests_.along.size() * group_size_ / least_split,
                   most_state_bytes / (groups_ * group_size_ * state_size)});
@@ -104,60 +95,126 @@ class fold_run {
     return static_cast<std::size_t>(group_size_) * folder_.state_size;
   }
 
-  group group_at(index number) const {
+  /// Vectors run along each line if they can, and else across the lines of a long axis.
+  void cut_groups(index most_lines) {
     const loop_nest& lines = nests_.lines;
-    const index first = number % groups_across_ * group_size_;
+    const loop_nest& along = nests_.along;
+    const index run = std::max<index>(along.extents[0], 1);
+    const int widest = long_axis(lines, 0, block_size / 4);
+    const bool writes_along = along.strides[0][nests_.target()] == 1;
+    index room = panel_size / run;
+    if (run < most_lanes) {
+      group_axis_ = widest;
+      const bool has_long_lines = along.size() >= block_size && !nests_.lines_are_innermost;
+      is_across_ = lines.extents[widest] >= most_lanes && !has_long_lines;
+      if (!is_across_ && along.size() > run * lines.extents[widest]) room = 1;
+    } else if (nests_.lines_are_innermost && lines.extents[0] >= most_lanes && !writes_along) {
+      is_across_ = true;
+    } else if (lines.extents[0] * run < block_size) {
+      group_axis_ = widest;
+    } else if (nests_.lines_are_innermost) {
+      room = std::max<index>(room, most_lanes);
+    }
+    if (is_across_) {
+      follow_target();
+      room = can_read_across() ? 4 * index{block_size}
+                               : std::max<index>(room - room % block_size, block_size);
+    }
+    group_size_ = group_grid_.cut(group_axis_, std::min(room, most_lines));
+    is_across_ = is_across_ && group_size_ > 1;
+  }
+
+  /// Where the target lies in another order than the inputs, a scan's groups follow the target. A
+  /// reduction's take turns along the target's innermost axis, and so fill its cache lines.
+  void follow_target() {
+    loop_nest& lines = nests_.lines;
+    int nearest = group_axis_;
+    for (int axis = group_axis_; axis < lines.rank; ++axis) {
+      if (lines.strides[axis][nests_.target()] == 1) nearest = axis;
+    }
+    const bool is_scan = nests_.along.strides[0][nests_.target()] != 0;
+    if (is_scan && lines.extents[nearest] >= most_lanes) {
+      group_axis_ = nearest;
+    } else if (nearest != group_axis_) {
+      move_axis(lines, nearest, group_axis_++);
+    }
+  }
+
+  bool reads_only_memory() const {
+    return source_.is_identity && source_.inputs[0].is_plain_memory();
+  }
+
+  bool can_read_across() const {
+    return reads_only_memory() && nests_.lines.strides[group_axis_][0] == 1 &&
+           nests_.along.strides[0][0] > 1;
+  }
+
+  void cut_panels() {
+    const loop_nest& along = nests_.along;
+    is_in_place_ = is_across_ && can_read_across();
+    index room =
+        is_in_place_ ? std::max<index>(panel_size / group_size_, 8) : panel_size / group_size_;
+    if (room < along.extents[0] && room > long_run_multiple) room -= room % long_run_multiple;
+    const index length = panel_grid_.cut(0, room);
+    if (group_size_ == 1) {
+      if (!nests_.is_ordered && length * along.extent(1) < block_size)
+        run_axis_ = long_axis(along, 1, block_size / length);
+      has_runs_ = panel_grid_.cut(run_axis_, panel_size / length) > 1;
+    }
+    // Short runs are staged, which joins them or turns them.
+    if (reads_only_memory() && along.strides[0][0] == 1)
+      is_in_place_ = along.extents[0] >= most_lanes || !(is_across_ || has_runs_);
+  }
+
+  group group_at(index number) const {
     group found;
-    found.count = static_cast<int>(std::min(group_size_, lines.extents[0] - first));
-    for (int t = 0; t < lines.accessors; ++t)
-      found.offsets[t] = lines.offsets[t] + first * lines.strides[0][t];
-    lines.advance(found.offsets, 1, number / groups_across_);
+    std::copy_n(nests_.lines.offsets, nests_.lines.accessors, found.offsets);
+    found.count = static_cast<int>(group_grid_.locate(number, found.offsets)[group_axis_]);
     return found;
   }
 
   /// A panel's lines are those of a group, or else successive runs of a single line.
   void fold_panel(worker& self, const group& lines, index number, std::byte* states) const {
     const loop_nest& along = nests_.along;
-    const index first = number % panels_across_ * length_;
-    const index first_run = number / panels_across_ % panels_down_ * runs_;
-    const bool has_runs = runs_ > 1;
-    const auto length = static_cast<int>(std::min(length_, along.extents[0] - first));
-    const auto count =
-        has_runs ? static_cast<int>(std::min(runs_, along.extent(1) - first_run)) : lines.count;
-
     index offsets[max_accessors];
     std::copy_n(lines.offsets, along.accessors, offsets);
-    along.advance(offsets, 2, number / panels_across_ / panels_down_);
+    const tile_grid::lengths lengths = panel_grid_.locate(number, offsets);
+    auto length = static_cast<int>(lengths[0]);
+    auto count = has_runs_ ? static_cast<int>(lengths[run_axis_]) : lines.count;
     const auto grid_of = [&](int t) {
-      return panel::grid{offsets[t] + first * along.strides[0][t] + first_run * along.stride(1, t),
-                         has_runs ? along.stride(1, t) : nests_.lines.strides[0][t],
-                         along.strides[0][t]};
+      return panel::grid{
+          offsets[t], has_runs_ ? along.stride(run_axis_, t) : nests_.lines.strides[group_axis_][t],
+          along.strides[0][t]};
     };
 
-    const bool is_across = nests_.lines_are_innermost && group_size_ > 1;
-    const bool is_in_place =
-        source_.is_identity && source_.inputs[0].is_plain_memory() && along.strides[0][0] == 1;
     const panel::grid values =
-        is_in_place ? grid_of(0) : panel::grid{0, is_across ? 1 : length, is_across ? count : 1};
-    const void* const input = is_in_place ? source_.inputs[0].data() : nullptr;
-    if (!is_in_place) {
+        is_in_place_ ? grid_of(0) : panel::grid{0, is_across_ ? 1 : length, is_across_ ? count : 1};
+    const void* const input = is_in_place_ ? source_.inputs[0].data() : nullptr;
+    if (!is_in_place_) {
       site sites[max_accessors];
       const auto inputs = static_cast<int>(source_.inputs.size());
       for (int t = 0; t < inputs + static_cast<int>(source_.results.size()); ++t) {
         const panel::grid at = t < inputs ? grid_of(t) : values;
-        sites[t] = is_across ? site{at.first, at.per_line, at.per_value}
-                             : site{at.first, at.per_value, at.per_line};
+        sites[t] = is_across_ ? site{at.first, at.per_line, at.per_value}
+                              : site{at.first, at.per_value, at.per_line};
       }
-      self.runner.run(sites, is_across ? count : length, is_across ? length : count);
+      self.runner.run(sites, is_across_ ? count : length, is_across_ ? length : count);
     }
+    const panel::grid positions = grid_of(nests_.position());
+    const panel::grid targets = grid_of(nests_.target());
+    const auto runs_on = [&](const panel::grid& at) {
+      return at.per_line == length * at.per_value;
+    };
+    if (has_runs_ && runs_on(values) && runs_on(positions) && runs_on(targets))
+      length *= std::exchange(count, 1);
     folder_.fold(folder_.reducer, states,
-                 {is_in_place ? &input : reinterpret_cast<const void* const*>(self.planes.data()),
+                 {is_in_place_ ? &input : reinterpret_cast<const void* const*>(self.planes.data()),
                   count,
                   length,
                   values,
-                  grid_of(nests_.position()),
-                  grid_of(nests_.target()),
-                  {0, has_runs ? 0 : 1, 0}},
+                  positions,
+                  targets,
+                  {0, has_runs_ ? 0 : 1, 0}},
                  target_);
   }
 
@@ -165,8 +222,8 @@ class fold_run {
     if (folder_.finish == nullptr) return;
     const int target = nests_.target();
     folder_.finish(folder_.reducer, states, lines.count,
-                   {lines.offsets[target], nests_.lines.strides[0][target], 0}, nests_.along.size(),
-                   target_);
+                   {lines.offsets[target], nests_.lines.strides[group_axis_][target], 0},
+                   nests_.along.size(), target_);
   }
 
   void merge_and_finish(const group& lines, std::byte* states) const {
@@ -183,10 +240,13 @@ class fold_run {
   void* target_;
   const cpu_folder& folder_;
   line_nests nests_;
-  /// Lines in a group; values of each in a panel; runs of a single line in a panel.
-  index group_size_, length_, runs_;
-  index groups_across_, groups_;
-  index panels_across_, panels_down_, panels_ = 0;
+  tile_grid group_grid_, panel_grid_;
+  /// The axes of a group's lines, and of the runs in a panel of a single line.
+  int group_axis_ = 0, run_axis_ = 1;
+  /// Whether neighbours in a panel belong to different lines.
+  bool is_across_ = false;
+  bool has_runs_ = false, is_in_place_ = false;
+  index group_size_ = 1, groups_, panels_;
   index splits_ = 1;
 };
 

@@ -69,7 +69,7 @@ struct folder_of {
   }
 
   /// Folds N lines side by side while they last. That follows the values' own order, and lets the
-  /// compiler vectorise. `each(line, i, state, value)` sees every step.
+  /// compiler vectorise. `each(line, i, state)` sees every step.
   template <int N, class Each>
   static int fold_across(const Reducer& reducer, state* states, const panel& from, int next,
                          Each each) {
@@ -81,7 +81,7 @@ struct folder_of {
         for (int k = 0; k < N; ++k) {
           const pack<value, 1> one{{read(from, first + k)}};
           totals[k] = reducer.fold(totals[k], one, from.positions.at(next + k, i), 0);
-          each(next + k, i, totals[k], one[0]);
+          each(next + k, i, totals[k]);
         }
       }
       std::copy_n(totals, N, states + next);
@@ -132,12 +132,8 @@ struct folder_of {
     // Copies, which the writes below cannot be taken to change.
     const Reducer scanner = self(reducer);
     const panel from = values;
-    const auto write = [&](int line, int i, const state& total, const value& latest) {
-      if constexpr (emitter<Reducer>) {
-        scanner.emit(total, latest, target);
-      } else {
-        static_cast<result*>(target)[from.targets.at(line, i)] = scanner.finish(total, 0);
-      }
+    const auto write = [&](int line, int i, const state& total) {
+      static_cast<result*>(target)[from.targets.at(line, i)] = scanner.finish(total, 0);
     };
     if (from.values.per_value > 1) return fold_across(scanner, states, from, write);
     for (int line = 0; line < from.lines; ++line) {
@@ -146,9 +142,18 @@ struct folder_of {
       for (int i = 0; i < from.length; ++i) {
         const pack<value, 1> one{{read(from, from.values.at(line, i))}};
         total = scanner.fold(total, one, 0, 0);
-        write(line, i, total, one[0]);
+        write(line, i, total);
       }
       kept = total;
+    }
+  }
+
+  /// An emitter has one line, and takes each run of it as planes.
+  static void emit(const void* reducer, void* states, const panel& from, void* target) {
+    for (int run = 0; run < from.lines; ++run) {
+      state& total = *static_cast<state*>(states);
+      total =
+          self(reducer).emit_run(total, from.planes, from.values.at(run, 0), from.length, target);
     }
   }
 
@@ -159,17 +164,32 @@ struct folder_of {
 
   static void finish(const void* reducer, const void* states, int lines, panel::grid targets,
                      index count, void* target) {
-    for (int line = 0; line < lines; ++line) {
-      static_cast<result*>(target)[targets.at(line, 0)] =
-          self(reducer).finish(static_cast<const state*>(states)[line], count);
+    const auto result_of = [&](int line) {
+      return self(reducer).finish(static_cast<const state*>(states)[line], count);
+    };
+    int line = 0;
+    if constexpr (std::is_same_v<result, float> && sizeof(state) == sizeof(double)) {
+      // A short line costs little more than its division and rounding, so those go in vectors.
+      for (constexpr int together = 4; line + together <= lines; line += together) {
+        result results[together];
+        for (int k = 0; k < together; ++k) results[k] = result_of(line + k);
+        for (int k = 0; k < together; ++k)
+          static_cast<result*>(target)[targets.at(line + k, 0)] = results[k];
+      }
     }
+    for (; line < lines; ++line)
+      static_cast<result*>(target)[targets.at(line, 0)] = result_of(line);
   }
 
   static cpu_folder for_reduction(const Reducer& reducer) {
     return {&reducer, sizeof(state), start, reduce, merge, finish};
   }
   static cpu_folder for_scan(const Reducer& reducer) {
-    return {&reducer, sizeof(state), start, scan, nullptr, nullptr};
+    if constexpr (emitter<Reducer>) {
+      return {&reducer, sizeof(state), start, emit, nullptr, nullptr};
+    } else {
+      return {&reducer, sizeof(state), start, scan, nullptr, nullptr};
+    }
   }
 };
 

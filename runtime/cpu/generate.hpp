@@ -42,7 +42,7 @@ void generate_run(const random_reader<Distribution>& reader, const void* /*data*
     const auto skipped = static_cast<int>(offset % per_block);
     draw_on_cpu(reader, offset / per_block,
                 static_cast<int>(divide_up(skipped + together, per_block)), drawn);
-    for (int i = 0; i < together; ++i) out[done + i] = drawn[skipped + i];
+    std::copy_n(drawn + skipped, together, out + done);
   }
 }
 

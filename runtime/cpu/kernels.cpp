@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "dotcast/runtime/cpu/shuffles.hpp"
 #include "dotcast/runtime/cpu/vectors.hpp"
 #include "dotcast/runtime/math/distributions.hpp"
 
@@ -39,15 +40,14 @@ vector<T> load(const void* from, int first) {
   return *reinterpret_cast<const in_memory*>(static_cast<const T*>(from) + first);
 }
 
-template <class T>
-bool is_all_finite(vector<T> x) {
-  const vector<T> zeros = x - x;
+template <class V>
+bool is_all_zero(V x) {
 #if DOTCAST_VECTOR_BYTES == 64
-  return _mm512_test_epi32_mask(__m512i(zeros), __m512i(zeros)) == 0;
+  return _mm512_test_epi32_mask(__m512i(x), __m512i(x)) == 0;
 #elif DOTCAST_VECTOR_BYTES == 32
-  return _mm256_testz_si256(__m256i(zeros), __m256i(zeros)) != 0;
+  return _mm256_testz_si256(__m256i(x), __m256i(x)) != 0;
 #else
-  const auto words = vector<std::uint64_t>(zeros);
+  const auto words = vector<std::uint64_t>(x);
   return (words[0] | words[1]) == 0;
 #endif
 }
@@ -109,7 +109,7 @@ template <op Code, int Operands, class T, auto Function, bool Mends>
     if (!is_skipped<lane_count<T>>(given.wanted, i)) [[likely]] {
       results =
           call_with<Operands>(Function, [i](const void* from) { return load<T>(from, i); }, given);
-      if (Mends && !is_all_finite<T>(results)) [[unlikely]] {
+      if (Mends && !is_all_zero(results - results)) [[unlikely]] {
         results = mended<Code, Operands, T>(results, arguments, i);
       }
     }
@@ -117,29 +117,49 @@ template <op Code, int Operands, class T, auto Function, bool Mends>
   }
 }
 
-/// exp(x) = 2^n exp(r), with |r| <= ln(2) / 2. It is inlined, which SLEEF's cannot be.
+/// x as n ln(2) + r, with |r| <= ln(2) / 2.
+struct reduced_exponent {
+  using floats = vector<float>;
+  using bits = vector<std::uint32_t>;
+
+  explicit reduced_exponent(floats x) {
+    // A minimax fit of (exp(r) - 1 - r) / r^2.
+    constexpr float c[] = {0.49999994F, 0.166665196F, 0.0416683964F, 0.00836879667F,
+                           0.00138144335F};
+    // Adding this leaves the nearest integer, plus twice the exponent's bias, in the lowest bits.
+    constexpr float rounder = 0x1.8p23F + 254;
+    const floats shifted = x * 1.44269504F + rounder;
+    const floats n = shifted - rounder;
+    // The first part of ln(2) is so short that `high` is exact.
+    const floats high = x - n * 0x1.62e8p-1F;
+    const floats low = n * 2.90889711e-5F;
+    const floats r = high + low;
+    const floats s = r * r;
+    growth = high + (low + s * (c[0] + c[1] * r + s * (c[2] + c[3] * r + s * c[4])));
+    twice_biased = bits(shifted);
+  }
+
+  /// exp(r) - 1.
+  floats growth;
+  bits twice_biased;
+};
+
+/// It is inlined, which SLEEF's cannot be.
 vector<float> own_exp(vector<float> x) {
   using floats = vector<float>;
   using bits = vector<std::uint32_t>;
-  // A minimax fit of (exp(r) - 1 - r) / r^2.
-  constexpr float c[] = {0.49999994F, 0.166665196F, 0.0416683964F, 0.00836879667F, 0.00138144335F};
-  // Adding this leaves the nearest integer, plus twice the exponent's bias, in the lowest bits.
-  constexpr float rounder = 0x1.8p23F + 254;
+  // Most vectors are far from the limits. Either way gives a lane the same result.
+  if (is_all_zero(floats(bits(x) & 0x7fffffffU) > 87.0F)) [[likely]] {
+    const reduced_exponent parts(x);
+    return (1 + parts.growth) * floats((parts.twice_biased - 127) << 23);
+  }
   // A product that vanishes is slow on many CPUs, and masks give many.
   const auto vanishes = x < -104.0F;
-  x = vanishes ? floats{} : x > 89.0F ? floats{} + 89.0F : x;
-  const floats shifted = x * 1.44269504F + rounder;
-  const floats n = shifted - rounder;
-  // The first part of ln(2) is so short that `high` is exact.
-  const floats high = x - n * 0x1.62e8p-1F;
-  const floats low = n * 2.90889711e-5F;
-  const floats r = high + low;
-  const floats s = r * r;
-  const floats rest = low + s * (c[0] + c[1] * r + s * (c[2] + c[3] * r + s * c[4]));
+  const reduced_exponent parts(vanishes ? floats{} : x > 89.0F ? floats{} + 89.0F : x);
   // Two factors reach the subnormals and infinity, which one cannot.
-  const bits half = bits(shifted) >> 1;
+  const bits half = parts.twice_biased >> 1;
   const floats result =
-      (1 + (high + rest)) * floats(half << 23) * floats((bits(shifted) - half) << 23);
+      (1 + parts.growth) * floats(half << 23) * floats((parts.twice_biased - half) << 23);
   return vanishes ? floats{} : result;
 }
 
@@ -254,6 +274,75 @@ constexpr void set_stream_forms(vector_kernels& kernels) {
   kernels.math[static_cast<int>(Code)][1] = draw_from_streams<Code, double>;
 }
 
+template <int Size, int Stride>
+[[gnu::flatten]] void pack_strided(std::byte* to, const std::byte* from, index count) {
+  // Without an instruction that shuffles bytes, only words gain.
+  constexpr bool has_shuffles = DOTCAST_VECTOR_BYTES > 16 || Size >= 4;
+  if constexpr (has_shuffles) {
+    const auto pack_from = [=](index first) {
+      const auto packed = strided_lanes<Size, Stride>::load(from + first * Stride * Size);
+      std::memcpy(to + first * Size, &packed, shuffle_bytes);
+    };
+    const index last = count - shuffle_bytes / Size;
+    for (index first = 0; first < last; first += shuffle_bytes / Size) pack_from(first);
+    pack_from(last);
+  } else {
+    for (index i = 0; i < count; ++i) std::memcpy(to + i * Size, from + i * Stride * Size, Size);
+  }
+}
+
+template <int Size, int Stride = -max_packed_stride>
+constexpr void set_packing_forms(packing_kernel* forms) {
+  if constexpr (Stride != 0 && Stride != 1)
+    forms[max_packed_stride + Stride] = pack_strided<Size, Stride>;
+  if constexpr (Stride < max_packed_stride) set_packing_forms<Size, Stride + 1>(forms);
+}
+
+#if DOTCAST_VECTOR_BYTES > 16
+/// For each choice among the elements of 8 words, the numbers of the chosen words, a byte each.
+template <int Words>
+constexpr auto chosen_words = [] {
+  pack<std::uint64_t, 1 << 8 / Words> all{};
+  for (int choice = 0; choice < 1 << 8 / Words; ++choice) {
+    for (int word = 7; word >= 0; --word) {
+      if ((choice >> word / Words & 1) != 0)
+        all[choice] = all[choice] << 8 | static_cast<unsigned>(word);
+    }
+  }
+  return all;
+}();
+
+template <int Size>
+[[gnu::flatten]] compacted compact(void* to, index room, const void* values, const bool* flags,
+                                   int count) {
+  constexpr int together = sizeof(__m256i) / Size;
+  compacted done{};
+  for (; done.read + together <= count && done.kept + together <= room; done.read += together) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, flags + done.read, together);
+    // The product gathers the lowest bit of each byte in its highest byte.
+    const auto choice = static_cast<int>(bytes * 0x0102040810204080 >> 56);
+    const auto order = static_cast<long long>(chosen_words<Size / 4>[choice]);
+    __m256i words;
+    std::memcpy(&words, static_cast<const std::byte*>(values) + index{done.read} * Size,
+                sizeof(words));
+    words = _mm256_permutevar8x32_epi32(words, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(order)));
+    std::memcpy(static_cast<std::byte*>(to) + index{done.kept} * Size, &words, sizeof(words));
+    done.kept += __builtin_popcount(static_cast<unsigned>(choice));
+  }
+  return done;
+}
+#else
+template <int Size>
+compacted compact(void*, index, const void*, const bool*, int) {
+  return {};  // No instruction here shuffles by a variable.
+}
+#endif
+
+void count_from(index first, index step, int count, index* out) {
+  for (int i = 0; i < count; ++i) out[i] = first + i * step;
+}
+
 // The table's `vector` column picks one of these.
 #define DOTCAST_FORMS_loop DOTCAST_LOOP_FORMS,
 #define DOTCAST_FORMS_sleef(tier) DOTCAST_SLEEF_FORMS, false, tier
@@ -278,10 +367,17 @@ constexpr vector_kernels make_kernels() {
       .least = {find_extremum<op::min, float>, find_extremum<op::min, double>},
       .greatest = {find_extremum<op::max, float>, find_extremum<op::max, double>},
       .uniform = {draw<uniform_distribution<float>>, draw<uniform_distribution<double>>},
-      .normal = {draw<normal_distribution<float>>, draw<normal_distribution<double>>}};
+      .normal = {draw<normal_distribution<float>>, draw<normal_distribution<double>>},
+      .pack_strided = {},
+      .compact = {compact<4>, compact<8>},
+      .count_from = count_from};
   DOTCAST_PRIMITIVES(DOTCAST_VECTOR_FORM)
   set_stream_forms<op::uniform>(kernels);
   set_stream_forms<op::normal>(kernels);
+  set_packing_forms<1>(kernels.pack_strided[0]);
+  set_packing_forms<2>(kernels.pack_strided[1]);
+  set_packing_forms<4>(kernels.pack_strided[2]);
+  set_packing_forms<8>(kernels.pack_strided[3]);
   return kernels;
 }
 

@@ -1,6 +1,7 @@
 // Loops that the runtime compiles once for each instruction set, and the choice among the sets.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 
@@ -44,6 +45,20 @@ inline constexpr int long_run_multiple = 8 * most_lanes;
 
 using random_kernel = void (*)(const void* reader, std::uint64_t first_block, int count, void* out);
 
+/// Puts side by side `count` elements that lie a fixed stride apart, and fill 16 bytes or more.
+using packing_kernel = void (*)(std::byte* to, const std::byte* from, std::int64_t count);
+inline constexpr int max_packed_stride = 8;
+
+/// How many elements a compaction has read, and how many of them it kept.
+struct compacted {
+  int read, kept;
+};
+
+/// Puts the flagged values side by side, while whole vectors of both `count` and `room` remain. The
+/// caller does the rest.
+using compacting_kernel = compacted (*)(void* to, std::int64_t room, const void* values,
+                                        const bool* flags, int count);
+
 struct vector_kernels {
   struct short_float_forms {
     void (*widen)(const void* from, float* to, int count);
@@ -56,6 +71,11 @@ struct vector_kernels {
   sum_kernel sum[2];
   extremum_kernel least[2], greatest[2];
   random_kernel uniform[2], normal[2];
+  /// For elements of 1, 2, 4 and 8 bytes, and strides from -max_packed_stride up, but not 0 or 1.
+  packing_kernel pack_strided[4][2 * max_packed_stride + 1];
+  /// For elements of 4 and 8 bytes.
+  compacting_kernel compact[2];
+  void (*count_from)(std::int64_t first, std::int64_t step, int count, std::int64_t* out);
 
   template <short_float T>
   const short_float_forms& of() const {

@@ -3,46 +3,53 @@
 #include "dotcast/runtime/cpu/blocks.hpp"
 #include "dotcast/runtime/cpu/loops.hpp"
 #include "dotcast/runtime/cpu/threads.hpp"
-#include "dotcast/runtime/plan/loop_nest.hpp"
+#include "dotcast/runtime/cpu/tile_grid.hpp"
 
 namespace dotcast::detail {
 namespace {
 
-/// The side of a transposed task, whose cache lines all stay in L2 until they are used up.
-constexpr index task_side = 128;
-
-/// Cuts axes 0 and 1 into rectangles; one of them at one point of the other axes is a task.
+/// Cuts axis 0 and one other into rectangles; one of them at one point of the other axes is a task.
 class tiling {
  public:
-  tiling(const loop_nest& loops, bool is_transposed, index task_size)
-      : loops_(loops),
-        width_(std::min(loops.extent(0), is_transposed ? task_side : task_size)),
-        height_(std::min(loops.extent(1), std::max<index>(task_size / width_, 1))),
-        across_(divide_up(loops.extent(0), width_)),
-        down_(divide_up(loops.extent(1), height_)) {}
-
-  index tasks() const {
-    return loops_.size() / (loops_.extent(0) * loops_.extent(1)) * across_ * down_;
+  /// It may reorder the outer axes of `loops`.
+  tiling(loop_nest& loops, index task_size) : loops_(loops), tiles_(loops) {
+    const int disputed = disputed_axis(loops);
+    const bool is_narrow = loops.extent(0) * loops.extent(std::max(disputed, 1)) < block_size;
+    if (disputed != 0 && !is_narrow) {
+      down_ = disputed;
+      const index rows = std::min(loops.extent(down_), turned_rows);
+      const index width = tiles_.cut(0, std::max<index>(2 * task_size / rows / 16, 1) * 16);
+      tiles_.cut(down_, std::max(rows, task_size / width));
+      return;
+    }
+    if (is_narrow) down_ = long_axis(loops, 1, divide_up(index{block_size}, loops.extent(0)));
+    // Short rows use a part of each of an input's cache lines. The next tasks should use the rest.
+    const int wanted =
+        disputed != 0 || loops.extent(0) >= block_size / 4 ? disputed : disputed_axis(loops, 1);
+    if (wanted > down_) {
+      move_axis(loops, wanted, 1);
+      ++down_;
+    }
+    tiles_.cut(down_, task_size / tiles_.cut(0, task_size));
   }
 
+  index tasks() const { return tiles_.count(); }
+
   void run(block_runner& runner, index task) const {
-    const index column = task % across_ * width_;
-    const index row = task / across_ % down_ * height_;
     index offsets[max_accessors];
     std::copy_n(loops_.offsets, loops_.accessors, offsets);
-    loops_.advance(offsets, 2, task / across_ / down_);
+    const tile_grid::lengths lengths = tiles_.locate(task, offsets);
     site sites[max_accessors];
-    for (int t = 0; t < loops_.accessors; ++t) {
-      sites[t] = {offsets[t] + column * loops_.stride(0, t) + row * loops_.stride(1, t),
-                  loops_.stride(0, t), loops_.stride(1, t)};
-    }
-    runner.run(sites, std::min(width_, loops_.extent(0) - column),
-               std::min(height_, loops_.extent(1) - row));
+    for (int t = 0; t < loops_.accessors; ++t)
+      sites[t] = {offsets[t], loops_.stride(0, t), loops_.stride(down_, t)};
+    runner.run(sites, lengths[0], lengths[down_]);
   }
 
  private:
   const loop_nest& loops_;
-  index width_, height_, across_, down_;
+  tile_grid tiles_;
+  /// The axis of a rectangle's rows.
+  int down_ = 1;
 };
 
 /// Runs contiguous arrays as they stand. For a few elements, planning would take
@@ -67,9 +74,7 @@ void run_planned(const producer& source, std::span<const operand> outputs) {
   std::byte* targets[max_operands];
   std::ranges::transform(outputs, targets, &operand::data);
   loop_nest loops = plan_map(source, outputs);
-  const int disputed = disputed_axis(loops);
-  if (disputed > 1) swap_axes(loops, 1, disputed);
-  const tiling tiles(loops, disputed != 0, task_size_for(source));
+  const tiling tiles(loops, task_size_for(source));
   for_each_task(tiles.tasks(), [&](index first, index end) {
     block_runner runner(source, {targets, outputs.size()});
     for (index task = first; task < end; ++task) tiles.run(runner, task);

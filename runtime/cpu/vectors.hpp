@@ -29,6 +29,35 @@ struct vector_types {
 template <class T, int Lanes>
 using vector_t = typename vector_types<T, Lanes>::in_register;
 
+// g++ 12 would convert small integers lane by lane, except in these forms. It fills a wide vector
+// lane by lane too, and then warns that the other lanes were not set.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+template <class To, class Wide, class Narrow, std::size_t... I>
+DOTCAST_VECTOR_PART void widen_lanes(Wide& out, const Narrow& x, std::index_sequence<I...>) {
+  out = Wide{static_cast<To>(x[I])...};
+}
+#pragma GCC diagnostic pop
+
+/// As `static_cast` does.
+template <class To, class From, int Lanes, class Out, class In>
+DOTCAST_VECTOR_PART void convert_lanes(Out& out, const In& x) {
+  constexpr bool are_integers = std::is_integral_v<From> && std::is_integral_v<To>;
+  constexpr bool is_small_to_floating = !are_integers && sizeof(From) < 4;
+  if constexpr (are_integers && sizeof(To) > sizeof(From)) {
+    widen_lanes<To>(out, x, std::make_index_sequence<Lanes>{});
+  } else if constexpr (is_small_to_floating || (are_integers && 2 * sizeof(To) < sizeof(From))) {
+    using between = signed_of_size<is_small_to_floating ? 4 : sizeof(From) / 2>;
+    vector_t<between, Lanes> halfway;
+    convert_lanes<between, From, Lanes>(halfway, x);
+    convert_lanes<To, between, Lanes>(out, halfway);
+  } else {
+    out = __builtin_convertvector(x, Out);
+  }
+}
+
 /// `Lanes` numbers. A bool is a mask: all of a `Mask`'s bits, or none.
 template <class T, int Lanes, class Mask>
 struct lanes {
@@ -62,13 +91,10 @@ struct lanes {
   DOTCAST_VECTOR_PART void load(const void* from, int first) {
     const auto* source = reinterpret_cast<const typename in_memory::in_memory*>(
         static_cast<const stored*>(from) + first);
-    if constexpr (is_mask && sizeof(lane) > 2) {
-      // g++ 12 would widen further than twofold lane by lane.
-      const auto wider = __builtin_convertvector(*source, vector_t<std::int16_t, Lanes>);
-      v = -__builtin_convertvector(__builtin_convertvector(wider, vector_t<std::int32_t, Lanes>),
-                                   vector);
-    } else if constexpr (is_mask) {
-      v = -__builtin_convertvector(*source, vector);
+    if constexpr (is_mask) {
+      const vector_t<stored, Lanes> flags = *source;
+      convert_lanes<lane, stored, Lanes>(v, flags);
+      v = -v;
     } else {
       v = *source;
     }
@@ -78,7 +104,9 @@ struct lanes {
     auto* target =
         reinterpret_cast<typename in_memory::in_memory*>(static_cast<stored*>(to) + first);
     if constexpr (is_mask) {
-      *target = __builtin_convertvector(-v, typename in_memory::in_register);
+      vector_t<stored, Lanes> flags;
+      convert_lanes<stored, lane, Lanes>(flags, -v);
+      *target = flags;
     } else {
       *target = v;
     }
@@ -100,6 +128,28 @@ DOTCAST_VECTOR_PART void blend(V& out, const Condition& mask, const V& x, const 
   }
 }
 
+template <class T>
+concept fits_int32 = sizeof(T) < 4 || std::is_same_v<T, std::int32_t>;
+
+/// `convert_number`, from a floating type to an integer.
+template <class Out, class X>
+DOTCAST_VECTOR_PART void saturate_lanes(Out& out, const X& x) {
+  using From = typename X::element;
+  using To = typename Out::element;
+  using floats = typename X::vector;
+  using integers = vector_t<std::int32_t, X::count>;
+  // The largest int is no float, so what the float below it lacks is added last.
+  constexpr int lack = sizeof(From) == sizeof(To) ? 127 : 0;
+  const floats low = floats{} + static_cast<From>(lowest<To>);
+  const floats high = floats{} + static_cast<From>(highest<To> - lack);
+  floats inside = x.v == x.v ? x.v : floats{};
+  inside = inside > low ? inside : low;
+  inside = inside < high ? inside : high;
+  integers whole = __builtin_convertvector(inside, integers);
+  if constexpr (lack > 0) whole = x.v > high ? whole | lack : whole;
+  convert_lanes<To, std::int32_t, X::count>(out.v, whole);
+}
+
 // clang-format off
 template <op Code, class Out, class X>
 DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x) {
@@ -110,7 +160,8 @@ DOTCAST_VECTOR_PART void apply_to_lanes(Out& out, const X& x) {
   if constexpr (Code == op::logical_not) out.v = ~x.v;
   else if constexpr (Code == op::convert && Out::is_mask) out.v = __builtin_convertvector(x.v != 0, vector);
   else if constexpr (Code == op::convert && X::is_mask) out.v = __builtin_convertvector(-x.v, vector);
-  else if constexpr (Code == op::convert && !saturates) out.v = __builtin_convertvector(x.v, vector);
+  else if constexpr (Code == op::convert && !saturates) convert_lanes<typename Out::lane, T, X::count>(out.v, x.v);
+  else if constexpr (Code == op::convert && fits_int32<typename Out::element>) saturate_lanes(out, x);
   else if constexpr (Code == op::negate) out.v = vector(-wrapped(x.v));
   else if constexpr (Code == op::abs && std::is_floating_point_v<T>) {
     out.v = vector(typename X::bits(x.v) & highest<signed_of_size<sizeof(T)>>);

@@ -72,7 +72,8 @@ bool try_copy(const operand& from, const operand& to) {
                         .code = &code,
                         .on_cpu = copy_run<Word>,
                         .cost = 1,
-                        .has_effects = false};
+                        .has_effects = false,
+                        .is_identity = true};
   run(make_map_job(code, source, target.get()), to.storage->where());
   return true;
 }

@@ -24,7 +24,8 @@
 
 namespace dotcast::detail {
 
-/// A scan's reducer that writes results of its own, with `emit(state, value, target)`.
+/// A scan's reducer that writes results of its own: with `emit(state, value, target)` on a GPU, and
+/// `emit_run(state, planes, first, count, target)` on the CPU.
 template <class Reducer>
 concept emitter = requires { &Reducer::emit; };
 

@@ -91,14 +91,6 @@ void merge_axes(loop_nest& loops) {
   loops.rank = last + 1;
 }
 
-void loop_nest::advance(index* to, int first_axis, index flat) const {
-  for (int axis = first_axis; flat != 0; ++axis) {
-    const index coordinate = flat % extents[axis];
-    flat /= extents[axis];
-    for (int t = 0; t < accessors; ++t) to[t] += coordinate * strides[axis][t];
-  }
-}
-
 loop_nest plan_map(const producer& source, std::span<const operand> outputs) {
   loop_nest loops;
   for (const operand& input : source.inputs) add_operand(loops, &input);
@@ -113,15 +105,15 @@ loop_nest plan_map(const producer& source, std::span<const operand> outputs) {
   return loops;
 }
 
-int disputed_axis(const loop_nest& loops) {
+int disputed_axis(const loop_nest& loops, int first) {
   for (int t = 0; t < loops.accessors; ++t) {
     if (!loops.is_memory(t)) continue;
-    int nearest = 0;
-    for (int axis = 1; axis < loops.rank; ++axis) {
+    int nearest = first;
+    for (int axis = first + 1; axis < loops.rank; ++axis) {
       const index stride = std::abs(loops.strides[axis][t]);
       if (stride != 0 && stride < std::abs(loops.strides[nearest][t])) nearest = axis;
     }
-    if (nearest != 0) return nearest;
+    if (nearest != first) return nearest;
   }
   return 0;
 }

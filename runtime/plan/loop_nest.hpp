@@ -31,9 +31,6 @@ struct loop_nest {
   bool is_memory(int accessor) const {
     return operands[accessor] != nullptr && operands[accessor]->is_plain_memory();
   }
-
-  /// Adds the offsets of the `flat`-th point of the axes from `first_axis` on.
-  void advance(index* to, int first_axis, index flat) const;
 };
 
 void swap_axes(loop_nest& loops, int a, int b);
@@ -44,8 +41,9 @@ void merge_axes(loop_nest& loops);
 /// The inputs, then the outputs, in the memory order of the first output.
 loop_nest plan_map(const producer& source, std::span<const operand> outputs);
 
-/// An axis that some input would rather have innermost than axis 0, or 0 if all agree.
-int disputed_axis(const loop_nest& loops);
+/// An axis that some input would rather have innermost than axis `first`, or 0 if all agree. The
+/// axes before `first` do not count.
+int disputed_axis(const loop_nest& loops, int first = 0);
 
 /// Both nests have the inputs, the target and the position. Offsets start in `lines`.
 struct line_nests {
