@@ -5,10 +5,13 @@ set_target_properties(dotcast PROPERTIES UNITY_BUILD ${DOTCAST_UNITY_BUILD} UNIT
 foreach(source ${dotcast_sources})
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME folder)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  get_source_file_property(language ${source} LANGUAGE)
+  if(NOT language STREQUAL "CUDA")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endif()
 endforeach()
-# The first may be compiled as CUDA. The others share private names with their neighbours.
-set_source_files_properties(runtime/engines/copy.cpp runtime/plan/pair_tiling.cpp runtime/plan/tiling.cpp
+# These share private names with their neighbours.
+set_source_files_properties(runtime/plan/pair_tiling.cpp runtime/plan/tiling.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # g++ takes an included source for a header.
 target_compile_options(dotcast PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
