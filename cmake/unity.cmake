@@ -1,12 +1,13 @@
 # The runtime's files are short and their headers long, so each folder is compiled as one file.
-# Private names must therefore differ within a folder.
+# Private names must therefore differ within a folder. A file that defines a macro stays alone.
 option(DOTCAST_UNITY_BUILD "Compile each folder of the runtime as one file" ON)
 set_target_properties(dotcast PROPERTIES UNITY_BUILD ${DOTCAST_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 foreach(source ${dotcast_sources})
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME folder)
   get_source_file_property(language ${source} LANGUAGE)
-  if(NOT language STREQUAL "CUDA")
+  file(STRINGS ${source} macros REGEX "^#define")
+  if(NOT language STREQUAL "CUDA" AND NOT macros)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endif()
 endforeach()
