@@ -1,5 +1,6 @@
 # The target dotcast::dotcast: the compiled runtime, the headers, and the flags that they need.
 include(GNUInstallDirs)
+find_package(hwy 1.0 CONFIG REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(SLEEF REQUIRED)
 find_package(TBB 2021 REQUIRED)
@@ -34,7 +35,8 @@ endfunction()
 dotcast_runtime_settings(dotcast)
 target_compile_options(dotcast PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_include_directories(dotcast INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(dotcast PRIVATE SLEEF::sleef TBB::tbb $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(dotcast PRIVATE hwy::hwy_contrib SLEEF::sleef TBB::tbb
+                                      $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 function(dotcast_add_vector_kernels name bytes)
   add_library(dotcast_${name} OBJECT runtime/cpu/kernels.cpp)
@@ -55,7 +57,10 @@ endif()
 if(DOTCAST_CUDA)
   file(GLOB dotcast_driver CONFIGURE_DEPENDS runtime/device/cuda/*.cpp)
   target_sources(dotcast PRIVATE ${dotcast_driver})
-  set_source_files_properties(runtime/engines/copy.cpp PROPERTIES LANGUAGE CUDA)
+  # These engines have kernels of their own.
+  foreach(engine copy quantiles radix_sort scatter sort top_k)
+    set_source_files_properties(runtime/engines/${engine}.cpp PROPERTIES LANGUAGE CUDA)
+  endforeach()
   target_link_libraries(dotcast PUBLIC CUDA::cudart_static)
 else()
   target_sources(dotcast PRIVATE runtime/device/no_driver.cpp)

@@ -1,7 +1,7 @@
 # install_packages GROUP...: installs the Debian or Ubuntu packages whose files are missing.
 # An entry is a package, and a command or header that shows that it is there.
 declare -A package_groups=(
-  [library]="g++:g++ cmake:cmake ninja-build:ninja libsleef-dev:sleef.h
+  [library]="g++:g++ cmake:cmake ninja-build:ninja libsleef-dev:sleef.h libhwy-dev:hwy/highway.h
              libtbb-dev:oneapi/tbb.h nlohmann-json3-dev:nlohmann/json.hpp doctest-dev:doctest/doctest.h"
   [tests]="clang:clang++ git:git python3:python3"
   [sanitizers]="libclang-rt-dev:clang-runtime"

@@ -30,6 +30,10 @@ struct sequence_reader {
   }
 };
 
+/// Defined with dc::sort.
+template <class Build, class Rng>
+array<index, 1> random_permutation(Rng& random, index count);
+
 }  // namespace detail
 
 /// Each call draws a new array. An element of it is the same whenever and wherever it is read.
@@ -77,6 +81,12 @@ class rng {
   template <std::integral T, std::integral Low, std::integral High, std::size_t Rank>
   auto integers(Low low, High high, const detail::extent (&shape)[Rank]) {
     return integers<T>(low, high, detail::to_shape(shape));
+  }
+
+  /// An array of 0, ..., count - 1, in an order that is as likely as any other.
+  template <class Build = detail::this_build>
+  auto permutation(index count) {
+    return detail::random_permutation<Build>(*this, count);
   }
 
   /// Each element is an endless sequence `z`, whose `z[i]` is in [0, 1). T may be a vec.

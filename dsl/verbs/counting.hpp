@@ -5,6 +5,7 @@
 #include "dotcast/dsl/expression/vec_views.hpp"
 #include "dotcast/dsl/verbs/binners/labels.hpp"
 #include "dotcast/dsl/verbs/binners/ranges.hpp"
+#include "dotcast/dsl/verbs/binners/weights.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
 #include "dotcast/dsl/verbs/slices.hpp"
 #include "dotcast/runtime/engines/bins.hpp"
@@ -12,12 +13,12 @@
 namespace dotcast {
 
 /// `Rank` is the number of axes that were kept. For each line, the four counts add up to its
-/// length.
-template <class Edge, int Rank>
+/// length, or to its weight.
+template <class Edge, int Rank, class Count = std::int64_t>
 struct histogram_counts {
   /// The kept axes, then the bins.
-  array<std::int64_t, Rank + 1> counts;
-  array<std::int64_t, Rank> below, above, nan;
+  array<Count, Rank + 1> counts;
+  array<Count, Rank> below, above, nan;
   array<Edge, 1> edges;
 };
 
@@ -43,22 +44,35 @@ struct count_edges : direct_scope {
   }
 };
 
-}  // namespace detail
+template <class W>
+struct weighted_by {
+  W weights;
+};
+
+/// What a binner takes the elements of E as.
+template <class E>
+using binned_t = std::conditional_t<wide_integer<value_t<E>>, value_t<E>, floating_value_t<E>>;
 
 inline namespace DOTCAST_BUILD {
 
-/// Counts along `axes`, or over everything. A bin holds its lower edge, and the last one both.
-template <detail::real_array E, detail::axis_choice Axes = detail::to_host>
-auto histogram(const E& e, const bins& range, const Axes& axes = {}) {
-  using namespace detail;
-  using T = floating_value_t<E>;
+/// Totals as a T, where they were added up in a wider type.
+template <class T, class Totals>
+auto narrowed_to(const Totals& totals) {
+  if constexpr (std::is_same_v<value_t<Totals>, T>) {
+    return totals;
+  } else {
+    return dotcast::eval(dotcast::cast<T>(totals));
+  }
+}
+
+template <class Edge, class Count, class Binner, class Input, class E, class Axes>
+auto histogram_of(const E& e, const bins& range, const Axes& axes) {
   constexpr int rank = Axes::template rank_without<E::rank>;
   const axis_set counted = axes.template resolve<E::rank>("histogram");
-  const fold_input<std::conditional_t<wide_integer<value_t<E>>, value_t<E>, T>, E> input(
-      "histogram", e);
-  const array<T, 1> edges = from(edges_of<T>(range), input.where());
-  const auto totals =
-      histogram_with(input, range_binner<T>(range), counted, range.count() + 3, range.count());
+  const fold_input<Input, E> input("histogram", e);
+  const array<Edge, 1> edges = from(edges_of<Edge>(range), input.where());
+  const auto totals = narrowed_to<Count>(
+      histogram_with(input, Binner(range), counted, range.count() + 3, range.count()));
 
   const auto kept = folded_shape<rank>(e.shape(), counted);
   const auto part = [&](index first, index count, const auto& shape) {
@@ -66,9 +80,41 @@ auto histogram(const E& e, const bins& range, const Axes& axes = {}) {
                    shape);
   };
   const index extra = range.count();
-  return histogram_counts<T, rank>{part(0, extra, inserted(kept, rank, extra)),
-                                   part(extra + 1, 1, kept), part(extra, 1, kept),
-                                   part(extra + 2, 1, kept), edges};
+  return histogram_counts<Edge, rank, Count>{part(0, extra, inserted(kept, rank, extra)),
+                                             part(extra + 1, 1, kept), part(extra, 1, kept),
+                                             part(extra + 2, 1, kept), edges};
+}
+
+}  // namespace DOTCAST_BUILD
+}  // namespace detail
+
+/// Has a histogram add up `w`, which stretches to its elements, in place of counting.
+template <detail::numeric_array W>
+detail::weighted_by<W> weights(const W& w) {
+  return {w};
+}
+
+inline namespace DOTCAST_BUILD {
+
+/// Counts along some axes, or over everything. A bin holds its lower edge, and the last one both.
+template <detail::real_array E, class... Axes>
+auto histogram(const E& e, const bins& range, const Axes&... axes) {
+  using namespace detail;
+  using T = floating_value_t<E>;
+  return histogram_of<T, std::int64_t, range_binner<T>, binned_t<E>>(
+      e, range, options_of<>::axes_among(axes...));
+}
+
+template <detail::real_array E, class W, class... Axes>
+auto histogram(const E& e, const bins& range, const detail::weighted_by<W>& by,
+               const Axes&... axes) {
+  using namespace detail;
+  using T = floating_value_t<E>;
+  using weight = computed_value_t<W>;
+  check_fits("histogram", by.weights.shape(), e.shape());
+  return histogram_of<T, total_t<weight>, weighted_binner<T, weight>, tuple<binned_t<E>, weight>>(
+      broadcast_formula<make_tuple_of>(e, dotcast::broadcast_to(by.weights, e.shape())), range,
+      options_of<>::axes_among(axes...));
 }
 
 /// Lazily, the i for which edges[i - 1] <= x < edges[i], as in NumPy. Waits to check the edges.
@@ -87,11 +133,12 @@ auto digitize(const E& e, const bins& range) {
   return dotcast::broadcast(detail::count_edges{}, e, dotcast::ref(edges));
 }
 
-/// How often each of 0, ..., count - 1 occurs along `axes`: the kept axes, then the counts.
-template <detail::integer_array E, detail::axis_choice Axes = detail::to_host>
-auto bincount(const E& indices, index count, const Axes& axes = {}) {
+/// How often each of 0, ..., count - 1 occurs along some axes: the kept axes, then the counts.
+template <detail::integer_array E, class... Axes>
+auto bincount(const E& indices, index count, const Axes&... options) {
   using namespace detail;
-  constexpr int rank = Axes::template rank_without<E::rank>;
+  const auto axes = options_of<>::axes_among(options...);
+  constexpr int rank = decltype(axes)::template rank_without<E::rank>;
   check_label_count("bincount", count, indices.size());
   const axis_set counted = axes.template resolve<E::rank>("bincount");
   using label = label_t<value_t<E>>;
@@ -114,14 +161,9 @@ auto sum_by(const Labels& labels, const E& e, index count) {
   const fold_input<tuple<label, T>, std::remove_const_t<decltype(labelled)>> input("sum_by",
                                                                                    labelled);
   constexpr axis_set summed = all_axes(Labels::rank);
-  auto totals =
+  return narrowed_to<total_t<T>>(
       reshape(histogram_with(input, sum_binner<label, T>(count), summed, count, 0),
-              inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count));
-  if constexpr (std::is_same_v<value_t<decltype(totals)>, total_t<T>>) {
-    return totals;
-  } else {
-    return dotcast::eval(dotcast::cast<total_t<T>>(totals));
-  }
+              inserted(folded_shape<E::rank - Labels::rank>(e.shape(), summed), 0, count)));
 }
 
 template <detail::integer_array Labels, detail::vec_array E>

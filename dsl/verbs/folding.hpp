@@ -1,6 +1,8 @@
 // Hands an expression and a reducer to the engine of reductions, scans or histograms.
 #pragma once
 
+#include <optional>
+
 #include "dotcast/dsl/verbs/axes.hpp"
 #include "dotcast/dsl/verbs/eval.hpp"
 #include "dotcast/runtime/engines/histogram.hpp"
@@ -30,16 +32,31 @@ auto as_returned(const array<tuple<T...>, Rank>& results) {
   return evaluate_as<this_build, tuple<T...>>(results, default_device);
 }
 
+/// The device of what is read. If that is only generators: `place`, or else the default.
+inline device device_beside(const char* name, std::span<const operand> reads,
+                            std::optional<device> place) {
+  if (place && std::ranges::none_of(reads, &operand::storage)) return *place;
+  return common_device(name, reads, {}, default_device);
+}
+
+/// `e` as a new array of T. Generators alone run on `place`.
+template <class T, class E>
+auto evaluate_beside(const char* name, const E& e, device place) {
+  return evaluate_placed<this_build, T>(
+      e, [=](std::span<const operand> reads) { return device_beside(name, reads, place); });
+}
+
 /// An expression, flattened for a fold that takes its elements as `Input`.
 template <class Input, class E>
 class fold_input {
  public:
-  fold_input(const char* name, const E& e)
+  /// Generators alone run on `place`, if it is given.
+  fold_input(const char* name, const E& e, std::optional<device> place = std::nullopt)
       : tree_(tree_ref(e)),
         flat_(flatten_tree<outputs>(tree_)),
         name_(name),
         shape_(e.shape()),
-        where_(common_device(name, flat_.reads, {}, default_device)) {
+        where_(device_beside(name, flat_.reads, place)) {
     check_runnable(name, where_, this_build::has_kernels);
   }
 

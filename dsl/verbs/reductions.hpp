@@ -4,12 +4,14 @@
 
 #include "dotcast/dsl/expression/operators.hpp"
 #include "dotcast/dsl/verbs/folding.hpp"
+#include "dotcast/dsl/verbs/options.hpp"
 #include "dotcast/dsl/verbs/reducers/components.hpp"
 #include "dotcast/dsl/verbs/reducers/custom.hpp"
 #include "dotcast/dsl/verbs/reducers/extrema.hpp"
 #include "dotcast/dsl/verbs/reducers/logsumexp.hpp"
 #include "dotcast/dsl/verbs/reducers/product.hpp"
 #include "dotcast/dsl/verbs/reducers/siblings.hpp"
+#include "dotcast/dsl/verbs/reducers/skip_nan.hpp"
 #include "dotcast/dsl/verbs/reducers/totals.hpp"
 #include "dotcast/dsl/verbs/reducers/variance.hpp"
 
@@ -28,25 +30,35 @@ using floating_value_t = as_floating_t<value_t<E>>;
 
 /// `Reducer<T>` for an element T, or one for each member of a tuple or a vec. `settings` initialise
 /// each.
-template <template <class> class Reducer, class T, class... Settings>
+template <template <class> class Reducer, bool SkipsNan = false, class T, class... Settings>
 constexpr auto reducer_for(std::type_identity<T>, const Settings&... settings) {
-  return Reducer<T>{{}, settings...};
+  if constexpr (SkipsNan && !integer_number<T>) {
+    return skip_nan_reducer<Reducer<T>>{{{}, settings...}};
+  } else {
+    return Reducer<T>{{}, settings...};
+  }
 }
 
-template <template <class> class Reducer, class T, int N, class... Settings>
+template <template <class> class Reducer, bool SkipsNan = false, class T, int N, class... Settings>
 constexpr auto reducer_for(std::type_identity<vec<T, N>>, const Settings&... settings) {
-  static_assert(N * sizeof(typename Reducer<T>::state) <= max_vec_state || !this_build::has_kernels,
+  using each = decltype(reducer_for<Reducer, SkipsNan>(std::type_identity<T>{}, settings...));
+  static_assert(N * sizeof(typename each::state) <= max_vec_state || !this_build::has_kernels,
                 "dotcast: these vecs are too long to reduce on a GPU. Reduce dc::components(e) "
                 "along its other axes.");
-  return component_reducer<Reducer<T>, N>{{{}, settings...}};
+  return component_reducer<each, N>{
+      reducer_for<Reducer, SkipsNan>(std::type_identity<T>{}, settings...)};
 }
 
-template <template <class> class Reducer, class... T, class... Settings>
+template <template <class> class Reducer, bool SkipsNan = false, class... T, class... Settings>
 constexpr auto reducer_for(std::type_identity<tuple<T...>>, const Settings&... settings) {
   return sibling_reducers<std::index_sequence_for<T...>,
-                          decltype(reducer_for<Reducer>(std::type_identity<T>{}, settings...))...>{
-      {{reducer_for<Reducer>(std::type_identity<T>{}, settings...)}...}};
+                          decltype(reducer_for<Reducer, SkipsNan>(std::type_identity<T>{},
+                                                                  settings...))...>{
+      {{reducer_for<Reducer, SkipsNan>(std::type_identity<T>{}, settings...)}...}};
 }
+
+template <class... Options>
+inline constexpr bool skips_nan = occurrences_of<skip_nan_t, Options...> > 0;
 
 /// What an element is, or each member of a tuple or a vec.
 template <class T>
@@ -91,6 +103,20 @@ struct are_close {
   }
 };
 
+/// Catches the name of a math function, which stands for many overloads and so has no type.
+struct function_name {
+  constexpr function_name(double (* /*overload*/)(double, double)) {}
+
+  /// Something to go on with, so that no more errors follow.
+  template <class E>
+  static constexpr auto refuse() {
+    static_assert(never<E>,
+                  "dotcast: a math function's name cannot be an operation. Wrap it in a lambda: "
+                  "[](auto a, auto b) { return dc::max(a, b); }.");
+    return [](auto a, auto /*b*/) { return a; };
+  }
+};
+
 struct lost_degrees {
   index count = 1;
 };
@@ -101,17 +127,19 @@ struct lost_degrees {
 constexpr detail::lost_degrees ddof(index count) { return {count}; }
 
 // The last column is the reducer of an element, or of a tuple's member, of type T.
-#define DOTCAST_REDUCTION(name, elements, ...)                                                    \
-  namespace detail {                                                                              \
-  template <class T>                                                                              \
-  using name##_of = __VA_ARGS__;                                                                  \
-  }                                                                                               \
-  inline namespace DOTCAST_BUILD {                                                                \
-  template <detail::elements E, detail::axis_choice Axes = detail::to_host>                       \
-  constexpr auto name(const E& e, const Axes& axes = {}) {                                        \
-    using namespace detail;                                                                       \
-    return reduce_with(#name, reducer_for<name##_of>(std::type_identity<value_t<E>>{}), e, axes); \
-  }                                                                                               \
+#define DOTCAST_REDUCTION(name, elements, ...)                                           \
+  namespace detail {                                                                     \
+  template <class T>                                                                     \
+  using name##_of = __VA_ARGS__;                                                         \
+  }                                                                                      \
+  inline namespace DOTCAST_BUILD {                                                       \
+  template <detail::elements E, class... Options>                                        \
+  constexpr auto name(const E& e, const Options&... options) {                           \
+    using namespace detail;                                                              \
+    constexpr std::type_identity<value_t<E>> element;                                    \
+    return reduce_with(#name, reducer_for<name##_of, skips_nan<Options...>>(element), e, \
+                       options_of<skip_nan_t>::axes_among(options...));                  \
+  }                                                                                      \
   }
 DOTCAST_REDUCTION(sum, of_numbers, sum_reducer<computed_t<T>>)
 DOTCAST_REDUCTION(prod, of_numbers, product_reducer<computed_t<T>>)
@@ -132,15 +160,13 @@ DOTCAST_REDUCTION(all_of, of_integers, extremum_reducer<op::min, bool, false>)
   using name##_of = variance_reducer<as_floating_t<T>, takes_root>;                            \
   }                                                                                            \
   inline namespace DOTCAST_BUILD {                                                             \
-  template <detail::of_reals E, detail::axis_choice Axes = detail::to_host>                    \
-  constexpr auto name(const E& e, const Axes& axes = {}, detail::lost_degrees lost = {}) {     \
+  template <detail::of_reals E, class... Options>                                              \
+  constexpr auto name(const E& e, const Options&... options) {                                 \
     using namespace detail;                                                                    \
-    return reduce_with(                                                                        \
-        #name, reducer_for<name##_of>(std::type_identity<value_t<E>>{}, lost.count), e, axes); \
-  }                                                                                            \
-  template <detail::of_reals E, detail::axis_choice Axes = detail::to_host>                    \
-  constexpr auto name(const E& e, detail::lost_degrees lost, const Axes& axes = {}) {          \
-    return name(e, axes, lost);                                                                \
+    constexpr std::type_identity<value_t<E>> element;                                          \
+    const index lost = option_among(lost_degrees{}, options...).count;                         \
+    return reduce_with(#name, reducer_for<name##_of, skips_nan<Options...>>(element, lost), e, \
+                       options_of<skip_nan_t, lost_degrees>::axes_among(options...));          \
   }                                                                                            \
   }
 DOTCAST_SPREAD(var, false)
@@ -159,6 +185,16 @@ auto reduce(const Operation& operation, const Identity& identity, const E& e,
   const auto& elements = combined_elements<scalar_t<Identity>, Operation>(e);
   return reduce_with("reduce", make_reducer<decltype(elements)>("reduce", operation, identity),
                      elements, axes);
+}
+
+template <class Operation, detail::scalar Identity, array_like E, class First, class... Rest>
+  requires(!detail::axis_choice<First> || sizeof...(Rest) > 0)
+constexpr auto reduce(const Operation& operation, const Identity& identity, const E& e,
+                      const First& first, const Rest&... rest) {
+  using namespace detail;
+  // Unqualified, so that it finds the overload for fused functions too.
+  return reduce(skip_nan_operation<Operation>{operation}, identity, e,
+                options_of<skip_nan_t>::axes_among(first, rest...));
 }
 
 /// Whether |a - b| <= absolute + relative |b| everywhere, as in NumPy.
@@ -189,6 +225,32 @@ auto scan(const Operation& operation, const Identity& identity, const E& e, inde
   const auto& elements = combined_elements<scalar_t<Identity>, Operation>(e);
   return scan_with("scan", make_reducer<decltype(elements)>("scan", operation, identity), elements,
                    axis);
+}
+
+template <detail::of_numbers E, std::size_t Count, bool Keeps>
+constexpr auto cumsum(const E& e, const detail::axis_list<Count, Keeps>& axis) {
+  return dotcast::cumsum(e, detail::only_axis(axis));
+}
+
+template <detail::of_numbers E, std::size_t Count, bool Keeps>
+constexpr auto cumprod(const E& e, const detail::axis_list<Count, Keeps>& axis) {
+  return dotcast::cumprod(e, detail::only_axis(axis));
+}
+
+template <class Operation, detail::scalar Identity, array_like E, std::size_t Count, bool Keeps>
+constexpr auto scan(const Operation& operation, const Identity& identity, const E& e,
+                    const detail::axis_list<Count, Keeps>& axis) {
+  return scan(operation, identity, e, detail::only_axis(axis));
+}
+
+template <detail::scalar Identity, array_like E, class... Axes>
+auto scan(detail::function_name name, const Identity& identity, const E& e, const Axes&... axes) {
+  return dotcast::scan(name.refuse<E>(), identity, e, axes...);
+}
+
+template <detail::scalar Identity, array_like E, class... Axes>
+auto reduce(detail::function_name name, const Identity& identity, const E& e, const Axes&... axes) {
+  return dotcast::reduce(name.refuse<E>(), identity, e, axes...);
 }
 
 }  // namespace DOTCAST_BUILD

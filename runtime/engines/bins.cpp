@@ -39,6 +39,19 @@ void refuse_edge(const char* operation, std::size_t number, dtype type, const vo
                      format_number(type, edge), ".");
 }
 
+void refuse_disorder(const char* operation, const char* what, index number, dtype type,
+                     const void* pair) {
+  fail<domain_error>(operation, what, " must be in ascending order, but element ", number, " is ",
+                     format_number(type, pair), " and the next is ",
+                     format_number(type, static_cast<const char*>(pair) + bytes_of(type)),
+                     ". Order them with dc::sort or dc::argsort.");
+}
+
+void check_last_knot(index count, double last) {
+  if (count == 0) fail<domain_error>("interp", "there must be at least one knot.");
+  if (std::isnan(last)) fail<domain_error>("interp", "knot ", count - 1, " is NaN.");
+}
+
 template std::vector<float> edges_of(const bins&);
 template std::vector<double> edges_of(const bins&);
 

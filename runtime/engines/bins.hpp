@@ -71,6 +71,13 @@ void check_edges(const char* operation, const std::vector<T>& edges) {
   }
 }
 
+/// `pair` holds the elements `number` and `number + 1` of `what`.
+[[noreturn]] void refuse_disorder(const char* operation, const char* what, index number, dtype type,
+                                  const void* pair);
+
+/// Refuses sorted knots if there are none, or if they end in NaN.
+void check_last_knot(index count, double last);
+
 /// Refuses a negative number of labels, or none at all for some elements.
 void check_label_count(const char* operation, index labels, index elements);
 

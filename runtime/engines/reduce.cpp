@@ -9,7 +9,9 @@ namespace dotcast::detail {
 namespace {
 
 void run_on_gpu(const reduce_job& job, device where) {
-  gpu_call call(job.source, {&job.lines.target, 1}, where);
+  const bool has_two = job.side_output != nullptr;
+  const std::array outputs{job.lines.target, has_two ? *job.side_output : job.lines.target};
+  gpu_call call(job.source, std::span(outputs).first(has_two ? 2 : 1), where);
   const code_ref code{job.source.code};
   const reducer_ref reducer{job.folder.reducer};
   if (try_run(job.windows, call, job.source, job.lines, reducer)) return;

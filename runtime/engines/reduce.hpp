@@ -38,6 +38,8 @@ struct reduce_job {
   packet_shape line_packets{};
   line_kernel short_lines{};
   sliding_job windows{};
+  /// An array that the reducer itself writes to, if any.
+  const operand* side_output = nullptr;
 };
 
 /// Refuses empty lines, for a reduction that has no identity.

@@ -4,22 +4,11 @@
 // each value, and the types `shared` and `total` that a block and the result add amounts up in.
 #pragma once
 
+#include "dotcast/runtime/gpu/atomics.hpp"
 #include "dotcast/runtime/gpu/folding.hpp"
 #include "dotcast/runtime/plan/lines.hpp"
 
 namespace dotcast::detail {
-
-template <class T>
-DOTCAST_KERNEL_PART void add_atomically(T* to, T amount) {
-  if constexpr (is_complex<T>) {
-    add_atomically(reinterpret_cast<real_t<T>*>(to), amount.real());
-    add_atomically(reinterpret_cast<real_t<T>*>(to) + 1, amount.imag());
-  } else if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
-    atomicAdd(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(amount));
-  } else {
-    atomicAdd(to, amount);
-  }
-}
 
 /// Holds back amounts while they go to one bin, so that a crowded bin sees few atomics.
 template <class T>

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "dotcast/dsl/verbs/reducers/totals.hpp"
+
 namespace dotcast::detail {
 
 template <class Bin, class Amount>
@@ -16,6 +18,20 @@ struct counting {
   using total = std::int64_t;
 
   static total add(total so_far, total more) { return so_far + more; }
+};
+
+template <class T>
+struct summing {
+  using total = decltype(running_sum<T>().value());
+  using shared = total;
+
+  static total add(const total& so_far, const total& more) {
+    if constexpr (is_complex<T>) {
+      return so_far + more;
+    } else {
+      return apply_op<op::add>(so_far, more);
+    }
+  }
 };
 
 }  // namespace dotcast::detail

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "dotcast/dsl/verbs/binners/entry.hpp"
-#include "dotcast/dsl/verbs/reducers/totals.hpp"
 #include "dotcast/runtime/device/fault.hpp"
 
 namespace dotcast::detail {
@@ -70,18 +69,9 @@ struct label_binner : checked_labels<Label>, counting {
 };
 
 template <class Label, class T>
-struct sum_binner : checked_labels<Label> {
+struct sum_binner : checked_labels<Label>, summing<T> {
   using checked_labels<Label>::checked_labels;
-  using total = decltype(running_sum<T>().value());
-  using shared = total;
-
-  static total add(const total& so_far, const total& more) {
-    if constexpr (is_complex<T>) {
-      return so_far + more;
-    } else {
-      return apply_op<op::add>(so_far, more);
-    }
-  }
+  using typename summing<T>::shared;
 
   template <int N>
   DOTCAST_INLINE auto entries_of(const pack<tuple<Label, T>, N>& labelled, index position,

@@ -7,6 +7,7 @@
 #include "dotcast/dsl/expression/flatten.hpp"
 #include "dotcast/dsl/expression/operators.hpp"
 #include "dotcast/dsl/verbs/reducers/laws.hpp"
+#include "dotcast/dsl/verbs/reducers/skip_nan.hpp"
 #include "dotcast/runtime/math/exact.hpp"
 
 namespace dotcast::detail {
@@ -44,6 +45,17 @@ template <class T, class Operation>
 auto on_pair(const Operation& operation) {
   const array<T, 0> example;
   return dotcast::broadcast(operation, example, example);
+}
+
+/// Carries dc::skip_nan wherever the operation goes, into a fused function too.
+template <class Operation>
+struct skip_nan_operation {
+  Operation operation;
+};
+
+template <class T, class Operation>
+auto on_pair(const skip_nan_operation<Operation>& skipping) {
+  return on_pair<T>(skipping.operation);
 }
 
 template <class T, class Operation>
@@ -146,6 +158,26 @@ auto make_reducer(const char* name, const Operation& operation, const Identity& 
                                    [&](const T& a, const T& b) { return reducer.merge(a, b); });
   reducer.is_sequential = obstacle_to_merging(reducer) != nullptr;
   return reducer;
+}
+
+template <class Reducer>
+struct custom_skip_nan_reducer : skip_nan_reducer<Reducer> {
+  bool is_sequential;
+};
+
+template <class E, class Operation, class Identity>
+auto make_reducer(const char* name, const skip_nan_operation<Operation>& skipping,
+                  const Identity& identity) {
+  const auto inner = make_reducer<E>(name, skipping.operation, identity);
+  using reducer = std::remove_const_t<decltype(inner)>;
+  static_assert(number<value_t<E>> && number<typename reducer::input>,
+                "dotcast: dc::reduce skips NaN among numbers only. Replace such elements by the "
+                "identity, with dc::where.");
+  if constexpr (number<typename reducer::input>) {
+    return custom_skip_nan_reducer<reducer>{{inner}, inner.is_sequential};
+  } else {
+    return inner;
+  }
 }
 
 }  // namespace dotcast::detail
