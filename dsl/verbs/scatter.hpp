@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/expression/gather.hpp"
-#include "dotcast/dsl/verbs/ordered_axes.hpp"
+#include "dotcast/dsl/verbs/binners/labels.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
 #include "dotcast/runtime/engines/scatter.hpp"
 #include "dotcast/runtime/gpu/atomics.hpp"
@@ -36,11 +36,11 @@ struct combining {
 };
 
 /// Takes an index, the offset of its line and a value, and keeps nothing.
-template <class T, class Update>
+template <class Index, class T, class Update>
 struct scatter_reducer : commutative {
-  static constexpr bool has_effects = true;
+  static constexpr bool has_effects = Update::checks_indices;
   static constexpr bool needs_positions = Update::checks_indices;
-  using input = tuple<index, index, T>;
+  using input = tuple<Index, index, T>;
   using state = bool;
   using result = bool;
 
@@ -53,13 +53,20 @@ struct scatter_reducer : commutative {
 
   template <int N>
   DOTCAST_INLINE state fold(state, const pack<input, N>& writes, index position, index step) const {
+    // A fault for each element would make a kernel spill registers.
+    int first_bad = N;
+    Index bad_index = 0;
     DOTCAST_UNROLL
     for (int i = 0; i < N; ++i) {
-      const index wanted = at<0>(writes[i]);
-      if (Update::checks_indices ? is_scatter_index(wanted, extent, position + i * step)
-                                 : wanted >= 0)
+      const Index wanted = at<0>(writes[i]);
+      if (wanted >= 0 && wanted < extent) {
         Update::update(destination + at<1>(writes[i]) + wanted * stride, at<2>(writes[i]));
+      } else if (first_bad == N) {
+        first_bad = i;
+        bad_index = wanted;
+      }
     }
+    if (has_effects && first_bad < N) refuse_index(bad_index, extent, position + first_bad * step);
     return false;
   }
 };
@@ -77,22 +84,28 @@ bool try_scatter(const char* name, const array<T, Rank>& destination, const Indi
   check_shape(name, shape);
   check_fits(name, broadcast_shape_of(x), shape);
   const layout<Rank>& positions = access::positions(destination);
-  const auto line_starts = make_expression(
-      array_leaf<position_reader<index>, rank>{
-          {},
-          {shape, spliced(positions.strides, axis, shape_t<Indices::rank>{}), positions.offset},
-          nullptr},
-      shape);
+  const auto line_starts = [&] {
+    if constexpr (Rank == 1) {
+      return positions.offset;
+    } else {
+      const auto strides = spliced(positions.strides, axis, shape_t<Indices::rank>{});
+      return make_expression(
+          array_leaf<position_reader<index>, rank>{{}, {shape, strides, positions.offset}, nullptr},
+          shape);
+    }
+  }();
   const auto writes =
       broadcast_formula<make_tuple_of>(shifted<rank>(indices, axis), line_starts, x);
 
   const operand target = operand_of(destination);
-  const scatter_reducer<T, Update> reducer{
+  using reducer_type = scatter_reducer<label_t<value_t<Indices>>, T, Update>;
+  const reducer_type reducer{
       {}, reinterpret_cast<T*>(target.data()), positions.shape[k], positions.strides[k]};
-  const fold_input<tuple<index, index, T>, std::remove_const_t<decltype(writes)>> input(
+  const fold_input<typename reducer_type::input, std::remove_const_t<decltype(writes)>> input(
       name, writes, destination.device());
-  if (!is_new && reads_from(input.source(true), target)) return false;
-  run_scatter(make_reduce_job<false>(input.code(), input.source(true), reducer,
+  const producer source = input.source(reducer_type::has_effects);
+  if (!is_new && reads_from(source, target)) return false;
+  run_scatter(make_reduce_job<false>(input.code(), source, reducer,
                                      all_axes(decltype(writes)::rank), {element_type_of<bool>, {}}),
               target);
   return true;

@@ -100,8 +100,8 @@ auto unique(const E& e) {
   const index size = e.size();
   const auto sorted = sorted_rows("unique", dotcast::reshape(dense(e), {size}), ascending);
   if (size == 0) return unique_counts<T>{sorted, dotcast::empty<index>({0}, sorted.device())};
-  const auto starts = dotcast::findall(broadcast_formula<starts_run>(
-      sorted, dotcast::shift(sorted, 1, 0, edge), dotcast::iota(size)));
+  const auto starts = dotcast::findall(dotcast::eval(broadcast_formula<starts_run>(
+      sorted, dotcast::shift(sorted, 1, 0, edge), dotcast::iota(size))));
   return unique_counts<T>{broadcast_formula<without_negative_zero>(dotcast::gather(sorted, starts)),
                           dotcast::shift(starts, -1, 0, size) - starts};
 }

@@ -30,6 +30,20 @@ void take_from_sorted(const array<const T, Rank>& rows, direction order,
   copy_front(operand_of(positions), operand_of(best.indices));
 }
 
+inline namespace DOTCAST_BUILD {
+
+/// Takes the kernel of pairs wherever a sum would.
+template <class T, class Fused>
+bool try_pairs(const Fused& code, const top_k_job& job, device where) {
+  if constexpr (this_build::has_kernels && sizeof(T) <= 4 && can_pair<Fused, sum_reducer<float>>) {
+    const few_best_reducer<T> few{{dtype_of<T>, job.order}, static_cast<int>(job.k)};
+    return try_run(pair_kernel_for(code, few), merger_of(few), job, where);
+  } else {
+    return false;
+  }
+}
+
+}  // namespace DOTCAST_BUILD
 }  // namespace detail
 
 inline namespace DOTCAST_BUILD {
@@ -54,7 +68,7 @@ auto top_k(const E& e, index k, const Options&... options) {
   const line_set lines{along, {element_type_of<index>, numbers}, false, true};
   const top_k_job job = make_top_k_job<T>(input.code(), input.source(false), lines, k, order,
                                           operand_of(best.values), operand_of(best.indices));
-  if (!try_run(job, input.where())) {
+  if (!try_pairs<T>(input.code(), job, input.where()) && !try_run(job, input.where())) {
     if constexpr (this_build::has_kernels) take_from_sorted(rows_along(e, along), order, best);
   }
   return top_elements<T, E::rank>{with_last_axis_at(best.values, axis),

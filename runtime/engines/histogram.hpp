@@ -31,7 +31,7 @@ template <class Fused, class Outputs, class Binner>
 histogram_job make_histogram_job(const Fused& /*code*/, const producer& source,
                                  const histogram_folder<Outputs, Binner>& folder, axis_set axes,
                                  const operand& target) {
-  constexpr packet_shape packets = fold_packets(Fused::profile);
+  constexpr packet_shape packets = fold_packets(Fused::profile, Binner::most_entries);
   return {source,
           {.axes = axes, .target = target, .needs_positions = Binner::has_effects},
           folder.erased(),

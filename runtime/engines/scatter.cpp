@@ -14,13 +14,18 @@ struct index_contest {
   index* indices;
   index extent;
   index* latest;
+
+  DOTCAST_INLINE bool is_inside(index place) const {
+    return indices[place] >= 0 && indices[place] < extent;
+  }
 };
 
 struct enter_step : index_contest {
   DOTCAST_KERNEL_PART void operator()(index place) const {
-    if (is_scatter_index(indices[place], extent, place)) {
+    if (is_inside(place)) {
       latest[indices[place]] = 0;
     } else {
+      refuse_index(indices[place], extent, place);
       indices[place] = -1;
     }
   }
@@ -59,14 +64,16 @@ bool reads_from(const producer& source, const operand& destination) {
 void keep_last_indices(const operand& indices, index extent) {
   const index count = size_of(indices.layout.shape);
   if (count == 0) return;
-  auto* const first = first_element<index>(indices);
+  index_contest contest{first_element<index>(indices), extent, nullptr};
   const device where = indices.storage->where();
   if (!where.is_gpu()) {
-    for (index place = 0; place < count; ++place) is_scatter_index(first[place], extent, place);
+    for (index place = 0; place < count; ++place) {
+      if (!contest.is_inside(place)) refuse_index(contest.indices[place], extent, place);
+    }
     return;
   }
   gpu_steps steps(reading("scatter", {}, true), {&indices, 1}, where);
-  const index_contest contest{first, extent, steps.room_for<index>(std::max<index>(extent, 1))};
+  contest.latest = steps.room_for<index>(std::max<index>(extent, 1));
   steps.for_each(count, enter_step{contest});
   steps.for_each(count, compete_step{contest});
   steps.for_each(count, drop_losers_step{contest});

@@ -6,11 +6,8 @@
 
 namespace dotcast::detail {
 
-/// Raises a fault if it is not.
-DOTCAST_INLINE bool is_scatter_index(index wanted, index extent, index position) {
-  const bool is_inside = wanted >= 0 && wanted < extent;
-  if (!is_inside) raise({fault_kind::gather, wanted, 0, extent, position});
-  return is_inside;
+DOTCAST_INLINE void refuse_index(index wanted, index extent, index position) {
+  raise({fault_kind::gather, wanted, 0, extent, position});
 }
 
 /// Refuses a destination in which several positions name one element.

@@ -16,6 +16,33 @@ struct unpack_step {
   DOTCAST_KERNEL_PART void operator()(index i) const { best.write(i, entries[i], keys); }
 };
 
+template <class Word>
+struct unpack_few_step {
+  const few_best* lists;
+  int k;
+  key_map<Word> keys;
+  ordered_rows<Word> best;
+
+  DOTCAST_KERNEL_PART void operator()(index i) const {
+    best.write(i, lists[i / k].at(static_cast<int>(i % k), k), keys);
+  }
+};
+
+index line_length(const top_k_job& job) {
+  return job.source.shape[std::countr_zero(job.lines.axes)];
+}
+
+/// Calls `visitor(keys, best)`, for the job's size of word.
+template <class Visitor>
+void visit_job(const top_k_job& job, const Visitor& visitor) {
+  const dtype type = job.values.element.real;
+  visit_word(type, [&]<class Word>(Word) {
+    visitor(
+        key_map<Word>(type, job.order),
+        ordered_rows<Word>{first_element<Word>(job.values), first_element<index>(job.positions)});
+  });
+}
+
 wide_entry* room_for_best(gpu_steps& steps, const top_k_tiling& tiling) {
   return steps.room_for<wide_entry>(tiling.warps() * tiling.k);
 }
@@ -64,15 +91,34 @@ bool try_run(const top_k_job& job, device where) {
                       driver::processor_count(where), driver::shared_memory_of(where));
     if (!plan) return false;
   }
-  const dtype type = job.values.element.real;
-  visit_word(type, [&]<class Word>(Word) {
-    const key_map<Word> keys(type, job.order);
-    const ordered_rows<Word> best{first_element<Word>(job.values),
-                                  first_element<index>(job.positions)};
+  visit_job(job, [&]<class Word>(const key_map<Word>& keys, const ordered_rows<Word>& best) {
     if (plan) return run_on_gpu(job, *plan, keys, best, where);
-    const index length = job.source.shape[std::countr_zero(job.lines.axes)];
-    const top_k_folder<Word> folder(keys, job.k, length, best);
+    const top_k_folder<Word> folder(keys, job.k, line_length(job), best);
     fold_on_cpu(job.source, job.lines, folder.erased());
+  });
+  return true;
+}
+
+bool try_run(pair_kernel pairs, const split_merger& merger, const top_k_job& job, device where) {
+  const index results = size_of(job.values.layout.shape);
+  if (!where.is_gpu() || results == 0 || job.k > few_best::room ||
+      line_length(job) > few_best::most_positions)
+    return false;
+  buffer lists(where, sizeof(few_best) * static_cast<std::size_t>(results / job.k));
+  line_set lines = job.lines;
+  lines.target = {element_type_of<few_best>, job.lines.target.layout, &lists};
+  const auto plan = plan_top_k_pairs(plan_fold(job.source, lines), driver::processor_count(where));
+  if (!plan) return false;
+
+  const std::array outputs{job.values, job.positions, lines.target};
+  gpu_steps steps(job.source, outputs, where);
+  void* const partials = merger.room_for(steps, plan->tiles.results);
+  steps.launch(pairs, {plan->tiles.blocks()}, {job.source.code}, merger.reducer, plan->tiles,
+               plan->lines.map, plan->lines.accessors, partials);
+  merger.merge(steps, plan->tiles.results, partials, lines.target);
+  visit_job(job, [&]<class Word>(const key_map<Word>& keys, const ordered_rows<Word>& best) {
+    steps.for_each(results, unpack_few_step<Word>{first_element<few_best>(lines.target),
+                                                  static_cast<int>(job.k), keys, best});
   });
   return true;
 }

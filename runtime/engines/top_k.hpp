@@ -1,6 +1,8 @@
 // The engine of top-k, which folds an expression's lines without storing them.
 #pragma once
 
+#include "dotcast/runtime/engines/pairs.hpp"
+#include "dotcast/runtime/gpu/few_best.hpp"
 #include "dotcast/runtime/plan/order_plans.hpp"
 #ifdef __CUDACC__
 #include "dotcast/runtime/gpu/top_k_kernels.hpp"
@@ -29,6 +31,9 @@ void check_top_count(index k, index length);
 
 /// False if k is too large for a GPU's shared memory.
 bool try_run(const top_k_job& job, device where);
+
+/// Runs `job` by `pairs`, whose reducer is a `few_best_reducer`. False if it declines.
+bool try_run(pair_kernel pairs, const split_merger& merger, const top_k_job& job, device where);
 
 inline namespace DOTCAST_BUILD {
 

@@ -43,6 +43,12 @@ std::optional<top_k_plan> plan_top_k(const line_nests& nests, packet_shape packe
   return top_k_plan{build_plain_map(nests.lines), std::move(along), tiling};
 }
 
+std::optional<pair_plan> plan_top_k_pairs(const line_nests& nests, int processors) {
+  // At the start of each split, nearly every value is among the best so far. So this asks for one
+  // wave of blocks, where a sum takes 24.
+  return plan_pairs(nests, std::max(processors / 24, 1));
+}
+
 top_k_tiling plan_top_k_merge(const top_k_tiling& before, int processors) {
   return split_among_warps(before, divide_up(before.splits * before.k, merged_at_once),
                            merged_at_once, processors);

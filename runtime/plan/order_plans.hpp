@@ -5,6 +5,7 @@
 
 #include "dotcast/runtime/math/order_keys.hpp"
 #include "dotcast/runtime/plan/gpu_plans.hpp"
+#include "dotcast/runtime/plan/pair_tiling.hpp"
 
 namespace dotcast::detail {
 
@@ -51,6 +52,9 @@ struct top_k_plan {
 /// Gives nothing if `k` is too large for `shared_limit` bytes of shared memory.
 std::optional<top_k_plan> plan_top_k(const line_nests& nests, packet_shape packets, index k,
                                      int processors, index shared_limit);
+
+/// As `plan_pairs`, with longer splits.
+std::optional<pair_plan> plan_top_k_pairs(const line_nests& nests, int processors);
 
 /// The entries of a fragment, when the best of several splits are merged.
 inline constexpr int merged_at_once = 4;

@@ -2,6 +2,7 @@
 #include "cpu_peers.hpp"
 #include "fused_workloads.hpp"
 #include "loop_workloads.hpp"
+#include "order_workloads.hpp"
 #include "stencil_workloads.hpp"
 
 using namespace bench;
@@ -154,3 +155,12 @@ WORKLOAD(mandelbrot) {
   row.calls_per_batch = 1;
   time_mandelbrot(row, 1024);
 }
+
+WORKLOAD(sort) {
+  row.calls_per_batch = 1;
+  time_sort(row, uniform(1 << 22));
+}
+
+WORKLOAD(median) { time_median(row, uniform(1 << 22)); }
+WORKLOAD(median_equal) { time_median(row, dc::fill(0.5F, {1 << 22})); }
+WORKLOAD(median_in_order) { time_median(row, dc::linspace(0.F, 1.F, 1 << 22)); }

@@ -201,6 +201,45 @@ def squared_distance(lib: Library, a: Any, b: Any) -> Any:
     return lib.xp.sum((a - b) * (a - b), axis=2)
 
 
+def sort(lib: Library, x: Any) -> Any:
+    return x.sort().values if lib.xp is torch else lib.xp.sort(x)
+
+
+def largest(lib: Library, x: Any, k: int) -> Any:
+    """The values only, since the indices of ties differ among the libraries."""
+    if lib.xp is torch:
+        return x.topk(k).values
+    return jax.lax.top_k(x, k)[0] if lib.name == "JAX" else lib.xp.sort(x, 1)[:, : -k - 1 : -1]
+
+
+def median(lib: Library, x: Any, *axis: int) -> Any:
+    """PyTorch's is the lower of the middle two."""
+    found = lib.xp.median(x, *axis)
+    return found.values if lib.xp is torch and axis else found
+
+
+def neighbours(lib: Library, x: Any, y: Any) -> Any:
+    return -largest(lib, -squared_distance(lib, x[:, None], y[None]), 10)
+
+
+def interpolate(lib: Library, x: Any, knots: Any, values: Any) -> Any:
+    if lib.xp is not torch:
+        return lib.xp.interp(x, knots, values)
+    i = torch.searchsorted(knots, x).clamp(1, len(knots) - 1)
+    share = ((x - knots[i - 1]) / (knots[i] - knots[i - 1])).clamp(0, 1)
+    return values[i - 1] + share * (values[i] - values[i - 1])
+
+
+def interpolation_inputs() -> list[Any]:
+    x, knots, values = uniform((N // 4,), (1000,), (1000,))()
+    return [x, knots.sort().values, values]
+
+
+def scatter_inputs() -> list[Any]:
+    labels = torch.randint(1 << 20, (N // 4,), dtype=torch.int32, device="cuda")
+    return [labels, *uniform((N // 4, 1))()]
+
+
 def histogram_of_rows(shape: tuple[int, int], bins: int) -> Workload:
     """No library has one. They scatter ones, or compare with each bin if there are few."""
 
@@ -456,6 +495,26 @@ WORKLOADS = {
         uniform((N // 16, 16), (N // 16,)),
         tolerance=1e-3,
     ),
+    "sort": Workload(sort, uniform((N // 4,))),
+    "argsort_rows": Workload(
+        lambda lib, x: lib.xp.argsort(x, 1),
+        uniform((N // 4096, 1024)),
+        reference=lambda x: x.sort(1).values,
+        observe=lambda order, x: x.gather(1, order.long()),
+    ),
+    "top_50": Workload(lambda lib, x: largest(lib, x, 50), uniform((5341, 50257))),
+    "median": Workload(median, uniform((N,))),
+    "median_rows": Workload(
+        lambda lib, x: median(lib, x, 1), uniform((N // 4096, 1024)), tolerance=0.05
+    ),
+    "neighbours": Workload(
+        neighbours,
+        uniform((10_000, 3), (100_000, 3)),
+        tolerance=1e-3,
+        reference=lambda x, y: torch.cdist(x.double(), y.double()).topk(10, 1, False).values ** 2,
+    ),
+    "interpolate": Workload(interpolate, interpolation_inputs, tolerance=1e-3),
+    "scatter_add": Workload(lambda lib, i, x: lib.sum_by(i, x, 1 << 20), scatter_inputs),
 }
 # dotcast also times these without dc::fuse.
 WORKLOADS["softmax"] = WORKLOADS["softmax_4096"]

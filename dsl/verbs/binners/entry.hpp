@@ -14,6 +14,8 @@ struct bin_entry {
 };
 
 struct counting {
+  /// How many a thread of a GPU may hold at a time.
+  static constexpr int most_entries = 16;
   using shared = unsigned;
   using total = std::int64_t;
 
@@ -22,6 +24,7 @@ struct counting {
 
 template <class T>
 struct summing {
+  static constexpr int most_entries = 16;
   using total = decltype(running_sum<T>().value());
   using shared = total;
 

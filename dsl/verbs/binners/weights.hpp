@@ -11,6 +11,7 @@ template <class Edge, class Weight>
 class weighted_binner : public summing<Weight> {
  public:
   static constexpr bool has_effects = false;
+  static constexpr int most_entries = 8;
 
   explicit weighted_binner(const bins& range) : plain_(range) {}
 

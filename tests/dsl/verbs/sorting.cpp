@@ -119,12 +119,19 @@ TEST_CASE_TEMPLATE("top_k takes narrow and wide elements", T, std::int8_t, doubl
 
 TEST_CASE("the nearest neighbours store no pairs") {
   dice luck(7);
-  const auto x = dc::as_vectors<3>(dc::from(luck.numbers<float>(60), {20, 3}));
-  const auto y = dc::as_vectors<3>(dc::from(luck.numbers<float>(2100), {700, 3}));
-  const auto gap = x - dc::row(y);
-  dc::top_elements<float, 2> nearest;
-  CHECK(counted([&] { nearest = dc::top_k(dot(gap, gap), 4, 1, dc::ascending); }).allocations == 2);
-  CHECK(nearest.indices.to_vector() == stable_order(dot(gap, gap).to_vector(), 700, false, 4));
+  for (const auto& [points, others, k] :
+       {shape3{20, 700, 4}, shape3{130, 16, 16}, shape3{300, 1030, 10}, shape3{128, 300, 17}}) {
+    const auto x = dc::as_vectors<3>(dc::from(luck.numbers<float>(3 * points), {points, 3}));
+    const auto y = dc::as_vectors<3>(dc::from(luck.numbers<float>(3 * others), {others, 3}));
+    const auto closeness = -dot(x - dc::row(y), x - dc::row(y));
+    const dc::index allocations = dc::counters().allocations;
+    const auto nearest = dc::top_k(closeness, k, 1);
+    CHECK(dc::counters().allocations == allocations + 2);
+    const std::vector<float> pairs = closeness.to_vector();
+    const auto expected = stable_order(pairs, others, true, k);
+    CHECK(nearest.indices.to_vector() == expected);
+    CHECK(is_picked(nearest.values.to_vector(), pairs, others, expected));
+  }
 }
 
 TEST_CASE("k must fit the axis") {

@@ -1,5 +1,6 @@
 // The plans of sorts and selections, and those steps of their kernels that a host can run.
 #include "support/ordering.hpp"
+#include "dotcast/runtime/gpu/few_best.hpp"
 #include "dotcast/runtime/gpu/radix_select.hpp"
 #include "dotcast/runtime/gpu/sort_kernels.hpp"
 
@@ -81,6 +82,20 @@ TEST_CASE_TEMPLATE("passes over the digits find the key of a rank", T, std::int8
       digits.narrow(key_search<word>(search), pass, search);
     }
     CHECK(search.prefix == sorted[rank]);
+  }
+}
+
+TEST_CASE("short lists keep the best, and merge") {
+  dice luck(3);
+  for (const int k : {1, 7, few_best::room}) {
+    const std::vector<float> drawn = awkward_values<float>(luck, 200);
+    const few_best_reducer<float> few{{dtype::f32, direction::descending}, k};
+    std::array halves{few.identity(), few.identity()};
+    for (int i = 0; i < 200; ++i)
+      halves[i % 2] = few.fold(halves[i % 2], pack<float, 1>{{drawn[i]}}, i, 0);
+    const few_best best = few.merge(halves[1], halves[0]);
+    const auto expected = stable_order(drawn, 200, true, k);
+    for (int rank = 0; rank < k; ++rank) CHECK(best.at(rank, k).position() == expected[rank]);
   }
 }
 
