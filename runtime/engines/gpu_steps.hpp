@@ -2,12 +2,19 @@
 // memory between them. Files that launch any are built as CUDA where there is nvcc.
 #pragma once
 
-#include <deque>
+#include <memory>
+#include <vector>
 
 #include "dotcast/runtime/engines/gpu_call.hpp"
 #include "dotcast/runtime/gpu/step_kernel.hpp"
 
 namespace dotcast::detail {
+
+/// It is shared, since a graph that is being captured keeps what it uses.
+template <class T>
+std::shared_ptr<buffer> scratch_for(device where, index count) {
+  return std::make_shared<buffer>(where, sizeof(T) * static_cast<std::size_t>(count));
+}
 
 class gpu_steps : public gpu_call {
  public:
@@ -20,8 +27,8 @@ class gpu_steps : public gpu_call {
   /// Memory that lasts for this operation. Each call gives more.
   template <class T>
   T* room_for(index count) {
-    rooms_.emplace_back(where_, sizeof(T) * static_cast<std::size_t>(count));
-    return reinterpret_cast<T*>(acquire(rooms_.back()));
+    rooms_.push_back(scratch_for<T>(where_, count));
+    return reinterpret_cast<T*>(acquire(*rooms_.back()));
   }
 
   template <class T>
@@ -35,7 +42,7 @@ class gpu_steps : public gpu_call {
   template <class T>
   T read_latest() {
     T value{};
-    download(name_, &value, rooms_.back(), 0, sizeof(T));
+    download(name_, &value, *rooms_.back(), 0, sizeof(T));
     return value;
   }
 
@@ -57,7 +64,7 @@ class gpu_steps : public gpu_call {
  private:
   const char* name_;
   device where_;
-  std::deque<buffer> rooms_;
+  std::vector<std::shared_ptr<buffer>> rooms_;
 };
 
 /// Stands for an operation that reads these arrays, and runs no function of the user's.

@@ -80,8 +80,8 @@ void run(const quantile_job& job) {
 
   operand rows = job.rows;
   rows.layout = {matrix.shape, matrix.strides, rows.layout.offset};
-  buffer memory(where, static_cast<std::size_t>(size * rows.element.size));
-  const operand sorted(rows.element, matrix, &memory);
+  const auto memory = scratch_for<std::byte>(where, size * rows.element.size);
+  const operand sorted(rows.element, matrix, memory.get());
   sort_rows(job.name, rows, direction::ascending, sorted, {element_type_of<index>, {}});
   find_quantiles(job, sorted, true, where);
 }

@@ -84,8 +84,8 @@ void run_scatter(reduce_job job, const operand& destination) {
       common_device(job.source.name, job.source.reads, {&destination, 1}, [] { return cpu; });
   if (size_of(job.source.shape) == 0) return;
   if (destination.storage != nullptr) destination.storage->note_write();
-  buffer unread_result(where, static_cast<std::size_t>(job.lines.target.element.size));
-  job.lines.target.storage = &unread_result;
+  const auto unread_result = scratch_for<std::byte>(where, job.lines.target.element.size);
+  job.lines.target.storage = unread_result.get();
   job.side_output = &destination;
   job.lines.is_ordered = job.lines.is_sequential = !where.is_gpu();
   run(job, where);

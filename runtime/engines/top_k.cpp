@@ -104,9 +104,9 @@ bool try_run(pair_kernel pairs, const split_merger& merger, const top_k_job& job
   if (!where.is_gpu() || results == 0 || job.k > few_best::room ||
       line_length(job) > few_best::most_positions)
     return false;
-  buffer lists(where, sizeof(few_best) * static_cast<std::size_t>(results / job.k));
+  const auto lists = scratch_for<few_best>(where, results / job.k);
   line_set lines = job.lines;
-  lines.target = {element_type_of<few_best>, job.lines.target.layout, &lists};
+  lines.target = {element_type_of<few_best>, job.lines.target.layout, lists.get()};
   const auto plan = plan_top_k_pairs(plan_fold(job.source, lines), driver::processor_count(where));
   if (!plan) return false;
 

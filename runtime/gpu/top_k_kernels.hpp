@@ -7,15 +7,26 @@
 
 namespace dotcast::detail {
 
+DOTCAST_KERNEL_PART wide_entry* warp_entries(int capacity) {
+  extern __shared__ word16 shared_memory[];
+  return reinterpret_cast<wide_entry*>(shared_memory) +
+         threadIdx.x / warp_threads * padded_slot(capacity);
+}
+
+/// Sorts the first `count`.
+DOTCAST_KERNEL_PART void sort_in_warp(wide_entry* entries, int count) {
+  int bits = held_bits;
+  while (1 << bits < count) ++bits;
+  for (int i = count + own_lane(); i < 1 << bits; i += warp_threads)
+    entries[padded_slot(i)] = wide_entry::last();
+  sort_runs(entries, 1 << bits, bits, warp_team{});
+}
+
 /// All lanes of a warp must make each call.
 class warp_best {
  public:
   DOTCAST_KERNEL_PART explicit warp_best(const top_k_tiling& tiling)
-      : k_(tiling.k), capacity_(tiling.capacity) {
-    extern __shared__ word16 shared_memory[];
-    entries_ = reinterpret_cast<wide_entry*>(shared_memory) +
-               threadIdx.x / warp_threads * padded_slot(capacity_);
-  }
+      : k_(tiling.k), capacity_(tiling.capacity), entries_(warp_entries(capacity_)) {}
 
   /// Only entries before this one are wanted.
   DOTCAST_KERNEL_PART const wide_entry& bar() const { return bar_; }
@@ -53,11 +64,7 @@ class warp_best {
   }
 
   DOTCAST_KERNEL_PART void keep_best() {
-    int bits = held_bits;
-    while (1 << bits < count_) ++bits;
-    for (int i = count_ + own_lane(); i < 1 << bits; i += warp_threads)
-      entries_[padded_slot(i)] = wide_entry::last();
-    sort_runs(entries_, 1 << bits, bits, warp_team{});
+    sort_in_warp(entries_, count_);
     if (count_ < k_) return;
     count_ = k_;
     bar_ = entries_[padded_slot(k_ - 1)];

@@ -8,6 +8,8 @@ using namespace bench;
 
 namespace {
 
+constexpr auto squared_distance = [](auto a, auto b) { return dot(a - b, a - b); };
+
 std::vector<float> descending(std::vector<float> values) {
   std::sort(values.rbegin(), values.rend());
   return values;
@@ -60,14 +62,13 @@ WORKLOAD(median_rows) {
 
 WORKLOAD(neighbours) {
   const auto x = dc::as_vectors<3>(uniform(10'000, 3)), y = dc::as_vectors<3>(uniform(100'000, 3));
-  const auto gap = x - dc::row(y);
-  const auto nearest =
-      timed(row, 0, [&] { return dc::top_k(dot(gap, gap), 10, 1, dc::ascending); });
+  const auto pairs = dc::broadcast(squared_distance, x, dc::row(y));
+  const auto nearest = timed(row, 0, [&] { return dc::top_k(pairs, 10, 1, dc::ascending); });
   const auto others = y.to_vector();
   row::sample(x.size(), [&](long i) {
     const auto point = x.at(i);
     std::vector<float> squares;
-    for (const auto& other : others) squares.push_back(dot(point - other, point - other));
+    for (const auto& other : others) squares.push_back(squared_distance(point, other));
     std::nth_element(squares.begin(), squares.begin() + 9, squares.end());
     row.check(nearest.values.at(i, 9) / squares[9], 1);
   });
