@@ -27,7 +27,7 @@ void select_batch(gpu_steps& steps, const quantile_batch<Word>& batch) {
                          {0},
                          steps.room_for<key_search<Word>>(searches),
                          steps.zeros<digit_tally>(searches * passes)};
-  for (; job.pass.number < passes; ++job.pass.number, job.tallies += searches) {
+  for (; job.pass.ordinal < passes; ++job.pass.ordinal, job.tallies += searches) {
     steps.launch_with(job, searches * splits, DOTCAST_KERNEL(count_split_digits<Word>));
     steps.launch_with(job, searches, DOTCAST_KERNEL(choose_split_digits<Word>));
   }

@@ -17,12 +17,14 @@ struct digit_pass {
   static constexpr int key_bits = 8 * sizeof(Word);
   static constexpr int count = (key_bits + digit_bits - 1) / digit_bits;
 
-  int number;
+  int ordinal;
 
-  DOTCAST_INLINE bool is_last() const { return number == count - 1; }
-  DOTCAST_INLINE int shift() const { return is_last() ? 0 : key_bits - digit_bits * (number + 1); }
+  DOTCAST_INLINE bool is_last() const { return ordinal == count - 1; }
+  DOTCAST_INLINE int shift() const { return is_last() ? 0 : key_bits - digit_bits * (ordinal + 1); }
   /// The bits of this digit, and of all after it.
-  DOTCAST_INLINE Word open_bits() const { return key_map<Word>::last_key >> (digit_bits * number); }
+  DOTCAST_INLINE Word open_bits() const {
+    return key_map<Word>::last_key >> (digit_bits * ordinal);
+  }
 };
 
 /// What the passes so far have found.

@@ -74,7 +74,7 @@ DOTCAST_KERNEL_PART key_search<Word> choose_digit(const quantile_batch<Word>& ba
   using scan = cub::BlockScan<Count, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename scan::TempStorage room;
   __shared__ key_search<Word> found, neighbour;
-  if (pass.number == 0) {
+  if (pass.ordinal == 0) {
     search.numbers = batch.rows.length - nans;
     search.rank = batch.place_of(number, search.numbers).rank;
   }
@@ -110,7 +110,7 @@ __global__ void __launch_bounds__(block_threads)
   const Word* const row = batch.rows.row(batch.row_of(blockIdx.x));
   key_search<Word> search{};
 #pragma unroll 1
-  for (digit_pass<Word> pass{0}; pass.number < pass.count; ++pass.number) {
+  for (digit_pass<Word> pass{0}; pass.ordinal < pass.count; ++pass.ordinal) {
     count_digits(row, static_cast<int>(batch.rows.length), batch.rows.keys, search.prefix, pass,
                  tally);
     search = choose_digit(batch, blockIdx.x, search, pass, tally.counts, tally.nans,
@@ -127,7 +127,7 @@ __global__ void __launch_bounds__(block_threads)
   const index first = blockIdx.x % job.splits * job.span;
   count_digits(rows.row(job.batch.row_of(number)) + first,
                static_cast<int>(::min(job.span, rows.length - first)), rows.keys,
-               job.pass.number == 0 ? Word{} : job.states[number].prefix, job.pass, own);
+               job.pass.ordinal == 0 ? Word{} : job.states[number].prefix, job.pass, own);
 
   using wide = unsigned long long;
   digit_tally& tally = job.tallies[number];
@@ -144,7 +144,7 @@ __global__ void __launch_bounds__(block_threads)
     choose_split_digits(const __grid_constant__ split_search<Word> job) {
   const digit_tally& tally = job.tallies[blockIdx.x];
   const key_search<Word> found = choose_digit(
-      job.batch, blockIdx.x, job.pass.number == 0 ? key_search<Word>{} : job.states[blockIdx.x],
+      job.batch, blockIdx.x, job.pass.ordinal == 0 ? key_search<Word>{} : job.states[blockIdx.x],
       job.pass, tally.counts, static_cast<index>(tally.nans),
       static_cast<Word>(~tally.inverse_beyond));
   if (threadIdx.x == 0) job.states[blockIdx.x] = found;

@@ -53,7 +53,7 @@ TEST_CASE_TEMPLATE("tiles sort their rows", T, float, double) {
     std::vector<dc::index> order(drawn.size());
     const tile_sort<key_word_t<T>> job{
         rows_of<T>(bits, length), {nullptr, order.data()}, bits_for(length)};
-    std::vector<typename decltype(job)::entry> shared(padded_slot(sort_tile_size));
+    std::vector<typename tile_sort<key_word_t<T>>::entry> shared(padded_slot(sort_tile_size));
     for (dc::index tile = 0; tile < job.tiles(); ++tile)
       job.sort(tile, shared.data(), one_thread{});
     CHECK(order == stable_order(drawn, length, false, length));
@@ -70,7 +70,7 @@ TEST_CASE_TEMPLATE("passes over the digits find the key of a rank", T, std::int8
   std::ranges::sort(sorted);
   for (dc::index rank = 0; rank < 500; rank += 7) {
     key_search<word> search{0, rank, 0};
-    for (digit_pass<word> pass{0}; pass.number < pass.count; ++pass.number) {
+    for (digit_pass<word> pass{0}; pass.ordinal < pass.count; ++pass.ordinal) {
       digit_counts<word, digit_values> digits{};
       key_census<word> census;
       for (const word each : bits) {
