@@ -32,6 +32,12 @@ constexpr auto node_as(graph_recorder& graph, int node) {
   return expression_at<traced_t<T>>(graph, node, shape_of_node<Rank>(graph, node));
 }
 
+template <int Rank, class Traced>
+constexpr auto node_of_type(std::type_identity<Traced> /*element*/, graph_recorder& graph,
+                            int node) {
+  return expression_at<Traced>(graph, node, shape_of_node<Rank>(graph, node));
+}
+
 /// A node's reducer or verb. The compiler has none, and gets one with made-up settings.
 template <class Object>
 constexpr Object object_of(const graph_recorder& graph, int node) {

@@ -94,9 +94,8 @@ class recurrence_adjoint {
   int verb_, axis_, steps_ = no_node;
 };
 
-template <int Rank, class F, class State, class X>
-constexpr list<cotangent> through_recurrence(const recurrence_verb<F, State, X>* /*verb*/,
-                                             graph_recorder& graph, int verb, int axis,
+template <class F, class State, class X, int Rank>
+constexpr list<cotangent> through_recurrence(graph_recorder& graph, int verb, int axis,
                                              const cotangent* given) {
   constexpr bool is_traced = kind_of<F> == function_kind::traced;
   static_assert(

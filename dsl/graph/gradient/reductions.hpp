@@ -8,7 +8,7 @@ inline namespace DOTCAST_BUILD {
 
 /// One part of a reduction's operand, of its results and of their cotangent. Each adjoint gives
 /// what stretches to the operand's shape.
-template <class T, int Rank, int ResultRank, axis_set Axes, int Part>
+template <class T, int Rank, int ResultRank, axis_set Axes, int Part, bool SkipsNan>
 struct reduced_lines {
   static constexpr auto axes = kept_axes_of<Axes>();
 
@@ -29,15 +29,29 @@ struct reduced_lines {
     return chained(outer(), slope, given.is_masked);
   }
 
-  /// 1 / (the length of a line less `lost`)
-  constexpr double share(index lost = 0) const {
-    if (std::is_constant_evaluated()) return 0;
-    const auto shape = shape_of_node<Rank>(graph, operand);
-    double count = 1;
-    for (std::size_t axis = 0; axis != Rank; ++axis)
-      count *= contains(Axes, axis) ? static_cast<double>(shape[axis]) : 1;
-    const double degrees = count - static_cast<double>(lost);
-    return degrees > 0 ? 1 / degrees : not_a_number<double>;
+  /// Another reduction of the same lines.
+  template <class Reducer, class E>
+  constexpr auto reduce(const char* name, const Reducer& reducer, const E& e) const {
+    if constexpr (SkipsNan) {
+      return reduce_with(name, skip_nan_reducer<Reducer>{reducer}, e, axes);
+    } else {
+      return reduce_with(name, reducer, e, axes);
+    }
+  }
+
+  /// 1 / (the number of values in a line, less `lost`)
+  constexpr auto share(index lost = 0) const {
+    if constexpr (SkipsNan) {
+      const auto degrees = dotcast::cast<T>(dotcast::count(!isnan(x()), axes) - lost);
+      return dotcast::where(degrees > 0, 1 / degrees, not_a_number<T>);
+    } else {
+      const auto shape = shape_of_node<Rank>(graph, operand);
+      double count = 1;
+      for (std::size_t axis = 0; axis != Rank; ++axis)
+        count *= contains(Axes, axis) ? static_cast<double>(shape[axis]) : 1;
+      const double degrees = count - static_cast<double>(lost);
+      return std::is_constant_evaluated() ? 0 : degrees > 0 ? 1 / degrees : not_a_number<double>;
+    }
   }
 
   /// Puts back the axes that were dropped, unless they are the last.
@@ -59,6 +73,15 @@ template <class Reducer, int Part>
 inline constexpr int result_part = Part;
 template <class T>
 inline constexpr int result_part<split_logsumexp_reducer<T>, 0> = 1;
+template <class Reducer, int Part>
+inline constexpr int result_part<skip_nan_reducer<Reducer>, Part> = result_part<Reducer, Part>;
+
+template <class Reducer>
+inline constexpr bool skips_nans = false;
+template <class Reducer>
+inline constexpr bool skips_nans<skip_nan_reducer<Reducer>> = true;
+template <class Reducer, int N>
+inline constexpr bool skips_nans<component_reducer<Reducer, N>> = skips_nans<Reducer>;
 
 /// Whether reducing lines, and then their results, is the same as reducing all.
 template <class Reducer>
@@ -68,9 +91,20 @@ inline constexpr bool is_total<sum_reducer<T, Averages>> = true;
 template <>
 inline constexpr bool is_total<double_mean_reducer<double>> = true;
 
+/// The node of `whole`, the reduction of all of `e`, by way of its lines along `Axes` if it can.
+template <axis_set Axes, class Reducer, class E>
+constexpr int total_by_lines(std::type_identity<Reducer> /*reducer*/, const E& e, int whole) {
+  if constexpr (is_total<Reducer>) {
+    const auto lines = reduce_with("sum", Reducer{}, e, kept_axes_of<Axes>());
+    return access::tree(reduce_with("sum", Reducer{}, lines, on_device)).node;
+  } else {
+    return whole;
+  }
+}
+
 /// Whether a reducer passes its cotangent on to some of its values only.
 template <class Reducer>
-inline constexpr bool selects_values = false;
+inline constexpr bool selects_values = skips_nans<Reducer>;
 template <op Code, class T>
 inline constexpr bool selects_values<extremum_reducer<Code, T>> = true;
 template <class Reducer, int N>
@@ -93,8 +127,8 @@ constexpr auto adjoint_of(const double_mean_reducer<T>& /*reducer*/, const Lines
 template <op Code, class T, class Lines>
 constexpr auto adjoint_of(const extremum_reducer<Code, T>& /*reducer*/, const Lines& lines) {
   const auto x = lines.x();
-  const auto first = reduce_with(Code == op::min ? "minimum" : "maximum",
-                                 position_reducer<Code, computed_t<T>>{}, x, Lines::axes);
+  const auto first = lines.reduce(Code == op::min ? "argmin" : "argmax",
+                                  position_reducer<Code, computed_t<T>>{}, x);
   const auto positions = positions_on(x.shape(), named_axes<x.rank>(Lines::axes));
   return dotcast::where(positions == first, lines.outer(), 0);
 }
@@ -112,11 +146,11 @@ constexpr auto adjoint_of(const split_logsumexp_reducer<T>& /*reducer*/, const L
                                                        lines.template result<1>()));
 }
 
-/// For a component of a vec. Numbers are recorded in two terms already.
+/// For a component of a vec, or beside NaNs. The plain case is recorded in two terms already.
 template <class T, class Lines>
 constexpr auto adjoint_of(const logsumexp_reducer<T>& /*reducer*/, const Lines& lines) {
   const auto x = lines.x();
-  const auto terms = reduce_with("logsumexp", split_logsumexp_reducer<T>{}, x, Lines::axes);
+  const auto terms = lines.reduce("logsumexp", split_logsumexp_reducer<T>{}, x);
   const int node = access::tree(terms).node;
   return lines.times(
       broadcast_formula<softmax_weight>(x, part_of_node<0, T, x.rank>(lines.graph, node),
@@ -126,7 +160,8 @@ constexpr auto adjoint_of(const logsumexp_reducer<T>& /*reducer*/, const Lines& 
 template <class T, bool TakesRoot, class Lines>
 constexpr auto adjoint_of(const variance_reducer<T, TakesRoot>& reducer, const Lines& lines) {
   const auto x = lines.x();
-  const auto gaps = (x - dotcast::mean(x, Lines::axes)) * lines.share(reducer.lost_degrees);
+  const auto gaps =
+      (x - lines.reduce("mean", mean_reducer<T, T>{}, x)) * lines.share(reducer.lost_degrees);
   if constexpr (TakesRoot) {
     const auto spread = lines.result();
     return lines.times(dotcast::where(spread == 0, 0, gaps / spread));
@@ -153,7 +188,7 @@ constexpr auto adjoint_of(const product_reducer<T>& /*reducer*/, const Lines& li
   const auto x = lines.x();
   const auto is_zero = x == 0;
   return lines.times(broadcast_formula<product_of_others>(
-      x, dotcast::prod(dotcast::cast<double>(dotcast::where(is_zero, 1, x)), Lines::axes),
+      x, lines.reduce("prod", product_reducer<double>{}, dotcast::where(is_zero, 1, x)),
       dotcast::count(is_zero, Lines::axes),
       dotcast::sum(dotcast::where(is_zero, x, 0), Lines::axes)));
 }
@@ -164,6 +199,14 @@ constexpr auto adjoint_of(const product_reducer<complex<T>>& /*reducer*/, const 
                 "dotcast: dc::grad does not go through prod or cumprod of complex numbers. Take "
                 "the exp of a sum of logs.");
   return lines.outer();
+}
+
+template <class Reducer, class Lines>
+constexpr auto adjoint_of(const skip_nan_reducer<Reducer>& reducer, const Lines& lines) {
+  static_assert(!is_complex<typename Reducer::input>,
+                "dotcast: dc::grad does not go through dc::skip_nan of complex numbers. Replace "
+                "the NaNs with dc::where.");
+  return dotcast::where(isnan(lines.x()), 0, adjoint_of(reducer.inner, lines));
 }
 
 template <class Reducer, int N, class Lines>

@@ -102,9 +102,8 @@ struct reverse_plan : frozen_graph<Call, true> {
 inline namespace DOTCAST_BUILD {
 
 /// It runs a sweep of its own; see recurrences.hpp.
-template <int Rank, class F, class State, class X>
-constexpr list<cotangent> through_recurrence(const recurrence_verb<F, State, X>* /*verb*/,
-                                             graph_recorder& graph, int verb, int axis,
+template <class F, class State, class X, int Rank>
+constexpr list<cotangent> through_recurrence(graph_recorder& graph, int verb, int axis,
                                              const cotangent* given);
 
 template <class Plan>
@@ -140,14 +139,13 @@ class reverse_sweep {
   constexpr int value() const {
     constexpr int result = Plan::results[0];
     if constexpr (Plan::nodes[result].kind == node_kind::reduce) {
-      using reducer = keyed_t<Plan::nodes[result].operation>;
       constexpr int terms = Plan::graph().operands_of(result)[0];
-      constexpr axis_set axes = Plan::axes_summed_below(terms);
-      if constexpr (is_total<reducer> && axes != 0) {
-        const auto e = node_as<typename Plan::template element_at<terms>, Plan::nodes[terms].rank>(
-            graph_, recorded_[terms]);
-        const auto lines = reduce_with("sum", reducer{}, e, kept_axes_of<axes>());
-        return access::tree(reduce_with("sum", reducer{}, lines, on_device)).node;
+      if constexpr (constexpr axis_set axes = Plan::axes_summed_below(terms); axes != 0) {
+        return total_by_lines<axes>(
+            keyed_type<Plan::nodes[result].operation>,
+            node_of_type<Plan::nodes[terms].rank>(keyed_type<Plan::nodes[terms].element>, graph_,
+                                                  recorded_[terms]),
+            recorded_[result]);
       }
     }
     return recorded_[result];
@@ -165,27 +163,32 @@ class reverse_sweep {
     [[maybe_unused]] const bool done[] = {true, (follow<Number>(), true)...};
   }
 
+  // Types that reach a kernel are spelled out or deduced: an alias would leak into nvcc's stub.
   template <int Number>
   constexpr void follow() {
     constexpr slope_edge edge = Plan::edges[Number];
     if constexpr (edge.part != no_node) {
-      using T = number_at_part<edge.part, typename Plan::template traced_at<edge.input>>;
-      constexpr node_kind kind = Plan::nodes[edge.node].kind;
-      cotangent& sum = of(edge.input, edge.part);
-      if constexpr (kind == node_kind::map) {
-        add<T, Plan::nodes[edge.input].rank>(sum, through_region<Number, T>());
-      } else if constexpr (kind == node_kind::view) {
-        add<T, Plan::nodes[edge.input].rank>(sum, through_view<Number, T>());
-      } else if constexpr (kind == node_kind::reduce) {
-        add<T, Plan::nodes[edge.input].rank>(
-            sum, through_reduction<Number, T, keyed_t<Plan::nodes[edge.node].operation>>());
-      } else if constexpr (is_recurrence<keyed_t<Plan::nodes[edge.node].operation>>) {
-        add<T, Plan::nodes[edge.input].rank>(
-            sum, through_steps<Number, keyed_t<Plan::nodes[edge.node].operation>>());
+      using number = number_at_part<edge.part, typename Plan::template traced_at<edge.input>>;
+      if constexpr (std::is_same_v<number, float>) {
+        add<float, Plan::nodes[edge.input].rank>(of(edge.input, edge.part), term<Number, float>());
       } else {
-        add<T, Plan::nodes[edge.input].rank>(
-            sum, through_verb<Number, T, keyed_t<Plan::nodes[edge.node].operation>>());
+        add<double, Plan::nodes[edge.input].rank>(of(edge.input, edge.part),
+                                                  term<Number, double>());
       }
+    }
+  }
+
+  template <int Number, class T>
+  constexpr cotangent term() {
+    constexpr int node = Plan::edges[Number].node;
+    if constexpr (Plan::nodes[node].kind == node_kind::map) {
+      return through_region<Number, T>(keyed_type<Plan::nodes[node].element>);
+    } else if constexpr (Plan::nodes[node].kind == node_kind::view) {
+      return through_view<Number, T>();
+    } else if constexpr (Plan::nodes[node].kind == node_kind::reduce) {
+      return through_reduction<Number, T>(keyed_type<Plan::nodes[node].operation>);
+    } else {
+      return through_verb<Number, T>(keyed_type<Plan::nodes[node].operation>);
     }
   }
 
@@ -207,11 +210,10 @@ class reverse_sweep {
     shared.views = 0;
   }
 
-  template <int Number, class T>
-  constexpr cotangent through_region() {
+  template <int Number, class T, class Root>
+  constexpr cotangent through_region(std::type_identity<Root> /*element*/) {
     constexpr slope_edge edge = Plan::edges[Number];
     constexpr int rank = Plan::nodes[edge.node].rank;
-    using root_type = typename Plan::template traced_at<edge.node>;
     const region whole = Plan::region_of(edge.node);
     list<int> operands;
     for (int number = 0; number < whole.inputs.size(); ++number) {
@@ -219,10 +221,10 @@ class reverse_sweep {
     }
     cotangent term{no_node, false, edge.slope_views};
     bool has_cotangent = false;
-    for (int part = 0; part < part_count<root_type>; ++part) {
+    for (int part = 0; part < part_count<Root>; ++part) {
       cotangent& given = of(edge.node, part);
-      if constexpr (of_one_number<root_type>) {
-        if (given.views > 1 && edge.root_views > 1) keep<number_at_part<0, root_type>, rank>(given);
+      if constexpr (of_one_number<Root>) {
+        if (given.views > 1 && edge.root_views > 1) keep<number_at_part<0, Root>, rank>(given);
       }
       operands.push(given.node != no_node ? given.node : add_constant<T, 0>(graph_));
       has_cotangent |= given.node != no_node;
@@ -260,14 +262,14 @@ class reverse_sweep {
   }
 
   template <int Number, class T, class Reducer>
-  constexpr cotangent through_reduction() {
+  constexpr cotangent through_reduction(std::type_identity<Reducer> /*reducer*/) {
     constexpr slope_edge edge = Plan::edges[Number];
     constexpr int rank = Plan::nodes[edge.input].rank;
     const cotangent given = of(edge.node, result_part<Reducer, edge.part>);
     if (given.node == no_node) return {};
     const int input = recorded_[edge.input];
     const reduced_lines<T, rank, Plan::nodes[edge.node].rank, Plan::nodes[edge.node].axes,
-                        edge.part>
+                        edge.part, skips_nans<Reducer>>
         lines{graph_, input, recorded_[edge.node], given};
     const auto adjoint = adjoint_of(object_of<Reducer>(graph_, recorded_[edge.node]), lines);
     return {stretched_like<rank>(input, adjoint), given.is_masked || selects_values<Reducer>,
@@ -275,7 +277,7 @@ class reverse_sweep {
   }
 
   template <int Number, class T, class Verb>
-  constexpr cotangent through_verb() {
+  constexpr cotangent through_verb(std::type_identity<Verb> /*verb*/) {
     constexpr slope_edge edge = Plan::edges[Number];
     constexpr int parts = part_count<typename Plan::template traced_at<edge.node>>;
     const cotangent given = of(edge.node, edge.part < parts ? edge.part : 0);
@@ -293,13 +295,12 @@ class reverse_sweep {
   }
 
   /// All parts are found together, for the first of their edges.
-  template <int Number, class Verb>
-  constexpr cotangent through_steps() {
+  template <int Number, class T, class F, class State, class X>
+  constexpr cotangent through_verb(std::type_identity<recurrence_verb<F, State, X>> /*verb*/) {
     constexpr slope_edge edge = Plan::edges[Number];
     if constexpr (Number == 0 || Plan::edges[Number == 0 ? 0 : Number - 1].node != edge.node) {
-      of_pairs_ = through_recurrence<Plan::nodes[edge.node].rank>(
-          static_cast<const Verb*>(nullptr), graph_, recorded_[edge.node],
-          Plan::nodes[edge.node].relation.along, &of(edge.node, 0));
+      of_pairs_ = through_recurrence<F, State, X, Plan::nodes[edge.node].rank>(
+          graph_, recorded_[edge.node], Plan::nodes[edge.node].relation.along, &of(edge.node, 0));
     }
     return of_pairs_[edge.part];
   }

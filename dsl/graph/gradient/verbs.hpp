@@ -33,8 +33,8 @@ struct verb_edge {
   template <int K>
   constexpr auto operand() const {
     constexpr int traced = Plan::graph().operands_of(edge.node)[K];
-    return node_as<typename Plan::template element_at<traced>, Plan::nodes[traced].rank>(
-        graph, graph.view().operands_of(verb)[K]);
+    return node_of_type<Plan::nodes[traced].rank>(keyed_type<Plan::nodes[traced].element>, graph,
+                                                  graph.view().operands_of(verb)[K]);
   }
 };
 
@@ -43,11 +43,6 @@ template <class Verb>
 inline constexpr bool selects_elements =
     std::is_same_v<Verb, gather_verb> || std::is_same_v<Verb, take_along_verb> ||
     std::is_same_v<Verb, border_verb>;
-
-template <class Verb>
-inline constexpr bool is_recurrence = false;
-template <class F, class State, class X>
-inline constexpr bool is_recurrence<recurrence_verb<F, State, X>> = true;
 
 template <class T, class Edge>
 constexpr auto adjoint_of(const scan_verb<sum_reducer<T>>* /*verb*/, const Edge& at) {

@@ -90,6 +90,15 @@ TEST_CASE("what is not selected leaves no NaN in a gradient") {
   CHECK(gradient(valid_rows, dc::array<float, 2>{{0, -1}, {2, 4}}) == list{0, 0, 0.5, 0.25});
 }
 
+TEST_CASE("a NaN that is skipped has no part in a gradient") {
+  const auto f = [](auto scale, auto x) {
+    const auto y = scale * x;
+    return dc::mean(y, dc::skip_nan) + dc::maximum(y, dc::skip_nan) + dc::var(y, dc::skip_nan) +
+           dc::prod(y, dc::skip_nan);
+  };
+  CHECK(gradient(f, vec({1, 1, 1}), vec({1, nan_f, 3})) == list{1.5, 0, 13.5});
+}
+
 TEST_CASE("a gather's gradient adds up repeats, and checks its indices") {
   const auto picks = [](auto x, auto at, auto w) { return dc::sum(w * dc::gather(x, at)); };
   const auto w = vec({1, 2, 4, 8});
