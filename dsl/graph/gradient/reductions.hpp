@@ -31,12 +31,10 @@ struct reduced_lines {
 
   /// Another reduction of the same lines.
   template <class Reducer, class E>
-  constexpr auto reduce(const char* name, const Reducer& reducer, const E& e) const {
-    if constexpr (SkipsNan) {
-      return reduce_with(name, skip_nan_reducer<Reducer>{reducer}, e, axes);
-    } else {
-      return reduce_with(name, reducer, e, axes);
-    }
+  constexpr auto reduce(const char* name, std::type_identity<Reducer> /*reducer*/,
+                        const E& e) const {
+    return reduce_with(name, std::conditional_t<SkipsNan, skip_nan_reducer<Reducer>, Reducer>{}, e,
+                       axes);
   }
 
   /// 1 / (the number of values in a line, less `lost`)
@@ -80,8 +78,8 @@ template <class Reducer>
 inline constexpr bool skips_nans = false;
 template <class Reducer>
 inline constexpr bool skips_nans<skip_nan_reducer<Reducer>> = true;
-template <class Reducer, int N>
-inline constexpr bool skips_nans<component_reducer<Reducer, N>> = skips_nans<Reducer>;
+template <class Reducer, int N, class Numbers>
+inline constexpr bool skips_nans<component_reducer<Reducer, N, Numbers>> = skips_nans<Reducer>;
 
 /// Whether reducing lines, and then their results, is the same as reducing all.
 template <class Reducer>
@@ -107,8 +105,9 @@ template <class Reducer>
 inline constexpr bool selects_values = skips_nans<Reducer>;
 template <op Code, class T>
 inline constexpr bool selects_values<extremum_reducer<Code, T>> = true;
-template <class Reducer, int N>
-inline constexpr bool selects_values<component_reducer<Reducer, N>> = selects_values<Reducer>;
+template <class Reducer, int N, class Numbers>
+inline constexpr bool selects_values<component_reducer<Reducer, N, Numbers>> =
+    selects_values<Reducer>;
 
 template <class T, bool Averages, class Lines>
 constexpr auto adjoint_of(const sum_reducer<T, Averages>& /*reducer*/, const Lines& lines) {
@@ -128,7 +127,7 @@ template <op Code, class T, class Lines>
 constexpr auto adjoint_of(const extremum_reducer<Code, T>& /*reducer*/, const Lines& lines) {
   const auto x = lines.x();
   const auto first = lines.reduce(Code == op::min ? "argmin" : "argmax",
-                                  position_reducer<Code, computed_t<T>>{}, x);
+                                  std::type_identity<position_reducer<Code, computed_t<T>>>{}, x);
   const auto positions = positions_on(x.shape(), named_axes<x.rank>(Lines::axes));
   return dotcast::where(positions == first, lines.outer(), 0);
 }
@@ -150,7 +149,7 @@ constexpr auto adjoint_of(const split_logsumexp_reducer<T>& /*reducer*/, const L
 template <class T, class Lines>
 constexpr auto adjoint_of(const logsumexp_reducer<T>& /*reducer*/, const Lines& lines) {
   const auto x = lines.x();
-  const auto terms = lines.reduce("logsumexp", split_logsumexp_reducer<T>{}, x);
+  const auto terms = lines.reduce("logsumexp", std::type_identity<split_logsumexp_reducer<T>>{}, x);
   const int node = access::tree(terms).node;
   return lines.times(
       broadcast_formula<softmax_weight>(x, part_of_node<0, T, x.rank>(lines.graph, node),
@@ -159,9 +158,11 @@ constexpr auto adjoint_of(const logsumexp_reducer<T>& /*reducer*/, const Lines& 
 
 template <class T, bool TakesRoot, class Lines>
 constexpr auto adjoint_of(const variance_reducer<T, TakesRoot>& reducer, const Lines& lines) {
+  index lost = 0;
+  if (!std::is_constant_evaluated()) lost = reducer.lost_degrees;
   const auto x = lines.x();
-  const auto gaps =
-      (x - lines.reduce("mean", mean_reducer<T, T>{}, x)) * lines.share(reducer.lost_degrees);
+  const auto gaps = (x - lines.reduce("mean", std::type_identity<mean_reducer<T, T>>{}, x)) *
+                    lines.share(lost);
   if constexpr (TakesRoot) {
     const auto spread = lines.result();
     return lines.times(dotcast::where(spread == 0, 0, gaps / spread));
@@ -188,7 +189,9 @@ constexpr auto adjoint_of(const product_reducer<T>& /*reducer*/, const Lines& li
   const auto x = lines.x();
   const auto is_zero = x == 0;
   return lines.times(broadcast_formula<product_of_others>(
-      x, lines.reduce("prod", product_reducer<double>{}, dotcast::where(is_zero, 1, x)),
+      x,
+      lines.reduce("prod", std::type_identity<product_reducer<double>>{},
+                   dotcast::cast<double>(dotcast::where(is_zero, 1, x))),
       dotcast::count(is_zero, Lines::axes),
       dotcast::sum(dotcast::where(is_zero, x, 0), Lines::axes)));
 }
@@ -209,8 +212,9 @@ constexpr auto adjoint_of(const skip_nan_reducer<Reducer>& reducer, const Lines&
   return dotcast::where(isnan(lines.x()), 0, adjoint_of(reducer.inner, lines));
 }
 
-template <class Reducer, int N, class Lines>
-constexpr auto adjoint_of(const component_reducer<Reducer, N>& reducer, const Lines& lines) {
+template <class Reducer, int N, class Numbers, class Lines>
+constexpr auto adjoint_of(const component_reducer<Reducer, N, Numbers>& reducer,
+                          const Lines& lines) {
   return adjoint_of(reducer.each, lines);
 }
 

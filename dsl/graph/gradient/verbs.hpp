@@ -92,8 +92,8 @@ constexpr auto adjoint_of(const scan_verb<product_reducer<T>>* /*verb*/, const E
                  dotcast::shift(at.result(), 1, axis, 1), at.given.is_masked);
 }
 
-template <class Reducer, int N, class Edge>
-constexpr auto adjoint_of(const scan_verb<component_reducer<Reducer, N>>* /*verb*/,
+template <class Reducer, int N, class Numbers, class Edge>
+constexpr auto adjoint_of(const scan_verb<component_reducer<Reducer, N, Numbers>>* /*verb*/,
                           const Edge& at) {
   return adjoint_of(static_cast<const scan_verb<Reducer>*>(nullptr), at);
 }
