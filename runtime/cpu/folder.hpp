@@ -121,7 +121,15 @@ struct folder_of {
 
   static void reduce(const void* reducer, void* states, const panel& from, void* /*target*/) {
     if (from.values.per_value > 1 && !Reducer::prefers_runs) {
-      return fold_across(self(reducer), states, from, [](const auto&...) {});
+      if constexpr (requires(state* totals, const value* first) {
+                      self(reducer).fold_rows(totals, first, 0, 0, 0);
+                    }) {
+        const value* const first = static_cast<const value*>(from.planes[0]) + from.values.first;
+        return self(reducer).fold_rows(static_cast<state*>(states), first, from.lines, from.length,
+                                       from.values.per_value);
+      } else {
+        return fold_across(self(reducer), states, from, [](const auto&...) {});
+      }
     }
     for (int line = 0; line < from.lines; ++line) {
       fold_line(self(reducer), static_cast<state*>(states)[from.states.at(line, 0)], from, line);

@@ -231,6 +231,26 @@ template <class T>
   return all;
 }
 
+/// Takes runs of N columns while they last, whose totals stay in registers.
+template <int N>
+int add_columns(double* totals, const float* values, int columns, int rows, index pitch, int next) {
+  for (; next + N <= columns; next += N) {
+    double sums[N];
+    for (int k = 0; k < N; ++k) sums[k] = totals[next + k];
+    for (int row = 0; row < rows; ++row) {
+      for (int k = 0; k < N; ++k) sums[k] += values[row * pitch + next + k];
+    }
+    for (int k = 0; k < N; ++k) totals[next + k] = sums[k];
+  }
+  return next;
+}
+
+[[gnu::flatten]] void add_rows(double* totals, const float* values, int columns, int rows,
+                               index pitch) {
+  const int done = add_columns<most_lanes>(totals, values, columns, rows, pitch, 0);
+  add_columns<1>(totals, values, columns, rows, pitch, done);
+}
+
 template <class T>
 [[gnu::flatten]] void widen(const void* from, float* __restrict to, int count) {
   for (int i = 0; i < count; ++i) to[i] = static_cast<const T*>(from)[i];
@@ -364,6 +384,7 @@ constexpr vector_kernels make_kernels() {
       .of_bfloat16 = {widen<bfloat16>, narrow<bfloat16>},
       .math = {},
       .sum = {add_up<float>, add_up<double>},
+      .add_rows = add_rows,
       .least = {find_extremum<op::min, float>, find_extremum<op::min, double>},
       .greatest = {find_extremum<op::max, float>, find_extremum<op::max, double>},
       .uniform = {draw<uniform_distribution<float>>, draw<uniform_distribution<double>>},

@@ -69,6 +69,8 @@ struct vector_kernels {
   /// For float, then double.
   math_kernel math[std::size(op_trait::table)][2];
   sum_kernel sum[2];
+  /// Adds `rows` rows of floats, which start `pitch` apart, to the totals of their columns.
+  void (*add_rows)(double* totals, const float* values, int columns, int rows, std::int64_t pitch);
   extremum_kernel least[2], greatest[2];
   random_kernel uniform[2], normal[2];
   /// For elements of 1, 2, 4 and 8 bytes, and strides from -max_packed_stride up, but not 0 or 1.

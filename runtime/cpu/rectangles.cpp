@@ -106,8 +106,8 @@ struct rectangle_copy {
   }
 
   template <class Size>
-  void run(Size size) {
-    if (rows > 1 && target.column_stride != 1 && target.row_stride == 1) exchange_axes();
+  [[gnu::noinline]] void run(Size size) {
+    if (target.column_stride != 1 && target.row_stride == 1) exchange_axes();
     if constexpr (fits_a_lane<Size>) {
       constexpr index side = shuffle_bytes / Size::value;
       const index width = columns - columns % side;
@@ -129,8 +129,15 @@ struct rectangle_copy {
 
 void copy_rectangle(std::byte* to, site target, const std::byte* from, site source, index columns,
                     index rows, int element_size) {
-  with_size(element_size,
-            [&](auto size) { rectangle_copy{to, target, from, source, columns, rows}.run(size); });
+  if (rows > 1) {
+    return with_size(element_size, [&](auto size) {
+      rectangle_copy{to, target, from, source, columns, rows}.run(size);
+    });
+  }
+  with_size(element_size, [&](auto size) {
+    copy_run(to + target.offset * size, target.column_stride, from + source.offset * size,
+             source.column_stride, columns, size);
+  });
 }
 
 }  // namespace dotcast::detail

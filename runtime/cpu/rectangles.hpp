@@ -27,7 +27,7 @@ struct site {
   }
 };
 
-/// The two must not overlap.
+/// The two must not overlap, nor be empty.
 void copy_rectangle(std::byte* to, site target, const std::byte* from, site source, index columns,
                     index rows, int element_size);
 

@@ -14,7 +14,8 @@
 //   bool prefers_runs       whether folding one value costs much more than its share of N
 //
 // For the CPU, it may also have `fold_long_run(state, const value*, int count)`, which takes a
-// multiple of `long_run_multiple` values. A value's position is its row-major index within its
+// multiple of `long_run_multiple` values, and `fold_rows(state*, const value*, lines, length,
+// pitch)` for lines that lie side by side. A value's position is its row-major index within its
 // line.
 #pragma once
 
