@@ -108,7 +108,8 @@ class fold_run {
       const bool has_long_lines = along.size() >= block_size && !nests_.lines_are_innermost;
       is_across_ = lines.extents[widest] >= most_lanes && !has_long_lines;
       if (!is_across_ && along.size() > run * lines.extents[widest]) room = 1;
-    } else if (nests_.lines_are_innermost && lines.extents[0] >= most_lanes && !writes_along) {
+    } else if (scans_across() ||
+               (nests_.lines_are_innermost && lines.extents[0] >= most_lanes && !writes_along)) {
       is_across_ = true;
     } else if (lines.extents[0] * run < block_size) {
       group_axis_ = widest;
@@ -124,19 +125,28 @@ class fold_run {
     is_across_ = is_across_ && group_size_ > 1;
   }
 
+  /// The axis of lines along which the target is contiguous, or else that of the groups.
+  int target_axis() const {
+    for (int axis = group_axis_; axis < nests_.lines.rank; ++axis) {
+      if (nests_.lines.strides[axis][nests_.target()] == 1) return axis;
+    }
+    return group_axis_;
+  }
+
+  /// Whether this is a scan whose results for many lines lie side by side.
+  bool scans_across() const {
+    return nests_.along.strides[0][nests_.target()] > 1 &&
+           nests_.lines.extents[target_axis()] >= most_lanes;
+  }
+
   /// Where the target lies in another order than the inputs, a scan's groups follow the target. A
   /// reduction's take turns along the target's innermost axis, and so fill its cache lines.
   void follow_target() {
-    loop_nest& lines = nests_.lines;
-    int nearest = group_axis_;
-    for (int axis = group_axis_; axis < lines.rank; ++axis) {
-      if (lines.strides[axis][nests_.target()] == 1) nearest = axis;
-    }
-    const bool is_scan = nests_.along.strides[0][nests_.target()] != 0;
-    if (is_scan && lines.extents[nearest] >= most_lanes) {
+    const int nearest = target_axis();
+    if (scans_across()) {
       group_axis_ = nearest;
     } else if (nearest != group_axis_) {
-      move_axis(lines, nearest, group_axis_++);
+      move_axis(nests_.lines, nearest, group_axis_++);
     }
   }
 
