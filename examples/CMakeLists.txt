@@ -1,6 +1,6 @@
 foreach(name black_scholes brownian complex_math gaussian_mixture gray_scott heat inverse_diffusion kernel_density
              kmeans lattice_boltzmann logistic_regression logloss mandelbrot nbody pendulum row_histogram
-             transfer_entropy)
+             transfer_entropy value_at_risk)
   dotcast_add_example(${name} BEST ${name}.cpp)
 endforeach()
 

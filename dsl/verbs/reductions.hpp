@@ -154,20 +154,24 @@ DOTCAST_REDUCTION(any_of, of_integers, extremum_reducer<op::max, bool, false>)
 DOTCAST_REDUCTION(all_of, of_integers, extremum_reducer<op::min, bool, false>)
 #undef DOTCAST_REDUCTION
 
-#define DOTCAST_SPREAD(name, takes_root)                                                       \
-  namespace detail {                                                                           \
-  template <class T>                                                                           \
-  using name##_of = variance_reducer<as_floating_t<T>, takes_root>;                            \
-  }                                                                                            \
-  inline namespace DOTCAST_BUILD {                                                             \
-  template <detail::of_reals E, class... Options>                                              \
-  constexpr auto name(const E& e, const Options&... options) {                                 \
-    using namespace detail;                                                                    \
-    constexpr std::type_identity<value_t<E>> element;                                          \
-    const index lost = option_among(lost_degrees{}, options...).count;                         \
-    return reduce_with(#name, reducer_for<name##_of, skips_nan<Options...>>(element, lost), e, \
-                       options_of<skip_nan_t, lost_degrees>::axes_among(options...));          \
-  }                                                                                            \
+#define DOTCAST_SPREAD(name, takes_root)                                                         \
+  namespace detail {                                                                             \
+  template <class T>                                                                             \
+  using name##_of = variance_reducer<as_floating_t<T>, takes_root>;                              \
+  }                                                                                              \
+  inline namespace DOTCAST_BUILD {                                                               \
+  template <detail::of_reals E, class... Options>                                                \
+  constexpr auto name(const E& e, const Options&... options) {                                   \
+    using namespace detail;                                                                      \
+    constexpr std::type_identity<value_t<E>> element;                                            \
+    const index lost = option_among(lost_degrees{}, options...).count;                           \
+    return reduce_with(#name, reducer_for<name##_of, skips_nan<Options...>>(element, lost), e,   \
+                       options_of<skip_nan_t, lost_degrees>::axes_among(options...));            \
+  }                                                                                              \
+  template <detail::of_reals E>                                                                  \
+  constexpr auto name(const E& e, detail::to_host /*empty_braces*/, detail::lost_degrees lost) { \
+    return name(e, lost);                                                                        \
+  }                                                                                              \
   }
 DOTCAST_SPREAD(var, false)
 DOTCAST_SPREAD(stddev, true)

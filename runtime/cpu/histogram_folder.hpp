@@ -22,19 +22,45 @@ struct histogram_folder {
       static_cast<total*>(states)[i] = total{};
   }
 
+  static void count_one(const Binner& binner, total* totals, const panel& from, int line, int i) {
+    const auto value =
+        read_value(static_cast<const Outputs*>(nullptr), from.planes, from.values.at(line, i));
+    const pack<std::remove_const_t<decltype(value)>, 1> alone{{value}};
+    const auto entry = binner.entries_of(alone, from.positions.at(line, i), 0)[0];
+    totals[entry.bin] = Binner::add(totals[entry.bin], entry.amount);
+  }
+
+  /// Finds the bins of a run together, in vectors, if the binner can. Gives how many it counted.
+  static int count_runs(const Binner& binner, total* totals, const panel& from, int line) {
+    using value = decltype(unwrap(std::declval<Outputs>()));
+    int first = 0;
+    if constexpr (std::floating_point<value> && requires(value x) { binner.sure_bin(x); }) {
+      constexpr int run = 32;
+      const value* const values =
+          static_cast<const value*>(from.planes[0]) + from.values.at(line, 0);
+      for (; from.values.per_value == 1 && first + run <= from.length; first += run) {
+        int bins[run];
+        for (int i = 0; i < run; ++i) bins[i] = binner.sure_bin(values[first + i]);
+        for (int i = 0; i < run; ++i) {
+          if (bins[i] >= 0) [[likely]] {
+            ++totals[bins[i]];
+          } else {
+            count_one(binner, totals, from, line, first + i);
+          }
+        }
+      }
+    }
+    return first;
+  }
+
   static void fold(const void* folder, void* states, const panel& values, void* /*target*/) {
     const Binner binner = self(folder).binner;
     const panel from = values;  // A copy, which the writes below cannot be taken to change.
     for (int line = 0; line < from.lines; ++line) {
       total* totals =
           static_cast<total*>(states) + from.states.at(line, 0) * self(folder).table.bins;
-      for (int i = 0; i < from.length; ++i) {
-        const auto value =
-            read_value(static_cast<const Outputs*>(nullptr), from.planes, from.values.at(line, i));
-        const pack<std::remove_const_t<decltype(value)>, 1> alone{{value}};
-        const auto entry = binner.entries_of(alone, from.positions.at(line, i), 0)[0];
-        totals[entry.bin] = Binner::add(totals[entry.bin], entry.amount);
-      }
+      for (int i = count_runs(binner, totals, from, line); i < from.length; ++i)
+        count_one(binner, totals, from, line, i);
     }
   }
 

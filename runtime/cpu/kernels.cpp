@@ -163,6 +163,20 @@ vector<float> own_exp(vector<float> x) {
   return vanishes ? floats{} : result;
 }
 
+/// tanh(x) = t / (t + 2), where t = exp(2x) - 1.
+vector<float> own_tanh(vector<float> x) {
+  using floats = vector<float>;
+  using bits = vector<std::uint32_t>;
+  const auto size = floats(bits(x) & 0x7fffffffU);
+  // Beyond this it rounds to 1.
+  const floats limit = floats{} + 10.0F;
+  const floats bounded = limit < size ? limit : size;
+  const reduced_exponent parts(bounded + bounded);
+  const auto scale = floats((parts.twice_biased - 127) << 23);
+  const floats t = parts.growth * scale + (scale - 1);
+  return floats(bits(t / (t + 2)) | (bits(x) & 0x80000000U));
+}
+
 template <op Code, int Operands, auto ForFloat, auto /*SleefsForFloat*/, auto ForDouble>
 constexpr void set_own_forms(math_kernel* forms) {
   forms[0] = vector_kernel<Code, Operands, float, ForFloat, false>;

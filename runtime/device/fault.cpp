@@ -17,6 +17,10 @@ void throw_fault(const fault& found) {
     case fault_kind::span_slice:
       fail<bounds_error>("span", "range(", found.first, ", ", found.second, ")", outside);
     case fault_kind::gather: fail<bounds_error>("gather", "index ", found.first, outside);
+    case fault_kind::scatter: fail<bounds_error>("scatter", "index ", found.first, outside);
+    case fault_kind::all_nan:
+      fail<domain_error>("skip_nan", "all ", found.extent,
+                         " elements of a line are NaN, so it has no minimum or maximum.");
     case fault_kind::component:
       fail<bounds_error>("vec", "index ", found.first, " is outside a vec of ", found.extent, ".");
     case fault_kind::label:

@@ -17,7 +17,9 @@ enum class fault_kind : int {
   gather,
   label,
   inexact,
-  component
+  component,
+  scatter,
+  all_nan
 };
 
 struct fault {

@@ -7,7 +7,7 @@
 namespace dotcast::detail {
 
 DOTCAST_INLINE void refuse_index(index wanted, index extent, index position) {
-  raise({fault_kind::gather, wanted, 0, extent, position});
+  raise({fault_kind::scatter, wanted, 0, extent, position});
 }
 
 /// Refuses a destination in which several positions name one element.

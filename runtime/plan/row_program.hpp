@@ -19,7 +19,7 @@ struct row_pass {
   using state = typename Reducer::state;
   static constexpr int cost = Function::cost;
   static constexpr int length = Function::length;
-  static constexpr bool has_effects = Function::has_effects;
+  static constexpr bool has_effects = Function::has_effects || Reducer::has_effects;
 };
 
 template <class Output>
@@ -27,6 +27,7 @@ struct no_reducer {
   using input = Output;
   using state = unsigned;
   static constexpr bool needs_positions = false;
+  static constexpr bool has_effects = false;
 };
 
 /// `Values` is a record of the results of all the reductions, for one line.

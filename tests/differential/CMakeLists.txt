@@ -38,23 +38,30 @@ if(DOTCAST_QUICK_TESTS)
   return()
 endif()
 
-# Random array functions, with and without dc::fuse. nvcc takes long over them, so it builds them only on request.
+# Random array functions: with and without dc::fuse, and their gradients against finite differences.
 set(DOTCAST_RANDOM_ARRAY_FUNCTIONS 24 CACHE STRING "How many random array functions to test")
+set(DOTCAST_RANDOM_GRADIENTS 6 CACHE STRING "How many of them to differentiate")
 set(DOTCAST_ARRAY_FUNCTIONS_PER_FILE 12 CACHE STRING "How many of them to compile together")
-math(EXPR last_seed "${DOTCAST_RANDOM_ARRAY_FUNCTIONS} - 1")
-foreach(seed RANGE 0 ${last_seed} ${DOTCAST_ARRAY_FUNCTIONS_PER_FILE})
-  set(file ${CMAKE_CURRENT_BINARY_DIR}/array_functions_${seed}.cpp)
-  add_custom_command(OUTPUT ${file} DEPENDS array_functions.py
-                     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/array_functions.py ${file} ${seed}
-                             ${DOTCAST_ARRAY_FUNCTIONS_PER_FILE})
-  list(APPEND array_functions ${file})
-endforeach()
+function(dotcast_generate_array_functions kind count per_file)
+  math(EXPR last_seed "${count} - 1")
+  foreach(seed RANGE 0 ${last_seed} ${per_file})
+    set(file ${CMAKE_CURRENT_BINARY_DIR}/array_${kind}_${seed}.cpp)
+    add_custom_command(OUTPUT ${file} DEPENDS array_functions.py
+                       COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/array_functions.py ${file} ${seed}
+                               ${per_file} ${kind})
+    list(APPEND array_functions ${file})
+  endforeach()
+  set(array_functions ${array_functions} PARENT_SCOPE)
+endfunction()
+dotcast_generate_array_functions(functions ${DOTCAST_RANDOM_ARRAY_FUNCTIONS} ${DOTCAST_ARRAY_FUNCTIONS_PER_FILE})
+dotcast_generate_array_functions(gradients ${DOTCAST_RANDOM_GRADIENTS} 6)
 add_custom_target(random_array_functions DEPENDS ${array_functions})
 
+# nvcc takes long over these, so it builds them only on request.
 function(dotcast_add_fused_suite name language)
   set(DOTCAST_PROGRAM_OPTIMIZATION -O0)
   set(DOTCAST_PROGRAM_SIMD baseline)
-  dotcast_add_suite(${name} ${language} ${array_functions})
+  dotcast_add_suite(${name} ${language} ${array_functions} adjoints.cpp)
   add_dependencies(${name} random_array_functions)
   target_compile_options(${name} PRIVATE -w)
 endfunction()

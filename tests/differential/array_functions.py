@@ -1,7 +1,7 @@
 """Writes random array functions, to compare dc::fuse(f) with f, or its gradient with finite
 differences.
 
-Usage: array_functions.py OUTPUT FIRST_SEED COUNT [gradients]
+Usage: array_functions.py OUTPUT FIRST_SEED COUNT [functions | gradients]
 """
 
 import random

@@ -161,8 +161,8 @@ constexpr auto adjoint_of(const variance_reducer<T, TakesRoot>& reducer, const L
   index lost = 0;
   if (!std::is_constant_evaluated()) lost = reducer.lost_degrees;
   const auto x = lines.x();
-  const auto gaps = (x - lines.reduce("mean", std::type_identity<mean_reducer<T, T>>{}, x)) *
-                    lines.share(lost);
+  const auto gaps =
+      (x - lines.reduce("mean", std::type_identity<mean_reducer<T, T>>{}, x)) * lines.share(lost);
   if constexpr (TakesRoot) {
     const auto spread = lines.result();
     return lines.times(dotcast::where(spread == 0, 0, gaps / spread));

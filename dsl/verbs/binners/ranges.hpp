@@ -68,6 +68,12 @@ class range_binner : public counting {
     return entries_of(values, 0, 0);
   }
 
+  /// The bin of x if its place tells, and else -1. It has no branch, so the CPU's loops vectorise.
+  DOTCAST_INLINE int sure_bin(T x) const {
+    const place found = place_of(x);
+    return bin_of(found.bin) | -static_cast<int>(!(dotcast::abs(found.off_centre) < sure_within_));
+  }
+
  private:
   using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 

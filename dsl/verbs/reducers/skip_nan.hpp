@@ -74,7 +74,7 @@ struct skip_nan_reducer {
   DOTCAST_INLINE result finish(const state& all, index count) const {
     if constexpr (needs_elements) {
       if (all.skipped == count) {
-        raise({fault_kind::inexact, 0, 0, count});
+        raise({fault_kind::all_nan, 0, 0, count});
         return {};
       }
     }

@@ -122,6 +122,30 @@ struct sum_reducer : commutative {
     }
   }
 
+  void fold_rows(state* sums, const T* values, int lines, int length, index pitch) const
+    requires std::is_same_v<T, float>
+  {
+    static_assert(sizeof(state) == sizeof(double));
+    active_kernels().add_rows(&sums->total, values, lines, length, pitch);
+  }
+
+  /// A run of small integers cannot overflow one of twice the size, of which vectors hold more.
+  state fold_long_run(state so_far, const T* values, int count) const
+    requires(std::integral<T> && sizeof(T) <= 2)
+  {
+    using subtotal = std::conditional_t<sizeof(T) == 1, std::int16_t, std::int32_t>;
+    using stored = std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>;
+    static_assert(long_run_multiple <= 128);
+    const auto* const numbers = reinterpret_cast<const stored*>(values);
+    for (index first = 0; first < count; first += long_run_multiple) {
+      subtotal sum = 0;
+      for (int i = 0; i < long_run_multiple; ++i)
+        sum = static_cast<subtotal>(sum + numbers[first + i]);
+      so_far = so_far.plus({static_cast<total_t<T>>(sum)});
+    }
+    return so_far;
+  }
+
   DOTCAST_INLINE result finish(const state& sum, [[maybe_unused]] index count) const {
     if constexpr (Averages) {
       return static_cast<result>(sum.value() / static_cast<double>(count));

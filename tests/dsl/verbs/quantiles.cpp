@@ -165,7 +165,8 @@ TEST_CASE("what is left of nothing follows the rules for empty") {
   CHECK(values(dc::sum(m, dc::drop(1), dc::skip_nan)) == list{inf, 0});
   CHECK(std::isnan(dc::stddev(m, dc::drop(1), dc::skip_nan).at(1)));
   CHECK(values(dc::argmin(first, dc::drop(1), dc::skip_nan)) == list{1});
-  CHECK_ERROR(domain_error, "dotcast", dc::argmin(m, dc::drop(1), dc::skip_nan));
+  CHECK_ERROR(domain_error, "all 2 elements of a line are NaN",
+              dc::argmin(m, dc::drop(1), dc::skip_nan));
 }
 
 TEST_CASE("a user's operation skips NaN, in order") {
@@ -179,7 +180,7 @@ TEST_CASE("fused functions skip NaN") {
   });
   const dc::array<float, 2> m{{1, nan_f, 4}, {nan_f, 2, nan_f}};
   check_close(values(scaled(m)), {-0.375, nan_f, 0.375, nan_f, 0, nan_f});
-  CHECK_ERROR(domain_error, "dotcast", scaled(m(dc::all, dc::range(0, 1))));
+  CHECK_ERROR(domain_error, "are NaN", scaled(m(dc::all, dc::range(0, 1))));
 }
 
 }  // namespace quantile_tests

@@ -64,7 +64,7 @@ TEST_CASE("a bad index is an error, and nothing outside the destination is writt
   const auto whole = vec({0, 0, 0, 0});
   const auto a = whole(dc::range(1, 3));
   const auto x = vec({5, 6});
-  CHECK_ERROR(bounds_error, "index 2 is outside an extent of 2",
+  CHECK_ERROR(bounds_error, "scatter: index 2 is outside an extent of 2",
               dc::scatter(a, vec<int>({0, 2}), x));
   CHECK_ERROR(bounds_error, "index -1 is outside", dc::scatter(a, vec<int>({-1, 0}), x));
   CHECK_ERROR(bounds_error, "index -1 is outside", dc::scatter_add(a, vec<int>({1, -1}), x));

@@ -13,7 +13,7 @@ TEST_CASE("explain reports the program, the layouts and the bytes, and runs noth
   CHECK(report["shape"] == json{64, 32});
   CHECK(report["inputs"][0]["strides"] == json{32, 1});
   CHECK(report["program"].size() == 4);
-  CHECK(report["program"][3]["intrinsic"] == (on_gpu() ? "tanhf" : "Sleef_tanhf_u35"));
+  CHECK(report["program"][3]["intrinsic"] == (on_gpu() ? "tanhf" : "vector tanhf"));
   CHECK(report["bytes_moved"] == 4 * (2 * 64 * 32 + 32));
   CHECK(report["temporary"] == false);
   CHECK(report["kernel"].contains("registers") == on_gpu());
