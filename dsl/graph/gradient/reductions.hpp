@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/graph/gradient/cotangents.hpp"
+#include "dotcast/dsl/graph/gradient/refusals.hpp"
 
 namespace dotcast::detail {
 inline namespace DOTCAST_BUILD {
@@ -198,17 +199,13 @@ constexpr auto adjoint_of(const product_reducer<T>& /*reducer*/, const Lines& li
 
 template <class T, class Lines>
 constexpr auto adjoint_of(const product_reducer<complex<T>>& /*reducer*/, const Lines& lines) {
-  static_assert(never<T>,
-                "dotcast: dc::grad does not go through prod or cumprod of complex numbers. Take "
-                "the exp of a sum of logs.");
+  check_real_product<complex<T>>();
   return lines.outer();
 }
 
 template <class Reducer, class Lines>
 constexpr auto adjoint_of(const skip_nan_reducer<Reducer>& reducer, const Lines& lines) {
-  static_assert(!is_complex<typename Reducer::input>,
-                "dotcast: dc::grad does not go through dc::skip_nan of complex numbers. Replace "
-                "the NaNs with dc::where.");
+  check_real_nans<typename Reducer::input>();
   return dotcast::where(isnan(lines.x()), 0, adjoint_of(reducer.inner, lines));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/graph/gradient/edges.hpp"
+#include "dotcast/dsl/graph/gradient/refusals.hpp"
 #include "dotcast/dsl/graph/gradient/views.hpp"
 
 namespace dotcast::detail {
@@ -82,9 +83,7 @@ constexpr Own carried_back(const Own& own, const Jacobians& slopes, int axis, bo
 /// Without a division, so that zeros are exact.
 template <class T, class Edge>
 constexpr auto adjoint_of(const scan_verb<product_reducer<T>>* /*verb*/, const Edge& at) {
-  static_assert(!is_complex<T>,
-                "dotcast: dc::grad does not go through prod or cumprod of complex numbers. Take "
-                "the exp of a sum of logs.");
+  check_real_product<T>();
   constexpr int axis = Edge::along;
   const auto totals = carried_back(dotcast::make_vec(at.outer()), dotcast::make_vec(at.x()), axis,
                                    at.given.is_masked);
@@ -169,17 +168,13 @@ constexpr auto adjoint_of(const border_verb* /*verb*/, const Edge& at) {
 
 template <class Operation, class Identity, class Axes, class Edge>
 constexpr auto adjoint_of(const custom_verb<Operation, Identity, Axes>* /*verb*/, const Edge& at) {
-  static_assert(never<Operation>,
-                "dotcast: dc::grad does not go through dc::reduce or dc::scan. Use a named "
-                "reduction, or dc::accumulate.");
+  refuse_own_operation<Operation>();
   return at.x();
 }
 
 template <int Outer, class T, int Rank, class Edge>
 constexpr auto adjoint_of(const spans_verb<Outer, T, Rank>* /*verb*/, const Edge& at) {
-  static_assert(never<T>,
-                "dotcast: dc::grad does not go through dc::ref, dc::eachrow or dc::eachcol. Read "
-                "the array with dc::gather, or wrap it in dc::stop_gradient.");
+  refuse_spans<T>();
   return at.x();
 }
 
