@@ -63,7 +63,13 @@ struct graph_recorder {
                     const MakeValue& make_value, axis_set axes = 0) {
     nodes.push({kind, rank, operation, keyed<Traced>::key, axes, operands.size(),
                 static_cast<int>(from.size())});
-    for (const int operand : from) operands.push(operand);
+    bool is_uniform =
+        kind == node_kind::scalar || kind == node_kind::map || kind == node_kind::view;
+    for (const int operand : from) {
+      operands.push(operand);
+      is_uniform = is_uniform && nodes[operand].is_uniform;
+    }
+    nodes[nodes.size() - 1].is_uniform = is_uniform;
     if (!std::is_constant_evaluated()) values->push(make_value());
     return nodes.size() - 1;
   }

@@ -55,6 +55,7 @@ bool try_in_slabs(graph_values& values, const graph_view& graph, std::span<const
       allocate("eval", cpu, shape_view(shape).first(graph[graph.results[0]].rank), element_size));
   const counter_values before = thread_counters();
   for_each_task(divide_up(extent, count), [&](index first, index end) {
+    const default_device_scope for_generators(cpu);
     for (index start = first * count; start < end * count; start += count) {
       graph_values part(values, {axis, extent, start, std::min(count, extent - start)}, local);
       run_slab(part);

@@ -45,6 +45,8 @@ struct graph_node {
   bool is_remap = false;
   /// A node that has the same shape in every call, although the operands do not show that.
   int like = no_node;
+  /// Whether it follows from scalars and constants alone.
+  bool is_uniform = false;
   /// A map that is stored if views read it.
   bool is_kept = false;
   /// A verb that sums a cotangent over axes that stretch only in some calls. Others take a schedule

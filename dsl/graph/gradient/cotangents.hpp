@@ -2,6 +2,7 @@
 // struct or a complex number has one for each part.
 #pragma once
 
+#include "dotcast/dsl/expression/generators.hpp"
 #include "dotcast/dsl/graph/lengths.hpp"
 #include "dotcast/dsl/graph/stages.hpp"
 #include "dotcast/dsl/graph/verbs.hpp"
@@ -86,8 +87,15 @@ struct give_constant : untyped_operation {
 /// A map of `operands`, in the shape of the node `like`.
 template <class Traced, class Operation, int Rank, class Operands = std::initializer_list<int>>
 constexpr int add_like(graph_recorder& graph, int like, const Operands& operands) {
-  const int node =
-      graph.add_operation<Traced, Operation>(shape_of_node<Rank>(graph, like), operands);
+  list<int> all;
+  bool is_uniform = Rank > 0;
+  for (const int operand : operands) {
+    all.push(operand);
+    is_uniform = is_uniform && graph.nodes[operand].is_uniform;
+  }
+  // The kernels of folds take at least one array, even if they read none.
+  if (is_uniform) all.push(node_of(graph, dotcast::zeros<bool>(shape_t<0>{})));
+  const int node = graph.add_operation<Traced, Operation>(shape_of_node<Rank>(graph, like), all);
   graph.nodes[node].like = like;
   return node;
 }

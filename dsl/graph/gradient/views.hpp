@@ -1,7 +1,6 @@
 // The adjoints of views. Most are views again, so that the adjoint of a stencil is a stencil.
 #pragma once
 
-#include "dotcast/dsl/expression/generators.hpp"
 #include "dotcast/dsl/graph/gradient/cotangents.hpp"
 #include "dotcast/dsl/verbs/assign.hpp"
 #include "dotcast/runtime/plan/adjoints.hpp"

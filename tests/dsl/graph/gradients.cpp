@@ -61,6 +61,9 @@ TEST_CASE("a constant gradient lies on its argument's device") {
   const auto ones = dc::grad(dc::fuse([](auto x) { return dc::sum(x); }))(vec({1, 2}).to(dc::cpu));
   CHECK(ones.device() == dc::cpu);
   CHECK(values(ones) == list{1, 1});
+  const auto centred = [](auto x) { return dc::sum(x - 2 * dc::mean(x, dc::dims(1))); };
+  CHECK(gradient(centred, noise(2, 2).to(dc::cpu)) == list{-1, -1, -1, -1});
+  CHECK(gradient(centred, noise(2, 2)) == list{-1, -1, -1, -1});
 }
 
 TEST_CASE("gradients at ties, zeros and infinities") {
