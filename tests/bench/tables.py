@@ -2,12 +2,14 @@
 
 import json
 import re
+import statistics
 import sys
 from pathlib import Path
 from typing import Any
 
 Rows = dict[str, Any]
 
+TIE = 0.03
 LIBRARIES = ["PyTorch", "torch.compile", "JAX", "CuPy", "cupy.fuse"]
 BESIDE_LIBRARIES = {
     "logloss_150k": "150,000 elements, back to back",
@@ -143,6 +145,21 @@ def share_of_copy(rows: Rows, name: str) -> str:
     return f"{row['bytes'] / row['microseconds']['dotcast'] / bandwidth:.0%}"
 
 
+def over_best_peer(rows: Rows, workloads: dict[str, str]) -> str:
+    ratios = {}
+    for name in workloads:
+        times = rows[name]["microseconds"]
+        ratios[name] = times["dotcast"] / min(
+            times[who] for who in ["CUB", *LIBRARIES] if who in times
+        )
+    losses = [f"{name} {ratio:.2f}" for name, ratio in ratios.items() if ratio > 1 + TIE]
+    mean = statistics.geometric_mean(ratios.values())
+    return table(
+        ["rows", "geometric mean of dotcast's time over the best peer's", "losses beyond a tie"],
+        [[str(len(ratios)), f"{mean:.2f}", ", ".join(losses)]],
+    )
+
+
 def tables(rows: Rows) -> dict[str, str]:
     shaped = [[name, *(share_of_copy(rows, f"{name}_{s}") for s in SHAPES)] for name in SHAPED]
     alone = [
@@ -151,6 +168,7 @@ def tables(rows: Rows) -> dict[str, str]:
     ]
     return {
         "libraries": race(rows, BESIDE_LIBRARIES, ["dotcast", "CUB", *LIBRARIES]),
+        "mean": over_best_peer(rows, BESIDE_LIBRARIES),
         "cuda": race(rows, BESIDE_CUDA, ["dotcast", "CUB", "by hand"]),
         "fused": race(rows, FUSED, ["dotcast", "without fuse"]),
         "loops": race(rows, LOOPS, ["dotcast", "direct", "by pairs", *LIBRARIES[:3]]),
