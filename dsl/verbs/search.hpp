@@ -100,8 +100,8 @@ inline namespace DOTCAST_BUILD {
 template <class T>
 void check_in_order(const char* operation, const char* what, const array<const T, 1>& vector) {
   if (vector.size() < 2) return;
-  const auto falls = broadcast_formula<is_out_of_order>(without_one(vector, 0, false),
-                                                        without_one(vector, 0, true));
+  const auto falls =
+      broadcast_formula<is_out_of_order>(vector(range(0, end - 1)), vector(range(1, end)));
   const index first =
       dotcast::minimum(dotcast::where(falls, dotcast::iota(falls.size()), falls.size()));
   if (first == falls.size()) return;
