@@ -175,7 +175,8 @@ constexpr list<placement> place_in_stages(const graph_view& graph,
     for (const int node : computed) {
       if (!is_due(node, level) || (node != first && !are_siblings(graph, shapes, first, node)))
         continue;
-      if (node != first && (state_bytes += facts[node].state_bytes) > max_vec_state) continue;
+      if (node != first) state_bytes += facts[node].state_bytes;
+      if (node != first && state_bytes > max_vec_state) continue;
       placed.push({stage, node, false, crosses_next});
       is_placed[node] = true;
     }

@@ -32,7 +32,7 @@ auto quantiles_of(const char* name, const E& e, std::span<const double> qs,
 /// A host scalar, unless axes are named.
 template <class E, class... Options>
 auto quantile_of(const char* name, const E& e, double q, const Options&... options) {
-  const auto results = at_last(quantiles_of(name, e, {&q, 1}, options...), 0);
+  auto results = at_last(quantiles_of(name, e, {&q, 1}, options...), 0);
   if constexpr (std::is_same_v<decltype(first_axes(options...)), to_host>) {
     return results.at();
   } else {

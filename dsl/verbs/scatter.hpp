@@ -28,7 +28,7 @@ struct combining {
   template <class T>
   DOTCAST_INLINE static void update(T* to, const T& value) {
     using number = real_t<number_in_t<T>>;
-    constexpr int count = sizeof(T) / sizeof(number);
+    constexpr int count = part_count<T>;
     const auto parts = bits_as<pack<number, count>>(value);
     DOTCAST_UNROLL
     for (int k = 0; k < count; ++k) combine_into<Code>(reinterpret_cast<number*>(to) + k, parts[k]);
