@@ -98,7 +98,7 @@ struct embed_verb {
 
   template <class E>
   auto operator()(const E& e) const {
-    const auto whole = dotcast::zeros<value_t<E>>(shape).to(device_of(e));
+    auto whole = dotcast::zeros<value_t<E>>(shape).to(device_of(e));
     dotcast::assign(access::viewed(whole, view), e);
     return whole;
   }
@@ -111,8 +111,8 @@ struct border_verb {
   template <class E>
   auto operator()(const E& e) const {
     const int axis = ends.cut.axis;
-    const auto sums = dotcast::zeros<value_t<E>>(shape_after(e.shape(), {axis, {}, 0, ends.count}))
-                          .to(device_of(e));
+    auto sums = dotcast::zeros<value_t<E>>(shape_after(e.shape(), {axis, {}, 0, ends.count}))
+                    .to(device_of(e));
     for (const auto& [beyond, border, repeats] : runs_of(ends)) {
       const auto run = dotcast::eval(range_along(e, axis, beyond));
       range_along(sums, axis, border) += repeats ? dotcast::sum(run, dotcast::dims(axis)) : run;
