@@ -10,12 +10,9 @@ file(GLOB host_only CONFIGURE_DEPENDS dsl/codegen/*.cpp runtime/plan/*.cpp runti
      dsl/graph/slabs.cpp)
 file(GLOB_RECURSE gpu_only CONFIGURE_DEPENDS runtime/*.cu)
 file(GLOB_RECURSE both_devices CONFIGURE_DEPENDS dsl/*.cpp runtime/*.cpp)
-# It runs on the host alone, and nvcc and clang would each take minutes over it.
-set(complex_derivatives ${CMAKE_CURRENT_SOURCE_DIR}/dsl/transform/complex_derivatives.cpp)
+# They run on the host alone, and nvcc and clang would each take minutes over them.
+file(GLOB complex_derivatives CONFIGURE_DEPENDS dsl/transform/complex_*derivatives.cpp)
 list(REMOVE_ITEM both_devices ${host_only} ${complex_derivatives})
-if(NOT DOTCAST_QUICK_TESTS AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  list(APPEND host_only ${complex_derivatives})
-endif()
 if(DLPACK_INCLUDE_DIR)
   list(APPEND both_devices interop/dlpack.cpp)
   include_directories(SYSTEM ${DLPACK_INCLUDE_DIR})
@@ -24,6 +21,10 @@ endif()
 foreach(kind both_devices host_only)
   dotcast_group_tests(${kind} ${kind} ${${kind}})
 endforeach()
+# In one group, they take g++ seven times as long.
+if(NOT DOTCAST_QUICK_TESTS AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  list(APPEND host_only ${complex_derivatives})
+endif()
 
 if(DOTCAST_QUICK_TESTS AND DOTCAST_CUDA)
   dotcast_add_suite(suite_cpp CXX ${host_only})  # suite_cuda runs the rest on both devices.
