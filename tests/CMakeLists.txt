@@ -55,7 +55,10 @@ if(DOTCAST_CUDA)
 endif()
 
 # Peak memory belongs to a whole process, and free memory to a whole GPU.
-dotcast_add_suite(suite_growth BEST growth/memory.cpp)
+block()
+  set(DOTCAST_PROGRAM_OPTIMIZATION -O2)  # Unoptimised, its billions of pairs take minutes.
+  dotcast_add_suite(suite_growth BEST growth/memory.cpp)
+endblock()
 dotcast_add_test(growth_on_cpu DOTCAST_DEVICE=cpu suite_growth)
 dotcast_add_test(growth_on_gpu "" suite_growth --only-on-gpu)
 set_tests_properties(growth_on_gpu PROPERTIES RUN_SERIAL ON)
