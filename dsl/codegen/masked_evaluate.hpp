@@ -10,20 +10,6 @@
 
 namespace dotcast::detail {
 
-template <class Flags>
-DOTCAST_VECTOR_PART bool is_any_set(const Flags& flags) {
-  constexpr int words = sizeof(flags.v) / sizeof(std::uint64_t);
-  if constexpr (words == 2) {
-    const auto both = vector_t<std::uint64_t, 2>(flags.v);
-    return (both[0] | both[1]) != 0;
-  } else {
-    using half = lanes<bool, Flags::count / 2, typename Flags::lane>;
-    half halves[2];
-    __builtin_memcpy(halves, &flags.v, sizeof(flags.v));
-    return is_any_set(half{halves[0].v | halves[1].v});
-  }
-}
-
 /// The elements of a block, from `first` on, as the source of a program's loads.
 template <class Flags, class Environment>
 struct from_block {

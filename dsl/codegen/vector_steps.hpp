@@ -57,21 +57,32 @@ template <int Part, class V, class Table, class Offsets, class Mask, std::size_t
 DOTCAST_VECTOR_PART void read_lanes(V& out, const Table& table, const Offsets& offsets,
                                     const Mask& is_inside, std::index_sequence<I...>) {
   using T = typename V::element;
-  out.v = typename V::vector{
-      V::as_lane(is_inside[I] ? static_cast<T>(part_at<Part>(table(offsets[I]))) : T{})...};
+  if (is_any_set(Mask{~is_inside.v})) {
+    out.v = typename V::vector{
+        V::as_lane(is_inside[I] ? static_cast<T>(part_at<Part>(table(offsets[I]))) : T{})...};
+  } else {
+    out.v = typename V::vector{V::as_lane(static_cast<T>(part_at<Part>(table(offsets[I]))))...};
+  }
 }
 #pragma GCC diagnostic pop
 
-template <std::size_t... I, class Mask, class... Details>
-DOTCAST_VECTOR_PART void raise_in_lanes(std::index_sequence<I...>, fault_kind kind,
-                                        const Mask& is_faulty, const Details&... details) {
-  // Constant lane numbers let the vectors stay in registers.
-  const auto raise_in = [&](int lane) __attribute__((always_inline)) {
-    const index found[3] = {details[lane]...};
-    if (is_faulty[lane]) throw_fault({kind, found[0], 0, found[1], found[2]});
-  };
-  if ((is_faulty.v[I] | ...) != 0) [[unlikely]]
-    (raise_in(I), ...);
+/// Through a copy, since a variable lane number would keep the vector itself out of registers.
+template <class V>
+DOTCAST_VECTOR_PART typename V::element lane_of(const V& x, int lane) {
+  typename V::element copies[V::count];
+  x.store(copies, 0);
+  return copies[lane];
+}
+
+template <class Mask, class... Details>
+DOTCAST_VECTOR_PART void raise_in_lanes(fault_kind kind, const Mask& is_faulty,
+                                        const Details&... details) {
+  if (!is_any_set(is_faulty)) [[likely]]
+    return;
+  int lane = 0;
+  while (!lane_of(is_faulty, lane)) ++lane;
+  const index found[3] = {lane_of(details, lane)...};
+  throw_fault({kind, found[0], 0, found[1], found[2]});
 }
 
 /// One step of a loop. Its name holds nothing of the program, so that programs share it.
@@ -91,8 +102,8 @@ DOTCAST_VECTOR_PART void run_lanes(Out& out, const X& x, const Y& y, const Z& z,
   else if constexpr (Code == op::parameter) out.fill(at<leaf>(given.parameters));
   else if constexpr (Code == op::read) read_lanes<part_of(Bits)>(out, at<leaf>(given.callees), x, y, each_lane);
   else if constexpr (Code == op::fetch) read_lanes<0>(out, memory_table<Bits>{}, x, y, each_lane);
-  else if constexpr (Code == op::raise && Action == action::unary) raise_in_lanes(each_lane, static_cast<fault_kind>(Bits), guard);
-  else if constexpr (Code == op::raise) raise_in_lanes(each_lane, static_cast<fault_kind>(Bits), guard, x, y, z);
+  else if constexpr (Code == op::raise && Action == action::unary) raise_in_lanes(static_cast<fault_kind>(Bits), guard);
+  else if constexpr (Code == op::raise) raise_in_lanes(static_cast<fault_kind>(Bits), guard, x, y, z);
   else if constexpr (Code == op::select) blend(out, x.v, y, z);
   else if constexpr (Action == action::approximate) approximate_lanes(op_tag<Code>{}, out, x);
   else if constexpr (Action == action::unary) apply_to_lanes<Code>(out, x);

@@ -96,6 +96,18 @@ TEST_CASE("a bad index names itself, and nothing is read at it") {
         }).empty());
 }
 
+TEST_CASE("one bad index is found, or passed over, at each place of a vector") {
+  const auto v = vec({5, 6, 7});
+  for (int place = 0; place < 40; ++place) {
+    const dc::array wanted = dc::where(dc::iota<int>(40) == place, 1 << 30, 1);
+    const std::string message = "extent of 3, while computing element " + std::to_string(place);
+    CHECK_ERROR(bounds_error, message.c_str(), dc::eval(dc::gather(v, wanted)));
+    list expected(40, 6);
+    expected[static_cast<std::size_t>(place)] = 0;
+    CHECK(values(dc::where(wanted < 3, dc::gather(v, wanted), 0)) == expected);
+  }
+}
+
 TEST_CASE("a gathered array goes stale as any other does") {
   const auto v = vec({5, 6, 7});
   const auto e = dc::gather(v, vec<int>({2}));
