@@ -2,8 +2,21 @@
 #pragma once
 
 #include "dotcast/runtime/cpu/folder.hpp"
+#include "dotcast/runtime/cpu/vector_forms.hpp"
+#include "dotcast/runtime/cpu/vectors.hpp"
 
 namespace dotcast::detail {
+
+/// Writes the `sure_bin` of each of `count` values. The compiler vectorises it.
+struct sure_bins_loop {
+  static constexpr int count = 64;
+
+  template <int /*VectorBytes*/, class Binner, class T>
+  DOTCAST_VECTOR_PART static void run(const Binner* binner, const T* values, int* __restrict bins) {
+    const Binner copy = *binner;
+    for (int i = 0; i < count; ++i) bins[i] = copy.sure_bin(values[i]);
+  }
+};
 
 /// A line's state is its table of totals.
 template <class Outputs, class Binner>
@@ -35,12 +48,13 @@ struct histogram_folder {
     using value = decltype(unwrap(std::declval<Outputs>()));
     int first = 0;
     if constexpr (std::floating_point<value> && requires(value x) { binner.sure_bin(x); }) {
-      constexpr int run = 32;
+      constexpr int run = sure_bins_loop::count;
+      const auto find_bins = best_vector_form<sure_bins_loop, const Binner*, const value*, int*>();
       const value* const values =
           static_cast<const value*>(from.planes[0]) + from.values.at(line, 0);
       for (; from.values.per_value == 1 && first + run <= from.length; first += run) {
         int bins[run];
-        for (int i = 0; i < run; ++i) bins[i] = binner.sure_bin(values[first + i]);
+        find_bins(&binner, values + first, bins);
         for (int i = 0; i < run; ++i) {
           if (bins[i] >= 0) [[likely]] {
             ++totals[bins[i]];
