@@ -136,6 +136,18 @@ struct folder_of {
     }
   }
 
+  static int scan_long_run(const Reducer& scanner, state& total, const panel& from, int line,
+                           result* target) {
+    if constexpr (requires(const value* run) { scanner.scan_long_run(total, run, target, 0); }) {
+      const int count = from.length - from.length % most_lanes;
+      if (count == 0 || from.values.per_value != 1 || from.targets.per_value != 1) return 0;
+      const value* const run = static_cast<const value*>(from.planes[0]) + from.values.at(line, 0);
+      total = scanner.scan_long_run(total, run, target + from.targets.at(line, 0), count);
+      return count;
+    }
+    return 0;
+  }
+
   static void scan(const void* reducer, void* states, const panel& values, void* target) {
     // Copies, which the writes below cannot be taken to change.
     const Reducer scanner = self(reducer);
@@ -147,7 +159,8 @@ struct folder_of {
     for (int line = 0; line < from.lines; ++line) {
       state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
       state total = kept;
-      for (int i = 0; i < from.length; ++i) {
+      const int done = scan_long_run(scanner, total, from, line, static_cast<result*>(target));
+      for (int i = done; i < from.length; ++i) {
         const pack<value, 1> one{{read(from, from.values.at(line, i))}};
         total = scanner.fold(total, one, 0, 0);
         write(line, i, total);

@@ -265,6 +265,31 @@ int add_columns(double* totals, const float* values, int columns, int rows, inde
   add_columns<1>(totals, values, columns, rows, pitch, done);
 }
 
+/// Sklansky's scan. Unlike other orders, it keeps the sums of positive numbers from ever falling.
+template <int Half = 1, int... Lane>
+vector<double> prefix_sums(vector<double> x, std::integer_sequence<int, Lane...> each_lane) {
+  constexpr int zero = sizeof...(Lane);
+  x += __builtin_shufflevector(x, vector<double>{},
+                               ((Lane & Half) != 0 ? Lane / Half * Half - 1 : zero)...);
+  if constexpr (2 * Half < sizeof...(Lane)) return prefix_sums<2 * Half>(x, each_lane);
+  return x;
+}
+
+[[gnu::flatten]] double add_prefixes(double total, const float* values, float* sums, int count) {
+  constexpr int together = lane_count<double>;
+  constexpr std::make_integer_sequence<int, together> each_lane;
+  using floats = vector_t<float, together>;
+  for (int i = 0; i < count; i += together) {
+    vector<double> widened;
+    for (int k = 0; k < together; ++k) widened[k] = values[i + k];
+    const vector<double> within = prefix_sums(widened, each_lane);
+    const floats rounded = __builtin_convertvector(within + total, floats);
+    std::memcpy(sums + i, &rounded, sizeof(rounded));
+    total += within[together - 1];
+  }
+  return total;
+}
+
 template <class T>
 [[gnu::flatten]] void widen(const void* from, float* __restrict to, int count) {
   for (int i = 0; i < count; ++i) to[i] = static_cast<const T*>(from)[i];
@@ -399,6 +424,7 @@ constexpr vector_kernels make_kernels() {
       .math = {},
       .sum = {add_up<float>, add_up<double>},
       .add_rows = add_rows,
+      .add_prefixes = add_prefixes,
       .least = {find_extremum<op::min, float>, find_extremum<op::min, double>},
       .greatest = {find_extremum<op::max, float>, find_extremum<op::max, double>},
       .uniform = {draw<uniform_distribution<float>>, draw<uniform_distribution<double>>},

@@ -71,6 +71,8 @@ struct vector_kernels {
   sum_kernel sum[2];
   /// Adds `rows` rows of floats, which start `pitch` apart, to the totals of their columns.
   void (*add_rows)(double* totals, const float* values, int columns, int rows, std::int64_t pitch);
+  /// Writes the running sums of a multiple of `most_lanes` floats, from `total` on. Gives the last.
+  double (*add_prefixes)(double total, const float* values, float* sums, int count);
   extremum_kernel least[2], greatest[2];
   random_kernel uniform[2], normal[2];
   /// For elements of 1, 2, 4 and 8 bytes, and strides from -max_packed_stride up, but not 0 or 1.

@@ -15,8 +15,9 @@
 //
 // For the CPU, it may also have `fold_long_run(state, const value*, int count)`, which takes a
 // multiple of `long_run_multiple` values, and `fold_rows(state*, const value*, lines, length,
-// pitch)` for lines that lie side by side. A value's position is its row-major index within its
-// line.
+// pitch)` for lines that lie side by side. A scan's may have `scan_long_run(state, const value*,
+// result*, int count)`, for a multiple of `most_lanes`. A value's position is its row-major index
+// within its line.
 #pragma once
 
 #include <cstddef>

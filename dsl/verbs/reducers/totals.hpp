@@ -129,6 +129,12 @@ struct sum_reducer : commutative {
     active_kernels().add_rows(&sums->total, values, lines, length, pitch);
   }
 
+  state scan_long_run(const state& so_far, const T* values, result* sums, int count) const
+    requires(std::is_same_v<T, float> && !Averages)
+  {
+    return {active_kernels().add_prefixes(so_far.total, values, sums, count)};
+  }
+
   /// A run of small integers cannot overflow one of twice the size, of which vectors hold more.
   state fold_long_run(state so_far, const T* values, int count) const
     requires(std::integral<T> && sizeof(T) <= 2)

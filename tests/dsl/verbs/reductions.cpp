@@ -114,3 +114,31 @@ TEST_CASE("a long float scan is accurate, and repeats bit for bit") {
   check_close(sums, expected, 1e-7);
   CHECK((values(dc::cumsum(x)) == sums));
 }
+
+TEST_CASE("a float scan takes a special value at any place, and leaves the sums before it alone") {
+  constexpr std::size_t n = 50;
+  constexpr float huge = std::numeric_limits<float>::max();
+  for (const float special : {0.0F, -inf, nan_f, huge}) {
+    for (std::size_t place = 0; place + 3 < n; ++place) {
+      // The sum leaves the range of float, and comes back.
+      std::vector<float> x(n, special == huge ? 0 : 1);
+      x[place] = x[place + 1] = special;
+      x[place + 2] = special == huge ? -huge : 1;
+      const std::vector<float> sums = dc::cumsum(dc::from(x)).to_vector();
+      double total = 0;
+      for (std::size_t i = 0; i < n; ++i) {
+        total += x[i];
+        const float expected = total > huge ? inf : static_cast<float>(total);
+        REQUIRE((std::isnan(expected) ? std::isnan(sums[i]) : sums[i] == expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("on the CPU, running sums of positive floats never fall, and a zero leaves them") {
+  const auto z = dc::rng(3).normal<float>({300, 77}).to(dc::cpu);
+  const dc::array weights = dc::where(z > -0.5, exp(12 * z), 0);
+  const auto steps = dc::diff(dc::cumsum(weights, 1), 1);
+  const auto added = weights(dc::all, dc::range(1, dc::end));
+  CHECK(dc::all_of(dc::where(added == 0, steps == 0, steps >= 0)));
+}
