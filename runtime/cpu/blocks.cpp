@@ -44,8 +44,14 @@ block_runner::block_runner(const producer& source, std::span<std::byte* const> o
                {},         {}};
   }
   std::size_t bytes = 0;
-  for (int p = 0; p < port_count_; ++p)
+  bool are_all_memory = true;
+  for (int p = 0; p < port_count_; ++p) {
     bytes += static_cast<std::size_t>(ports_[p].size) * block_size;
+    are_all_memory = are_all_memory && is_memory(p);
+  }
+  // A generator fills one block at a time. Memory takes more, which spreads the cost of each call.
+  if (are_all_memory)
+    stage_size_ *= static_cast<int>(std::clamp<std::size_t>(sizeof(small_stages_) / bytes, 1, 4));
   std::byte* stage = small_stages_;
   if (bytes > sizeof(small_stages_)) {
     large_stages_ = std::make_unique_for_overwrite<std::byte[]>(bytes + cache_line_bytes);
@@ -53,7 +59,7 @@ block_runner::block_runner(const producer& source, std::span<std::byte* const> o
   }
   for (int p = 0; p < port_count_; ++p) {
     ports_[p].stage = stage;
-    stage += index{ports_[p].size} * block_size;
+    stage += index{ports_[p].size} * stage_size_;
   }
 }
 
@@ -123,8 +129,8 @@ void block_runner::run_as_it_lies(const site* sites, index columns, index rows) 
   bool is_tiled = false;
   for (int p = 0; p < port_count_ && rows >= most_lanes; ++p)
     is_tiled = is_tiled || is_transposed(sites, p);
-  const int width = static_cast<int>(std::min<index>(columns, is_tiled ? tile_side : block_size));
-  int height = block_size / width;
+  const int width = static_cast<int>(std::min<index>(columns, is_tiled ? tile_side : stage_size_));
+  int height = (is_tiled ? block_size : stage_size_) / width;
   if (height > most_lanes) height -= height % most_lanes;
   for (index row = 0; row < rows; row += height) {
     for (index column = 0; column < columns; column += width) {

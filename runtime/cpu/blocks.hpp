@@ -59,6 +59,8 @@ class block_runner {
 
   const producer& source_;
   int input_count_, port_count_;
+  /// The elements that a stage holds.
+  int stage_size_ = block_size;
   port ports_[max_operands];
   std::unique_ptr<std::byte[]> large_stages_, turned_tiles_;
   alignas(64) std::byte small_stages_[16 << 10];

@@ -185,21 +185,14 @@ struct folder_of {
 
   static void finish(const void* reducer, const void* states, int lines, panel::grid targets,
                      index count, void* target) {
-    const auto result_of = [&](int line) {
-      return self(reducer).finish(static_cast<const state*>(states)[line], count);
-    };
-    int line = 0;
-    if constexpr (std::is_same_v<result, float> && sizeof(state) == sizeof(double)) {
-      // A short line costs little more than its division and rounding, so those go in vectors.
-      for (constexpr int together = 4; line + together <= lines; line += together) {
-        result results[together];
-        for (int k = 0; k < together; ++k) results[k] = result_of(line + k);
-        for (int k = 0; k < together; ++k)
-          static_cast<result*>(target)[targets.at(line + k, 0)] = results[k];
-      }
+    const auto* const totals = static_cast<const state*>(states);
+    result* const first = static_cast<result*>(target) + targets.first;
+    if constexpr (requires { self(reducer).finish_rows(totals, lines, count, first, 0); }) {
+      self(reducer).finish_rows(totals, lines, count, first, targets.per_line);
+    } else {
+      for (int line = 0; line < lines; ++line)
+        first[line * targets.per_line] = self(reducer).finish(totals[line], count);
     }
-    for (; line < lines; ++line)
-      static_cast<result*>(target)[targets.at(line, 0)] = result_of(line);
   }
 
   static cpu_folder for_reduction(const Reducer& reducer) {

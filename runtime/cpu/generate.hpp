@@ -32,6 +32,18 @@ void draw_on_cpu(const random_reader<Distribution>& reader, index first, int cou
   }
 }
 
+template <class T>
+void draw_on_cpu(const random_reader<integer_distribution<T>>& reader, index first, int count,
+                 T* out) {
+  const auto block = static_cast<std::uint64_t>(first);
+  const random_reader<word_distribution> source{reader.stream, {}};
+  std::uint64_t words[block_size + 2];
+  active_kernels().words(&source, block, count, words);
+  const integer_distribution<T> distribution = reader.distribution;
+  for (int i = 0; i < 2 * count; ++i)
+    out[i] = distribution.from_word(words[i], reader.stream, block + i / 2, i % 2);
+}
+
 template <class Distribution, class T>
 void generate_run(const random_reader<Distribution>& reader, const void* /*data*/, index offset,
                   index step, int count, T* out) {

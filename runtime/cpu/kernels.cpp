@@ -129,7 +129,7 @@ struct reduced_exponent {
     // Adding this leaves the nearest integer, plus twice the exponent's bias, in the lowest bits.
     constexpr float rounder = 0x1.8p23F + 254;
     const floats shifted = x * 1.44269504F + rounder;
-    const floats n = shifted - rounder;
+    n = shifted - rounder;
     // The first part of ln(2) is so short that `high` is exact.
     const floats high = x - n * 0x1.62e8p-1F;
     const floats low = n * 2.90889711e-5F;
@@ -141,12 +141,19 @@ struct reduced_exponent {
 
   /// exp(r) - 1.
   floats growth;
+  floats n;
   bits twice_biased;
 };
 
 /// It is inlined, which SLEEF's cannot be.
 vector<float> own_exp(vector<float> x) {
   using floats = vector<float>;
+#if DOTCAST_VECTOR_BYTES == 64
+  // One instruction scales to the subnormals and infinity, and skips what would vanish.
+  const __mmask16 remains = _mm512_cmp_ps_mask(x, floats{} - 104.0F, _CMP_NLT_UQ);
+  const reduced_exponent parts(_mm512_maskz_min_ps(remains, floats{} + 89.0F, x));
+  return _mm512_maskz_scalef_ps(remains, 1 + parts.growth, parts.n);
+#else
   using bits = vector<std::uint32_t>;
   // Most vectors are far from the limits. Either way gives a lane the same result.
   if (is_all_zero(floats(bits(x) & 0x7fffffffU) > 87.0F)) [[likely]] {
@@ -161,6 +168,7 @@ vector<float> own_exp(vector<float> x) {
   const floats result =
       (1 + parts.growth) * floats(half << 23) * floats((parts.twice_biased - half) << 23);
   return vanishes ? floats{} : result;
+#endif
 }
 
 /// tanh(x) = t / (t + 2), where t = exp(2x) - 1.
@@ -245,24 +253,51 @@ template <class T>
   return all;
 }
 
-/// Takes runs of N columns while they last, whose totals stay in registers.
-template <int N>
-int add_columns(double* totals, const float* values, int columns, int rows, index pitch, int next) {
-  for (; next + N <= columns; next += N) {
-    double sums[N];
-    for (int k = 0; k < N; ++k) sums[k] = totals[next + k];
-    for (int row = 0; row < rows; ++row) {
-      for (int k = 0; k < N; ++k) sums[k] += values[row * pitch + next + k];
-    }
-    for (int k = 0; k < N; ++k) totals[next + k] = sums[k];
-  }
-  return next;
+vector<double> load_widened(const float* values) {
+  vector<double> widened;
+  for (int k = 0; k < lane_count<double>; ++k) widened[k] = values[k];
+  return widened;
 }
 
 [[gnu::flatten]] void add_rows(double* totals, const float* values, int columns, int rows,
                                index pitch) {
-  const int done = add_columns<most_lanes>(totals, values, columns, rows, pitch, 0);
-  add_columns<1>(totals, values, columns, rows, pitch, done);
+  constexpr int together = most_lanes / lane_count<double>;
+  int column = 0;
+  for (; column + most_lanes <= columns; column += most_lanes) {
+    vector<double> sums[together];
+    for (int k = 0; k < together; ++k)
+      sums[k] = load<double>(totals, column + k * lane_count<double>);
+    for (int row = 0; row < rows; ++row) {
+      for (int k = 0; k < together; ++k)
+        sums[k] += load_widened(values + row * pitch + column + k * lane_count<double>);
+    }
+    for (int k = 0; k < together; ++k)
+      std::memcpy(totals + column + k * lane_count<double>, &sums[k], sizeof(sums[k]));
+  }
+  for (; column < columns; ++column) {
+    for (int row = 0; row < rows; ++row) totals[column] += values[row * pitch + column];
+  }
+}
+
+[[gnu::flatten]] void round_totals(const double* totals, int count, index divisor, float* results,
+                                   index stride) {
+  constexpr int together = lane_count<double>;
+  const auto exact_divisor = static_cast<double>(divisor);
+  const double reciprocal = 1 / exact_divisor;
+  const bool is_reciprocal_exact = (divisor & (divisor - 1)) == 0;
+  int first = 0;
+  for (; first + together <= count; first += together) {
+    const vector<double> sums = load<double>(totals, first);
+    const auto rounded = __builtin_convertvector(
+        is_reciprocal_exact ? sums * reciprocal : sums / exact_divisor, vector_t<float, together>);
+    if (stride == 1) {
+      std::memcpy(results + first, &rounded, sizeof(rounded));
+    } else {
+      for (int k = 0; k < together; ++k) results[(first + k) * stride] = rounded[k];
+    }
+  }
+  for (; first < count; ++first)
+    results[first * stride] = static_cast<float>(totals[first] / exact_divisor);
 }
 
 /// Sklansky's scan. Unlike other orders, it keeps the sums of positive numbers from ever falling.
@@ -280,9 +315,7 @@ vector<double> prefix_sums(vector<double> x, std::integer_sequence<int, Lane...>
   constexpr std::make_integer_sequence<int, together> each_lane;
   using floats = vector_t<float, together>;
   for (int i = 0; i < count; i += together) {
-    vector<double> widened;
-    for (int k = 0; k < together; ++k) widened[k] = values[i + k];
-    const vector<double> within = prefix_sums(widened, each_lane);
+    const vector<double> within = prefix_sums(load_widened(values + i), each_lane);
     const floats rounded = __builtin_convertvector(within + total, floats);
     std::memcpy(sums + i, &rounded, sizeof(rounded));
     total += within[together - 1];
@@ -333,18 +366,27 @@ constexpr void set_stream_forms(vector_kernels& kernels) {
   kernels.math[static_cast<int>(Code)][1] = draw_from_streams<Code, double>;
 }
 
+/// The last vector may overlap the one before it.
+template <int Size, int Stride, int Bytes>
+void pack_vectors(std::byte* to, const std::byte* from, index count) {
+  using packer = strided_lanes<Size, Stride, Bytes>;
+  const index last = count - packer::count;
+  for (index first = 0; first < last; first += packer::count)
+    packer::pack(to + first * Size, from + first * Stride * Size);
+  packer::pack(to + last * Size, from + last * Stride * Size);
+}
+
 template <int Size, int Stride>
 [[gnu::flatten]] void pack_strided(std::byte* to, const std::byte* from, index count) {
+  constexpr int widest = DOTCAST_VECTOR_BYTES;
+  using wide = strided_lanes<Size, Stride, widest>;
+  // AVX2 shuffles words across a whole vector, and smaller elements within each half.
+  if constexpr (wide::fills_a_load && (widest == 64 || (widest == 32 && Size >= 4))) {
+    if (count >= wide::count) return pack_vectors<Size, Stride, widest>(to, from, count);
+  }
   // Without an instruction that shuffles bytes, only words gain.
-  constexpr bool has_shuffles = DOTCAST_VECTOR_BYTES > 16 || Size >= 4;
-  if constexpr (has_shuffles) {
-    const auto pack_from = [=](index first) {
-      const auto packed = strided_lanes<Size, Stride>::load(from + first * Stride * Size);
-      std::memcpy(to + first * Size, &packed, shuffle_bytes);
-    };
-    const index last = count - shuffle_bytes / Size;
-    for (index first = 0; first < last; first += shuffle_bytes / Size) pack_from(first);
-    pack_from(last);
+  if constexpr (widest > shuffle_bytes || Size >= 4) {
+    pack_vectors<Size, Stride, shuffle_bytes>(to, from, count);
   } else {
     for (index i = 0; i < count; ++i) std::memcpy(to + i * Size, from + i * Stride * Size, Size);
   }
@@ -424,11 +466,13 @@ constexpr vector_kernels make_kernels() {
       .math = {},
       .sum = {add_up<float>, add_up<double>},
       .add_rows = add_rows,
+      .round_totals = round_totals,
       .add_prefixes = add_prefixes,
       .least = {find_extremum<op::min, float>, find_extremum<op::min, double>},
       .greatest = {find_extremum<op::max, float>, find_extremum<op::max, double>},
       .uniform = {draw<uniform_distribution<float>>, draw<uniform_distribution<double>>},
       .normal = {draw<normal_distribution<float>>, draw<normal_distribution<double>>},
+      .words = draw<word_distribution>,
       .pack_strided = {},
       .compact = {compact<4>, compact<8>},
       .count_from = count_from};

@@ -71,10 +71,13 @@ struct vector_kernels {
   sum_kernel sum[2];
   /// Adds `rows` rows of floats, which start `pitch` apart, to the totals of their columns.
   void (*add_rows)(double* totals, const float* values, int columns, int rows, std::int64_t pitch);
+  /// Divides `count` totals, and writes them `stride` apart.
+  void (*round_totals)(const double* totals, int count, std::int64_t divisor, float* results,
+                       std::int64_t stride);
   /// Writes the running sums of a multiple of `most_lanes` floats, from `total` on. Gives the last.
   double (*add_prefixes)(double total, const float* values, float* sums, int count);
   extremum_kernel least[2], greatest[2];
-  random_kernel uniform[2], normal[2];
+  random_kernel uniform[2], normal[2], words;
   /// For elements of 1, 2, 4 and 8 bytes, and strides from -max_packed_stride up, but not 0 or 1.
   packing_kernel pack_strided[4][2 * max_packed_stride + 1];
   /// For elements of 4 and 8 bytes.

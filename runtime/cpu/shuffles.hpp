@@ -1,5 +1,4 @@
-// Rearranges elements in vector registers, for the compiled runtime. Wider vectors would gain
-// little, since their shuffles work on each 16 bytes apart.
+// Rearranges elements in vector registers, for the compiled runtime.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +11,7 @@
 
 namespace dotcast::detail {
 
+/// Every instruction set can shuffle this many bytes at will.
 inline constexpr int shuffle_bytes = 16;
 
 /// Elements of `Size` bytes, of any type.
@@ -51,37 +51,60 @@ DOTCAST_VECTOR_PART void transpose_square(std::byte* to, index to_step, const st
   for (int i = 0; i < side; ++i) std::memcpy(to + i * to_step, &rows[i], shuffle_bytes);
 }
 
-/// Fills a vector with elements that lie `Stride` apart. Its loads stay between the first of them
-/// and the last.
-template <int Size, int Stride, class Lanes = std::make_integer_sequence<int, shuffle_bytes / Size>>
+/// Packs elements that lie `Stride` apart, with vectors of `Bytes`. Its loads stay between the
+/// first of them and the last. A wide vector cannot shuffle bytes, so there each moves with its
+/// neighbour.
+template <int Size, int Stride, int Bytes,
+          int LaneSize = Bytes == shuffle_bytes || Size != 1 ? Size : 2,
+          class Lanes = std::make_integer_sequence<int, Bytes / LaneSize>>
 class strided_lanes;
 
-template <int Size, int Stride, int... Lane>
-class strided_lanes<Size, Stride, std::integer_sequence<int, Lane...>> {
+template <int Size, int Stride, int Bytes, int LaneSize, int... Lane>
+class strided_lanes<Size, Stride, Bytes, LaneSize, std::integer_sequence<int, Lane...>> {
+ public:
   static constexpr int count = sizeof...(Lane);
-  static constexpr int loads = Stride < 0 ? -Stride : Stride;
+
+ private:
+  using lane = signed_of_size<LaneSize>;
+  using vector = vector_t<lane, count>;
+  static constexpr int per_load = Bytes / Size, per_lane = LaneSize / Size;
   static constexpr int lowest = Stride < 0 ? (count - 1) * Stride : 0;
-  static constexpr int span = (count - 1) * loads + 1;
+  static constexpr int span = (count - 1) * (Stride < 0 ? -Stride : Stride) + 1;
+
+  static constexpr int start_of(int load) {
+    return lowest + (load * per_load + per_load < span ? load * per_load : span - per_load);
+  }
+  template <int Element>
+  static constexpr int load_of = (Element * Stride - lowest) / per_load;
+  template <int Element>
+  static constexpr int place_of = Element * Stride - start_of(load_of<Element>);
 
   /// The lanes that one load holds, and zeros in the others.
   template <int Load>
-  DOTCAST_VECTOR_PART static shuffled<Size> part(const std::byte* first) {
-    constexpr int start = lowest + (Load * count + count < span ? Load * count : span - count);
-    constexpr shuffled<Size> is_held{((Lane * Stride - lowest) / count == Load ? -1 : 0)...};
-    const shuffled<Size> loaded = load_shuffled<Size>(first + index{start} * Size);
-    return is_held &
-           __builtin_shufflevector(loaded, loaded, ((Lane * Stride - start) & (count - 1))...);
+  DOTCAST_VECTOR_PART static vector part(const std::byte* first) {
+    constexpr index start = start_of(Load);
+    constexpr vector is_held{(load_of<Lane> == Load ? -1 : 0)...};
+    vector loaded;
+    std::memcpy(&loaded, first + start * Size, Bytes);
+    return is_held & __builtin_shufflevector(loaded, loaded, (place_of<Lane> / per_lane)...);
   }
 
   template <int... Load>
-  DOTCAST_VECTOR_PART static shuffled<Size> join(const std::byte* first,
-                                                 std::integer_sequence<int, Load...>) {
+  DOTCAST_VECTOR_PART static vector join(const std::byte* first,
+                                         std::integer_sequence<int, Load...>) {
     return (part<Load>(first) | ...);
   }
 
  public:
-  DOTCAST_VECTOR_PART static shuffled<Size> load(const std::byte* first) {
-    return join(first, std::make_integer_sequence<int, loads>{});
+  static constexpr bool fills_a_load = span >= per_load;
+
+  DOTCAST_VECTOR_PART static void pack(std::byte* to, const std::byte* first) {
+    const vector joined =
+        join(first, std::make_integer_sequence < int, load_of<Stride<0 ? 0 : count - 1> + 1>{});
+    constexpr vector shifts{place_of<Lane> % per_lane * 8 ...};
+    const auto packed =
+        __builtin_convertvector(joined >> shifts, vector_t<signed_of_size<Size>, count>);
+    std::memcpy(to, &packed, sizeof(packed));
   }
 };
 

@@ -71,6 +71,17 @@ struct normal_distribution {
   }
 };
 
+/// Each block as it comes, so that the CPU can draw in vectors for the distribution below.
+struct word_distribution {
+  using element = std::uint64_t;
+  static constexpr int per_block = 2;
+
+  DOTCAST_INLINE pack<element, 2> draw(const random_stream& stream, std::uint64_t block) const {
+    const random_bits bits = stream.block(block);
+    return {{wide_word(bits, 0), wide_word(bits, 1)}};
+  }
+};
+
 /// Lemire's multiply-and-reject method, which has no bias.
 template <class T>
 struct integer_distribution {
@@ -84,18 +95,16 @@ struct integer_distribution {
   bool operator==(const integer_distribution&) const = default;
 
   DOTCAST_INLINE pack<T, 2> draw(const random_stream& stream, std::uint64_t block) const {
-    const random_bits bits = stream.block(block);
-    pack<T, 2> values;
-    DOTCAST_UNROLL
-    for (int i = 0; i < 2; ++i) {
-      std::uint64_t word = wide_word(bits, i);
-      for (std::uint32_t retry = 1; word * count < threshold; ++retry) {
-        word = wide_word(stream.block(block, retry), i);
-      }
-      const auto high = static_cast<std::uint64_t>(__uint128_t{word} * count >> 64);
-      values[i] = static_cast<T>(lowest + high);
-    }
-    return values;
+    const pack<std::uint64_t, 2> words = word_distribution{}.draw(stream, block);
+    return {{from_word(words[0], stream, block, 0), from_word(words[1], stream, block, 1)}};
+  }
+
+  /// Element `i` of a block, whose first try is `word`.
+  DOTCAST_INLINE T from_word(std::uint64_t word, const random_stream& stream, std::uint64_t block,
+                             int i) const {
+    for (std::uint32_t retry = 1; word * count < threshold; ++retry)
+      word = wide_word(stream.block(block, retry), i);
+    return static_cast<T>(lowest + static_cast<std::uint64_t>(__uint128_t{word} * count >> 64));
   }
 };
 

@@ -129,6 +129,13 @@ struct sum_reducer : commutative {
     active_kernels().add_rows(&sums->total, values, lines, length, pitch);
   }
 
+  /// A short line costs little more than its division and rounding, so those go in vectors.
+  void finish_rows(const state* sums, int lines, index count, result* results, index stride) const
+    requires std::is_same_v<T, float>
+  {
+    active_kernels().round_totals(&sums->total, lines, Averages ? count : 1, results, stride);
+  }
+
   state scan_long_run(const state& so_far, const T* values, result* sums, int count) const
     requires(std::is_same_v<T, float> && !Averages)
   {
