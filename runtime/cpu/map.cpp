@@ -2,8 +2,8 @@
 
 #include "dotcast/runtime/cpu/blocks.hpp"
 #include "dotcast/runtime/cpu/loops.hpp"
-#include "dotcast/runtime/cpu/threads.hpp"
 #include "dotcast/runtime/cpu/tile_grid.hpp"
+#include "dotcast/runtime/device/threads.hpp"
 
 namespace dotcast::detail {
 namespace {

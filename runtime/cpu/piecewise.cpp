@@ -3,7 +3,7 @@
 
 #include "dotcast/runtime/cpu/blocks.hpp"
 #include "dotcast/runtime/cpu/loops.hpp"
-#include "dotcast/runtime/cpu/threads.hpp"
+#include "dotcast/runtime/device/threads.hpp"
 #include "dotcast/runtime/plan/pieces.hpp"
 
 namespace dotcast::detail {

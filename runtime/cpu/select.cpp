@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "dotcast/runtime/cpu/sort.hpp"
-#include "dotcast/runtime/cpu/threads.hpp"
 #include "dotcast/runtime/device/buffer.hpp"
+#include "dotcast/runtime/device/threads.hpp"
 
 namespace dotcast::detail {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "dotcast/runtime/cpu/threads.hpp"
 #include "dotcast/runtime/device/buffer.hpp"
+#include "dotcast/runtime/device/threads.hpp"
 
 namespace dotcast::detail {
 namespace {

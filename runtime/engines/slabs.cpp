@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dotcast/runtime/cpu/threads.hpp"
+#include "dotcast/runtime/device/threads.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 
 namespace dotcast::detail {

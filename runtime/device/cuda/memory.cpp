@@ -1,4 +1,4 @@
-// GPU memory, from CUDA's stream-ordered pool where there is one, and copies to and from it.
+// GPU memory, from CUDA's stream-ordered pool where there is one.
 #include <array>
 #include <limits>
 #include <utility>
@@ -190,35 +190,6 @@ void release_spare_memory() {
 void clear(device where, void* data, std::size_t bytes) {
   const using_gpu selected(where);
   DOTCAST_CUDA_CALL("clear", cudaMemsetAsync, data, 0, bytes, current_stream(where));
-}
-
-void upload(buffer& to, const void* from, std::size_t bytes) {
-  const device where = to.where();
-  refuse_during_capture("copy to the GPU", where);
-  const using_gpu selected(where);
-  const std::array target{&to};
-  const ordered_work ordered({where, {}, target});
-  cudaStream_t stream = current_stream(where);
-  DOTCAST_CUDA_CALL("copy", cudaMemcpyAsync, to.data(), from, bytes, cudaMemcpyHostToDevice,
-                    stream);
-  // CUDA has staged ordinary memory by now, but it reads pinned memory later.
-  cudaPointerAttributes source{};
-  DOTCAST_CUDA_CALL("copy", cudaPointerGetAttributes, &source, from);
-  if (source.type != cudaMemoryTypeUnregistered) {
-    DOTCAST_CUDA_CALL("copy", cudaStreamSynchronize, stream);
-  }
-}
-
-void download(const char* operation, void* to, buffer& from, std::ptrdiff_t offset,
-              std::size_t bytes) {
-  const device where = from.where();
-  refuse_during_capture(operation, where);
-  const using_gpu selected(where);
-  const std::array source{&from};
-  const ordered_work ordered({where, source, {}});
-  DOTCAST_CUDA_CALL(operation, cudaMemcpyAsync, to, from.data() + offset, bytes,
-                    cudaMemcpyDeviceToHost, current_stream(where));
-  wait(operation, where);
 }
 
 }  // namespace dotcast::detail::driver

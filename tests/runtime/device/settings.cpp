@@ -3,7 +3,7 @@
 
 #include <cfenv>
 
-#include "dotcast/runtime/cpu/threads.hpp"
+#include "dotcast/runtime/device/threads.hpp"
 #include "support/test.hpp"
 
 using dc::detail::choose_device, dc::detail::choose_instruction_set,

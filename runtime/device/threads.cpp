@@ -1,4 +1,4 @@
-#include "dotcast/runtime/cpu/threads.hpp"
+#include "dotcast/runtime/device/threads.hpp"
 
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
