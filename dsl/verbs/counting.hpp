@@ -1,4 +1,4 @@
-// dc::histogram, dc::digitize, dc::bincount and dc::sum_by.
+// dc::histogram, dc::bincount and dc::sum_by.
 #pragma once
 
 #include "dotcast/dsl/array/making.hpp"
@@ -26,23 +26,6 @@ namespace detail {
 
 template <class Labels, class E>
 concept labels_for = (Labels::rank <= E::rank);
-
-/// The number of edges that are not above x.
-struct count_edges : direct_scope {
-  template <class X, class Edge>
-  DOTCAST_INLINE index operator()(X x, const span<Edge>& edges) const {
-    index low = 0;
-    for (index high = edges.size(); low < high;) {
-      const index middle = (low + high) / 2;
-      if (is_less(x, edges[middle])) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return low;
-  }
-};
 
 template <class W>
 struct weighted_by {
@@ -115,22 +98,6 @@ auto histogram(const E& e, const bins& range, const detail::weighted_by<W>& by,
   return histogram_of<T, total_t<weight>, weighted_binner<T, weight>, tuple<binned_t<E>, weight>>(
       broadcast_formula<make_tuple_of>(e, dotcast::broadcast_to(by.weights, e.shape())), range,
       options_of<>::axes_among(axes...));
-}
-
-/// Lazily, the i for which edges[i - 1] <= x < edges[i], as in NumPy. Waits to check the edges.
-template <detail::real_array E, detail::real_array Edges>
-  requires(Edges::rank == 1)
-auto digitize(const E& e, const Edges& edges) {
-  const auto stored = dotcast::eval(edges);
-  detail::check_edges("digitize", stored.to_vector());
-  return dotcast::broadcast(detail::count_edges{}, e, dotcast::ref(stored));
-}
-
-template <detail::real_array E>
-auto digitize(const E& e, const bins& range) {
-  using T = detail::floating_value_t<E>;
-  const auto edges = from(detail::edges_of<T>(range), detail::device_of(e));
-  return dotcast::broadcast(detail::count_edges{}, e, dotcast::ref(edges));
 }
 
 /// How often each of 0, ..., count - 1 occurs along some axes: the kept axes, then the counts.

@@ -1,6 +1,7 @@
-// dc::searchsorted and dc::interp: lazy binary searches of a vector that is in order.
+// dc::searchsorted, dc::digitize and dc::interp: lazy searches of a vector that is in order.
 #pragma once
 
+#include "dotcast/dsl/array/making.hpp"
 #include "dotcast/dsl/expression/windows.hpp"
 #include "dotcast/dsl/verbs/ordered_axes.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
@@ -67,6 +68,22 @@ struct insertion_point : direct_scope {
   DOTCAST_INLINE index operator()(X x, const searched_vector<T>& sorted) const {
     return sorted.count_while(
         [x](T element) { return IsRight ? !sorts_before(x, element) : sorts_before(element, x); });
+  }
+};
+
+/// The right insertion point among evenly spaced edges. The place of x on the axis nearly tells it.
+struct point_among_bins : direct_scope {
+  template <class X, class T>
+  DOTCAST_INLINE index operator()(X x, const searched_vector<T>& edges) const {
+    const int bins = static_cast<int>(edges.size) - 1;
+    // Halves, since the whole width may overflow.
+    const T low = edges.first[0] / 2;
+    const T share = (static_cast<T>(x) / 2 - low) / (edges.first[bins] / 2 - low);
+    int point =
+        share < 0 ? 0 : 1 + (share < 1 ? static_cast<int>(share * static_cast<T>(bins)) : bins);
+    while (point > 0 && sorts_before(x, edges.first[point - 1])) --point;
+    while (point <= bins && !sorts_before(x, edges.first[point])) ++point;
+    return point;
   }
 };
 
@@ -164,6 +181,21 @@ auto searchsorted(const Sorted& sorted, const X& x) {
 template <detail::real_vector Sorted, detail::real_operand X>
 auto searchsorted(const Sorted& sorted, const X& x, detail::right_side /*side*/) {
   return detail::insertion_points<true>(sorted, x);
+}
+
+/// Lazily, the i for which edges[i - 1] <= x < edges[i], as in NumPy. Waits to check the edges.
+template <detail::real_array E, detail::real_vector Edges>
+auto digitize(const E& e, const Edges& edges) {
+  const auto stored = detail::dense(edges);
+  detail::check_edges("digitize", stored.to_vector());
+  return dotcast::broadcast(detail::insertion_point<true>{}, e, detail::searched(stored));
+}
+
+template <detail::real_array E>
+auto digitize(const E& e, const bins& range) {
+  using namespace detail;
+  const auto edges = from(edges_of<floating_value_t<E>>(range), device_of(e));
+  return dotcast::broadcast(point_among_bins{}, e, searched(dense(edges)));
 }
 
 /// Lazily, the function that is linear between `knots`, and constant beyond them, at each of `e`.

@@ -88,7 +88,7 @@ void check_conversion(const std::vector<From>& samples) {
 
 TEST_CASE("a rectangle is copied from any short stride, and turned, for elements of any size") {
   for (const int size : {1, 2, 3, 4, 8, 12, 16}) {
-    for (const dc::index columns : {1, 2, 3, 4, 7, 8, 15, 16, 17, 33}) {
+    for (const dc::index columns : {1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 65}) {
       for (dc::index stride = -9; stride <= 9; ++stride)
         check_rectangle(size, columns, 2, stride, 400);
       for (const dc::index rows : {1, 2, 3, 4, 15, 16, 17, 35}) {

@@ -90,6 +90,26 @@ TEST_CASE("digitize is NumPy's") {
   CHECK_ERROR(domain_error, "edge 1", dc::digitize(x, vec({1, 0})));
 }
 
+TEST_CASE_TEMPLATE("digitize finds the edges of a histogram, and their neighbours", T, float,
+                   double) {
+  using limits = std::numeric_limits<T>;
+  for (const dc::bins& range :
+       {dc::bins(1, 0, limits::denorm_min()), dc::bins(7, -0.1, 0.3), dc::bins(1000, 1e4, 1e4 + 1),
+        dc::bins(9, 0, 9 * limits::denorm_min()), dc::bins(300, limits::lowest(), limits::max())}) {
+    const std::vector<T> edges = dc::histogram(vec<T>({0}), range).edges.to_vector();
+    std::vector<T> points{limits::quiet_NaN(), limits::infinity(), -limits::infinity(), -T{0}};
+    for (const T edge : edges) {
+      points.insert(points.end(), {edge, std::nextafter(edge, limits::infinity()),
+                                   std::nextafter(edge, -limits::infinity())});
+    }
+    list expected;
+    for (const T x : points)
+      expected.push_back(
+          static_cast<double>(std::ranges::count_if(edges, [x](T edge) { return !(x < edge); })));
+    CHECK(values(dc::digitize(dc::from(points), range)) == expected);
+  }
+}
+
 TEST_CASE("bincount and sum_by check their labels") {
   CHECK(values(dc::bincount(dc::array<int, 2>{{0, 2, 2}, {1, 1, 1}}, 3, dc::dims(1))) ==
         list{1, 0, 2, 0, 3, 0});
