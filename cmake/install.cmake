@@ -7,7 +7,7 @@ install(EXPORT dotcast_targets NAMESPACE dotcast:: FILE dotcastTargets.cmake
         DESTINATION ${dotcast_package_dir})
 install(FILES ${dotcast_public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dotcast)
 install(DIRECTORY dsl runtime DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dotcast
-        FILES_MATCHING PATTERN "*.hpp" REGEX "/dsl/[a-z]+\\.hpp$" EXCLUDE)
+        FILES_MATCHING PATTERN "*.hpp" REGEX "/dsl/[a-z]+\\.hpp$|/cpu/kernels$" EXCLUDE)
 
 configure_package_config_file(cmake/dotcastConfig.cmake.in dotcastConfig.cmake
                               INSTALL_DESTINATION ${dotcast_package_dir})

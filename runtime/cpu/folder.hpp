@@ -7,6 +7,8 @@
 
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/cpu/loops.hpp"
+#include "dotcast/runtime/cpu/vector_forms.hpp"
+#include "dotcast/runtime/cpu/vectors.hpp"
 #include "dotcast/runtime/plan/fused.hpp"
 
 namespace dotcast::detail {
@@ -58,8 +60,9 @@ struct folder_of {
 
   static int fold_long_runs(const Reducer& reducer, state& total, const panel& from, int line) {
     if constexpr (requires(const value* run) { reducer.fold_long_run(total, run, 0); }) {
-      const int count = from.length - from.length % long_run_multiple;
-      if (count == 0 || from.values.per_value != 1) return 0;
+      constexpr bool takes_any_run = requires { Reducer::takes_any_run; };
+      const int count = from.length - (takes_any_run ? 0 : from.length % long_run_multiple);
+      if (count < most_lanes || from.values.per_value != 1) return 0;
       total = reducer.fold_long_run(
           total, static_cast<const value*>(from.planes[0]) + from.values.at(line, 0), count);
       return count;
@@ -71,8 +74,8 @@ struct folder_of {
   /// Folds N lines side by side while they last. That follows the values' own order, and lets the
   /// compiler vectorise. `each(line, i, state)` sees every step.
   template <int N, class Each>
-  static int fold_across(const Reducer& reducer, state* states, const panel& from, int next,
-                         Each each) {
+  DOTCAST_VECTOR_PART static int fold_across(const Reducer& reducer, state* states,
+                                             const panel& from, int next, Each each) {
     for (; next + N <= from.lines; next += N) {
       state totals[N];
       std::copy_n(states + next, N, totals);
@@ -90,10 +93,22 @@ struct folder_of {
   }
 
   template <class Each>
-  static void fold_across(const Reducer& reducer, void* states, const panel& from, Each each) {
-    auto* const totals = static_cast<state*>(states);
-    fold_across<1>(reducer, totals, from, fold_across<16>(reducer, totals, from, 0, each), each);
+  DOTCAST_VECTOR_PART static void fold_across(const Reducer& reducer, state* states,
+                                              const panel& from, Each each, int next = 0) {
+    fold_across<1>(reducer, states, from, fold_across<16>(reducer, states, from, next, each), each);
   }
+
+  struct across_loop {
+    template <int VectorBytes>
+    DOTCAST_VECTOR_PART static void run(const Reducer& reducer, state* states, const panel& from) {
+      constexpr auto unseen = [](const auto&...) {};
+      int done = 0;
+      // The compiler's vectors are no wider than a run of the values.
+      if constexpr (VectorBytes / sizeof(value) > 16)
+        done = fold_across<VectorBytes / sizeof(value)>(reducer, states, from, 0, unseen);
+      fold_across(reducer, states, from, unseen, done);
+    }
+  };
 
   static void fold_line(const Reducer& reducer, state& kept, const panel& from, int line) {
     if constexpr (requires { reducer.siblings; }) {
@@ -120,20 +135,21 @@ struct folder_of {
   }
 
   static void reduce(const void* reducer, void* states, const panel& from, void* /*target*/) {
-    if (from.values.per_value > 1 && !Reducer::prefers_runs) {
-      if constexpr (requires(state* totals, const value* first) {
+    auto* const totals = static_cast<state*>(states);
+    if (from.values.per_value > 1) {
+      if constexpr (requires(const value* first) {
                       self(reducer).fold_rows(totals, first, 0, 0, 0);
                     }) {
         const value* const first = static_cast<const value*>(from.planes[0]) + from.values.first;
-        return self(reducer).fold_rows(static_cast<state*>(states), first, from.lines, from.length,
+        return self(reducer).fold_rows(totals, first, from.lines, from.length,
                                        from.values.per_value);
-      } else {
-        return fold_across(self(reducer), states, from, [](const auto&...) {});
+      } else if constexpr (!Reducer::prefers_runs) {
+        return best_vector_form<across_loop, const Reducer&, state*, const panel&>()(self(reducer),
+                                                                                     totals, from);
       }
     }
-    for (int line = 0; line < from.lines; ++line) {
-      fold_line(self(reducer), static_cast<state*>(states)[from.states.at(line, 0)], from, line);
-    }
+    for (int line = 0; line < from.lines; ++line)
+      fold_line(self(reducer), totals[from.states.at(line, 0)], from, line);
   }
 
   static int scan_long_run(const Reducer& scanner, state& total, const panel& from, int line,
@@ -155,7 +171,8 @@ struct folder_of {
     const auto write = [&](int line, int i, const state& total) {
       static_cast<result*>(target)[from.targets.at(line, i)] = scanner.finish(total, 0);
     };
-    if (from.values.per_value > 1) return fold_across(scanner, states, from, write);
+    if (from.values.per_value > 1)
+      return fold_across(scanner, static_cast<state*>(states), from, write);
     for (int line = 0; line < from.lines; ++line) {
       state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
       state total = kept;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "dotcast/runtime/cpu/kernels.hpp"
+#include "dotcast/runtime/cpu/rectangles.hpp"
 #include "dotcast/runtime/math/distributions.hpp"
 #include "dotcast/runtime/plan/producer.hpp"
 #include "dotcast/runtime/plan/remap.hpp"
@@ -62,6 +63,11 @@ template <class T>
 void generate_run(const memory_reader<T>& reader, const void* data, index offset, index step,
                   int count, T* out) {
   if (step == 1) return void(std::copy_n(static_cast<const T*>(data) + offset, count, out));
+  if (count >= most_lanes) {
+    return copy_rectangle(reinterpret_cast<std::byte*>(out), {0, 1, 0},
+                          static_cast<const std::byte*>(data), {offset, step, 0}, count, 1,
+                          sizeof(T));
+  }
   for (int i = 0; i < count; ++i) out[i] = reader.at(data, offset + i * step);
 }
 

@@ -39,9 +39,16 @@ using math_kernel = void (*)(const math_arguments& arguments);
 
 /// Takes a multiple of `long_run_multiple` values.
 using sum_kernel = compensated<double> (*)(const void* values, int count);
-/// So does this. It gives the least or the greatest, or a NaN if there is one.
+/// Takes `most_lanes` values or more. It gives the least or the greatest, or a NaN if there is one.
 using extremum_kernel = double (*)(const void* values, int count);
 inline constexpr int long_run_multiple = 8 * most_lanes;
+
+/// Of some numbers, with the sum of their squared distances from the mean.
+template <class Squares>
+struct moments {
+  double count, mean;
+  Squares squares;
+};
 
 using random_kernel = void (*)(const void* reader, std::uint64_t first_block, int count, void* out);
 
@@ -71,6 +78,9 @@ struct vector_kernels {
   sum_kernel sum[2];
   /// Adds `rows` rows of floats, which start `pitch` apart, to the totals of their columns.
   void (*add_rows)(double* totals, const float* values, int columns, int rows, std::int64_t pitch);
+  /// The same for their moments, which must all have one count.
+  void (*add_moments)(moments<double>* all, const float* values, int columns, int rows,
+                      std::int64_t pitch);
   /// Divides `count` totals, and writes them `stride` apart.
   void (*round_totals)(const double* totals, int count, std::int64_t divisor, float* results,
                        std::int64_t stride);
@@ -78,7 +88,7 @@ struct vector_kernels {
   double (*add_prefixes)(double total, const float* values, float* sums, int count);
   extremum_kernel least[2], greatest[2];
   random_kernel uniform[2], normal[2], words;
-  /// For elements of 1, 2, 4 and 8 bytes, and strides from -max_packed_stride up, but not 0 or 1.
+  /// For elements of 1, 2, 4 and 8 bytes, and strides from -max_packed_stride up, but not 1.
   packing_kernel pack_strided[4][2 * max_packed_stride + 1];
   /// For elements of 4 and 8 bytes.
   compacting_kernel compact[2];

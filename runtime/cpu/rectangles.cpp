@@ -35,10 +35,6 @@ void copy_run(std::byte* __restrict to, index to_stride, const std::byte* __rest
     std::memcpy(to, from, static_cast<std::size_t>(count * size));
     return;
   }
-  if (to_stride == 1 && from_stride == 0) {
-    for (index i = 0; i < count; ++i) std::memcpy(to + i * size, from, size);
-    return;
-  }
   if constexpr (fits_a_lane<Size>) {
     if (to_stride == 1 && std::abs(from_stride) <= max_packed_stride &&
         count * size >= shuffle_bytes) {

@@ -12,7 +12,7 @@
 //   fast        the float approximation that dc::fast uses on a GPU, or `none`
 //   vector      the CPU's vector form: `sleef(accuracy tier)`; `mended(tier)` where SLEEF
 //               overflows early, so its non-finite results are redone by the host form; `own(tier)`
-//               where floats have a quicker form in cpu/kernels.cpp, and doubles are mended;
+//               where floats have a quicker form in cpu/kernels/, and doubles are mended;
 //               or `loop`, the host form in a loop, which compilers vectorise where it is simple
 //   derivatives by each operand x, y, z in turn; r is the result. `over` and the other helpers
 //               are in dsl/transform/partials.hpp

@@ -13,11 +13,13 @@
 //   bool needs_elements     whether an empty line is an error
 //   bool prefers_runs       whether folding one value costs much more than its share of N
 //
-// For the CPU, it may also have `fold_long_run(state, const value*, int count)`, which takes a
-// multiple of `long_run_multiple` values, and `fold_rows(state*, const value*, lines, length,
-// pitch)` for lines that lie side by side. A scan's may have `scan_long_run(state, const value*,
-// result*, int count)`, for a multiple of `most_lanes`. A value's position is its row-major index
-// within its line.
+// A value's position is its row-major index within its line. For the CPU, a reducer may also have:
+//
+//   fold_long_run(state, const value*, count)            for a multiple of `long_run_multiple`, or
+//                                                        from `most_lanes` up if it `takes_any_run`
+//   scan_long_run(state, const value*, result*, count)   for a multiple of `most_lanes`
+//   fold_rows(state*, const value*, lines, length, pitch)       for lines that lie side by side
+//   finish_rows(const state*, lines, count, result*, stride)
 #pragma once
 
 #include <cstddef>

@@ -46,6 +46,9 @@ struct extremum_reducer : commutative {
     return merge(so_far, combine_all(values, combine_extrema<Code>{}));
   }
 
+  /// Its vectors may overlap, since a value that is taken twice changes nothing.
+  static constexpr bool takes_any_run = true;
+
   state fold_long_run(state so_far, const input* values, int count) const
     requires std::floating_point<input>
   {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/verbs/reducers/combining.hpp"
+#include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/math/extended.hpp"
 
 namespace dotcast::detail {
@@ -15,10 +16,7 @@ struct variance_reducer : commutative {
   using result = T;
   /// Holds a sum of squares of any T.
   using wide = std::conditional_t<is_float, double, extended<double>>;
-  struct state {
-    double count, mean;
-    wide squares;
-  };
+  using state = moments<wide>;
 
   index lost_degrees;
 
@@ -61,6 +59,12 @@ struct variance_reducer : commutative {
       run.squares = wide{scaled_squares} * wide{unit} * wide{unit};
     }
     return merge(so_far, run);
+  }
+
+  void fold_rows(state* all, const T* values, int lines, int length, index pitch) const
+    requires is_float
+  {
+    active_kernels().add_moments(all, values, lines, length, pitch);
   }
 
   DOTCAST_INLINE result finish(const state& all, index count) const {

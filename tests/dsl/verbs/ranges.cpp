@@ -30,15 +30,43 @@ long double plain_variance(const dc::array<T, 1>& x) {
 using namespace range_tests;
 
 TEST_CASE_TEMPLATE("an extremum or a NaN is found in every place of a long run", T, float, double) {
-  const dc::index n = 300;
-  const auto is_chosen = dc::iota<int>(n) == dc::row(dc::iota<int>(n));
-  const auto with_one = [&](T x) { return dc::eval(dc::where(is_chosen, x, T{1})); };
-  for (const T x : {T{2}, T{-2}, std::numeric_limits<T>::infinity()}) {
-    CHECK(dc::all_of(dc::minimum(with_one(x), dc::drop(1)) == std::min(x, T{1})));
-    CHECK(dc::all_of(dc::maximum(with_one(x), dc::drop(1)) == std::max(x, T{1})));
+  for (const dc::index n : {15, 16, 17, 100, 300}) {
+    CAPTURE(n);
+    const auto is_chosen = dc::iota<int>(n) == dc::row(dc::iota<int>(n));
+    const auto with_one = [&](T x) { return dc::eval(dc::where(is_chosen, x, T{1})); };
+    for (const T x : {T{2}, T{-2}, std::numeric_limits<T>::infinity()}) {
+      CHECK(dc::all_of(dc::minimum(with_one(x), dc::drop(1)) == std::min(x, T{1})));
+      CHECK(dc::all_of(dc::maximum(with_one(x), dc::drop(1)) == std::max(x, T{1})));
+    }
+    CHECK(dc::all_of(isnan(dc::minimum(with_one(nan_f), dc::drop(1)))));
+    CHECK(dc::all_of(isnan(dc::maximum(with_one(nan_f), dc::drop(1)))));
   }
-  CHECK(dc::all_of(isnan(dc::minimum(with_one(nan_f), dc::drop(1)))));
-  CHECK(dc::all_of(isnan(dc::maximum(with_one(nan_f), dc::drop(1)))));
+}
+
+TEST_CASE("the spread of floats down columns is right at any scale, and beside a large mean") {
+  using limits = std::numeric_limits<float>;
+  const std::vector<std::vector<float>> patterns{{limits::max() / 2, -limits::max() / 2, 0, 0, 0},
+                                                 {64 * limits::min(), 0, -limits::min()},
+                                                 {1e7F, 1e7F + 1, 1e7F + 3},
+                                                 {1e6F, 1, 2, 1, 3, 1, 1},
+                                                 {0.1F},
+                                                 {1, inf},
+                                                 {nan_f, 1}};
+  for (const int n : {2, 9, 130, 5000}) {
+    for (const int width : {16, 21, 300}) {
+      INFO(n, " by ", width);
+      const auto column = [&](int j) { return cycled<float>(n, patterns[j % patterns.size()]); };
+      const auto m = dc::empty<float>({n, width});
+      for (int j = 0; j < width; ++j) dc::assign(m(dc::all, j), column(j));
+      const list spreads = values(dc::stddev(m, dc::drop(0)));
+      for (int j = 0; j < width; ++j) {
+        const long double expected = std::sqrt(plain_variance(column(j)));
+        REQUIRE((std::isnan(expected)
+                     ? std::isnan(spreads[j])
+                     : std::abs(spreads[j] - expected) <= 32 * limits::epsilon() * expected));
+      }
+    }
+  }
 }
 
 TEST_CASE_TEMPLATE("mean, var and stddev neither overflow nor vanish", T, float, double) {
