@@ -99,8 +99,8 @@ class strided_lanes<Size, Stride, Bytes, LaneSize, std::integer_sequence<int, La
   static constexpr bool fills_a_load = span >= per_load;
 
   DOTCAST_VECTOR_PART static void pack(std::byte* to, const std::byte* first) {
-    const vector joined =
-        join(first, std::make_integer_sequence < int, load_of<Stride<0 ? 0 : count - 1> + 1>{});
+    constexpr int loads = (span - 1) / per_load + 1;
+    const vector joined = join(first, std::make_integer_sequence<int, loads>{});
     constexpr vector shifts{place_of<Lane> % per_lane * 8 ...};
     const auto packed =
         __builtin_convertvector(joined >> shifts, vector_t<signed_of_size<Size>, count>);
