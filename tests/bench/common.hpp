@@ -37,6 +37,11 @@ dc::array<T, sizeof...(Lengths)> uniform(Lengths... lengths) {
                      {lengths...});
 }
 
+inline double sum_of(const dc::array<float, 1>& line) {
+  const std::vector<float> values = line.to_vector();
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
 inline double variance_of(const dc::array<float, 1>& line) {
   const std::vector<float> values = line.to_vector();
   const auto count = static_cast<double>(values.size());

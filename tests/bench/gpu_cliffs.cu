@@ -16,11 +16,6 @@ dc::array<std::uint8_t, sizeof...(Lengths)> random_bytes(Lengths... lengths) {
   return generator().integers<std::uint8_t>(0, 255, {lengths...});
 }
 
-double total_of(const dc::array<float, 1>& line) {
-  const std::vector<float> values = line.to_vector();
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
-
 constexpr dc::index transferred_floats = N / 4;
 
 /// The same number of bytes, between the GPU and pinned memory.
@@ -47,7 +42,7 @@ WORKLOAD(cliff_reduce_transposed) {
   const auto x = uniform(M, M);
   const auto add = [](auto a, auto b) { return a + b; };
   row.check(timed(row, 4.0 * N, [&] { return dc::reduce(add, 0.0F, dc::transpose(x)); }),
-            total_of(dc::reshape(x, {N})), 1e-4);
+            sum_of(dc::reshape(x, {N})), 1e-4);
 }
 
 WORKLOAD(cliff_pool) {
@@ -66,13 +61,13 @@ WORKLOAD(cliff_sum_middle) {
   const auto x = uniform(N / 200, 100, 2);
   const auto sums = timed(row, 4.04 * x.size(), [&] { return dc::sum(x, dc::dims(1)); });
   row::sample(N / 200,
-              [&](long i) { row.check(sums.at(i, 0, i % 2), total_of(x(i, dc::all, i % 2))); });
+              [&](long i) { row.check(sums.at(i, 0, i % 2), sum_of(x(i, dc::all, i % 2))); });
 }
 
 WORKLOAD(cliff_sum_by_one_of_1000) {
   const auto x = uniform(N);
   const dc::array<int, 1> labels = dc::fill(7, {N});
-  row.check(timed(row, 8.0 * N, [&] { return dc::sum_by(labels, x, 1000); }).at(7), total_of(x));
+  row.check(timed(row, 8.0 * N, [&] { return dc::sum_by(labels, x, 1000); }).at(7), sum_of(x));
 }
 
 WORKLOAD(cliff_filter) {
@@ -93,7 +88,7 @@ WORKLOAD(cliff_digitize) {
 WORKLOAD(cliff_cumsum_transposed) {
   const auto x = uniform(M, M);
   check_matrix(row, timed(row, 8.0 * N, [&] { return dc::cumsum(dc::transpose(x), 1); }),
-               [&](long i, long j) { return total_of(x(dc::range(0, j + 1), i)); });
+               [&](long i, long j) { return sum_of(x(dc::range(0, j + 1), i)); });
 }
 
 WORKLOAD(cliff_channels_first) {

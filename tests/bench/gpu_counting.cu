@@ -1,6 +1,5 @@
 // Scans, histograms and sum_by.
 #include <algorithm>
-#include <numeric>
 
 #include "common.hpp"
 #include "gpu_cub.hpp"
@@ -10,11 +9,6 @@ using namespace bench;
 namespace {
 
 constexpr dc::index long_rows = 4096;
-
-double sum_of(const dc::array<float, 1>& line) {
-  const std::vector<float> values = line.to_vector();
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
 
 void cumsum(row& into, dc::index rows, dc::index columns, int axis) {
   const auto x = uniform(rows, columns);
