@@ -61,6 +61,7 @@ struct recording<Tree, tuple<T...>> {
 /// Tells a plain `array` how it is read.
 template <class Reader>
 void set_reader([[maybe_unused]] operand& array, [[maybe_unused]] const Reader& reader) {
+  if constexpr (is_steady<Reader>) array.is_steady = true;
   if constexpr (!reads_memory<Reader>) {
     array.generate = generate<Reader>;
     array.reader = &reader;

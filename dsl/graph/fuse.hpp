@@ -145,7 +145,7 @@ template <class F, class... Passes, detail::broadcastable... X>
 explanation explain(const detail::fused_function<F, Passes...>& /*f*/, const X&... x) {
   using namespace detail;
   const auto describe = []<class Plan>(Plan, const graph_values& values, const auto& /*results*/) {
-    return explain_stages(Plan::graph(), Plan::placements, Plan::rows_start, values);
+    return explain_stages(Plan::graph(), Plan::placements, values);
   };
   return with_graph<F, type_list<Passes...>>(describe, as_fusable(x)...);
 }

@@ -31,6 +31,12 @@ class axis_lengths {
 
   constexpr bool is_one(int node, int axis) const { return of(node, axis) == 0; }
 
+  constexpr axis_set unit_axes(int node) const {
+    axis_set found = 0;
+    for (int axis = 0; axis < max_rank; ++axis) found |= is_one(node, axis) ? 1U << axis : 0;
+    return found;
+  }
+
   constexpr stretching between(int node, int reader) const {
     stretching found;
     for (int axis = 0; axis < max_rank; ++axis) {

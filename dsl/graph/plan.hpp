@@ -111,10 +111,16 @@ struct graph_plan : frozen_graph<Call, Stretches> {
   static constexpr auto shared_maps = [] {
     std::array<bool, nodes.size()> is_shared{};
     if constexpr (std::is_same_v<Passes, type_list<>>) {
-      if (!HasKernels) mark_shared_maps(graph(), facts_of_types(), is_shared);
-      const bool has_one_array = graph().results.count == 1 && nodes[graph().results[0]].rank > 0;
-      if (!HasKernels || traced_graph<Call>::all.has_gradients)
-        mark_stretched_maps(graph(), facts_of_types(), !has_one_array, is_shared);
+      const auto facts = facts_of_types();
+      if (!HasKernels) {
+        mark_shared_maps(graph(), facts, is_shared);
+        const bool has_one_array = graph().results.count == 1 && nodes[graph().results[0]].rank > 0;
+        mark_stretched_maps(graph(), facts, !has_one_array, is_shared);
+      } else if (traced_graph<Call>::all.has_gradients) {
+        const list<placement> placed = schedule_with_rows(graph(), facts, true);
+        mark_stretched_maps(graph(), facts, std::ranges::none_of(placed, &placement::is_in_rows),
+                            is_shared);
+      }
     }
     return is_shared;
   }();
@@ -132,9 +138,36 @@ struct graph_plan : frozen_graph<Call, Stretches> {
   }();
 
   static constexpr int operand(int node, int k = 0) { return graph().operands_of(node)[k]; }
-  static constexpr auto make_schedule() { return place_in_stages(graph(), facts()); }
+  static constexpr auto make_schedule() { return schedule_with_rows(graph(), facts(), HasKernels); }
   static constexpr auto placements = frozen_list<make_schedule>;
-  static constexpr std::size_t rows_start = start_of_rows(graph(), placements);
+
+  /// The placements of the row program, or an empty range at the end.
+  static constexpr std::size_t rows_start =
+      std::ranges::find_if(placements, &placement::is_in_rows) - placements.begin();
+  static constexpr std::size_t rows_end =
+      rows_start + std::ranges::count_if(placements, &placement::is_in_rows);
+
+  /// For each node, the axes on which its length is 1 in every call. Only kernels gain by them.
+  static constexpr auto unit_axes = [] {
+    std::array<axis_set, nodes.size()> all{};
+    if constexpr (HasKernels) {
+      const axis_lengths lengths(graph());
+      for (int node = 0; node < graph().size; ++node) all[node] = lengths.unit_axes(node);
+    }
+    return all;
+  }();
+
+  /// The axes that threads run along in the stage of a node, or none if that is not known.
+  static constexpr axis_set fragment_axes(int node) {
+    if (nodes[node].kind == node_kind::reduce) return is_marked_nested(node) ? 0 : nodes[node].axes;
+    const bool is_map = nodes[node].kind != node_kind::verb && nodes[node].rank > 0;
+    return is_map ? 1U << (nodes[node].rank - 1) : 0;
+  }
+
+  static constexpr bool is_steady(const graph_input& input, axis_set along) {
+    const int seen = input.view_count > 0 ? input.views[0] : input.node;
+    return along != 0 && (along & ~unit_axes[seen]) == 0;
+  }
 
   static constexpr bool is_marked_nested(int node) {
     for (const placement& each : placements) {

@@ -1,4 +1,4 @@
-// Runs the last stages in one pass over memory, where they reduce along lines and broadcast the
+// Runs several stages in one pass over memory, where they reduce along lines and broadcast the
 // results back, as softmax and layer norm do.
 #pragma once
 
@@ -18,8 +18,8 @@ no_reducer<Output> store_of(const Output& /*element*/) {
 
 template <class Output, class Values, class... Passes, class... Readers, int Rank>
 bool try_rows(graph_value& result, const Output& /*element*/, axis_set axes,
-              const Values& /*values*/, const std::tuple<Passes...>& passes,
-              const array_leaf<Readers, Rank>&... leaves) {
+              const Values& /*values*/, std::span<const operand> kept,
+              const std::tuple<Passes...>& passes, const array_leaf<Readers, Rank>&... leaves) {
   if constexpr (sizeof...(Readers) > max_row_inputs || (Passes::has_effects || ...)) {
     return false;
   } else {
@@ -28,17 +28,21 @@ bool try_rows(graph_value& result, const Output& /*element*/, axis_set axes,
     const layout<Rank> target = row_major(trimmed<Rank>(result.positions).shape);
     const row_program<Values, record<Readers...>, Passes...> code{{{leaves.reader}...},
                                                                   {{std::get<Passes>(passes)}...}};
-    result.store(try_run(make_row_job<Output>(code, target.shape, inputs, axes, target), where));
+    result.store(
+        try_run(make_row_job<Output>(code, target.shape, inputs, axes, target, kept), where));
     return result.storage != nullptr;
   }
 }
 
-/// The stages from the placement `Start` on, as a row program.
-template <class Plan, std::size_t Start>
+/// The stages of the placements from `Start` up to `End`, as a row program.
+template <class Plan, std::size_t Start, std::size_t End>
 struct row_stages {
-  static constexpr int result = Plan::results[0];
+  static constexpr int result = Plan::placements[End - 1].node;
   static constexpr int rank = Plan::nodes[result].rank;
-  static constexpr std::size_t value_count = Plan::placements.size() - 1 - Start;
+  static constexpr axis_set axes = Plan::nodes[Plan::placements[Start].node].axes;
+  static constexpr std::size_t value_count = End - 1 - Start;
+  static constexpr bool keeps_values =
+      std::ranges::any_of(Plan::placements, &placement::outlives_rows);
   using output = typename Plan::template element_at<result>;
 
   /// The number of a line value, or `value_count` for any other node.
@@ -65,7 +69,7 @@ struct row_stages {
 
   static constexpr auto find_inputs() {
     list<graph_input> all;
-    for (std::size_t i = Start; i < Plan::placements.size(); ++i) {
+    for (std::size_t i = Start; i < End; ++i) {
       const list<graph_input> arrays = arrays_of(Plan::placements[i]);
       for (const graph_input& input : arrays) {
         if (value_number(input.node) == value_count &&
@@ -106,14 +110,14 @@ struct row_stages {
     return {function, reducer};
   }
 
-  /// Gives `use(passes...)`, with a pass for each stage from `Placed` on after those that are
-  /// `done`.
+  /// Gives `use(last, passes...)`, with a pass for each stage of reductions from `Placed` on after
+  /// those that are `done`.
   template <std::size_t Placed = Start, class Use, class... Done>
   static auto with_passes(const graph_values& values, const Use& use, const Done&... done) {
-    if constexpr (Placed + 1 == Plan::placements.size()) {
-      return use(done...,
-                 pass_of<Placed>(stage_expression<Plan, result, Plan::operand(result)>(values),
-                                 store_of(output{})));
+    if constexpr (Placed + 1 == End) {
+      return use(pass_of<Placed>(stage_expression<Plan, result, Plan::operand(result)>(values),
+                                 store_of(output{})),
+                 done...);
     } else {
       return with_stage<Plan, Placed>([&]<int... Nodes>(std::integer_sequence<int, Nodes...>) {
         return with_passes<Placed + sizeof...(Nodes)>(
@@ -131,22 +135,53 @@ struct row_stages {
     return record<element_t<keyed_t<Plan::nodes[Plan::placements[Start + V].node].element>>...>{};
   }
 
-  template <std::size_t... I>
-  static bool try_run(graph_values& values, std::index_sequence<I...>) {
-    return with_passes(values, [&](const auto&... passes) {
-      return try_rows(values[result], output{}, Plan::nodes[Plan::placements[Start].node].axes,
-                      line_values(std::make_index_sequence<value_count>{}), std::tuple(passes...),
-                      input_leaf<Plan, frozen_list<find_inputs>[I], rank>(values)...);
+  /// Gives memory to the line values that outlive the row program, and lists their arrays.
+  template <std::size_t... V, class... Value>
+  static std::vector<operand> keep(graph_values& values, keeping_pass<value_count>& pass,
+                                   const fields<std::index_sequence<V...>, Value...>& /*types*/) {
+    constexpr element_type types[] = {element_type_of<Value>...};
+    std::vector<operand> kept;
+    for (std::size_t v = 0; v < value_count; ++v) {
+      const placement& placed = Plan::placements[Start + v];
+      if (!placed.outlives_rows) continue;
+      graph_value& value = values[placed.node];
+      value.store(allocate(value.name, *values.device_of_arrays(), value.positions.shape,
+                           static_cast<std::size_t>(types[v].size)));
+      pass.arrays[static_cast<int>(v)] = value.storage->data();
+      kept.emplace_back(types[v], value.positions, value.storage.get());
+    }
+    return kept;
+  }
+
+  template <class... Leaves>
+  static bool try_run_on(graph_values& values, const Leaves&... leaves) {
+    const auto types = line_values(std::make_index_sequence<value_count>{});
+    return with_passes(values, [&](const auto& last, const auto&... reductions) {
+      if constexpr (keeps_values) {
+        keeping_pass<value_count> keeping{};
+        const std::vector<operand> kept = keep(values, keeping, types);
+        const auto lines = trimmed<rank>(values[Plan::placements[Start].node].positions).shape;
+        return try_rows(values[result], output{}, axes, types, kept,
+                        std::tuple(reductions..., keeping, last), leaves...,
+                        array_leaf<position_reader<index>, rank>{{}, row_major(lines), nullptr});
+      } else {
+        return try_rows(values[result], output{}, axes, types, {}, std::tuple(reductions..., last),
+                        leaves...);
+      }
     });
   }
 
   /// False if the kernel does not apply to this call.
   static bool try_run(graph_values& values) {
-    for (const placement& placed : std::span(Plan::placements).subspan(Start)) {
+    if (keeps_values && !values.device_of_arrays().value_or(cpu).is_gpu()) return false;
+    for (const placement& placed : std::span(Plan::placements).subspan(Start, End - Start)) {
       if (values[Plan::operand(placed.node)].positions.shape != values[result].positions.shape)
         return false;
     }
-    return try_run(values, std::make_index_sequence<frozen_list<find_inputs>.size()>{});
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return try_run_on(values,
+                        input_leaf<Plan, frozen_list<find_inputs>[I], rank, axes>(values)...);
+    }(std::make_index_sequence<frozen_list<find_inputs>.size()>{});
   }
 };
 
@@ -167,16 +202,24 @@ bool try_slabs(graph_values& values) {
                       sizeof(output), run_slab);
 }
 
+template <class Plan, std::size_t Start, std::size_t End>
+void run_rows(graph_values& values) {
+  if constexpr (this_build::has_kernels) {
+    if (row_stages<Plan, Start, End>::try_run(values)) return;
+  }
+  if constexpr (Plan::results.count == 1) {
+    if (try_slabs<Plan, Start>(values)) return;
+  }
+  run_stages<Plan, Start, End>(values);
+}
+
 template <class Plan>
 void run_graph(graph_values& values) {
   constexpr std::size_t start = Plan::rows_start;
+  constexpr std::size_t end = Plan::rows_end;
   run_stages<Plan, 0, start>(values);
-  if constexpr (start < Plan::placements.size()) {
-    if constexpr (this_build::has_kernels) {
-      if (row_stages<Plan, start>::try_run(values)) return;
-    }
-    if (!try_slabs<Plan, start>(values)) run_stages<Plan, start, Plan::placements.size()>(values);
-  }
+  if constexpr (start < end) run_rows<Plan, start, end>(values);
+  run_stages<Plan, end, Plan::placements.size()>(values);
 }
 
 }  // namespace DOTCAST_BUILD

@@ -112,9 +112,26 @@ auto with_view_readers([[maybe_unused]] const graph_values& values, const Leaf& 
   }
 }
 
-template <class Plan, graph_input Input, int Rank>
+template <class Leaf>
+Leaf as_steady(const Leaf& leaf) {
+  return leaf;
+}
+
+template <class T, int Rank>
+auto as_steady(const array_leaf<memory_reader<T>, Rank>& leaf) {
+  return leaf.read_by(steady_reader<T>{});
+}
+
+/// `Along` are the axes that a GPU's fragments will lie along, if any are known.
+template <class Plan, graph_input Input, int Rank, axis_set Along>
 auto input_leaf(const graph_values& values) {
-  return with_view_readers<Plan, Input>(values, leaf_for<Plan, Input.node, Rank>(values, Input));
+  const auto leaf =
+      with_view_readers<Plan, Input>(values, leaf_for<Plan, Input.node, Rank>(values, Input));
+  if constexpr (Plan::is_steady(Input, Along)) {
+    return as_steady(leaf);
+  } else {
+    return leaf;
+  }
 }
 
 template <class Function>
@@ -135,8 +152,10 @@ auto stage_expression(const graph_values& values) {
   constexpr const auto& inputs = frozen_list<function::find_inputs>;
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
     return make_expression(
-        make_node(under_passes<function>(typename Plan::passes{}),
-                  input_leaf<Plan, frozen_list<function::find_inputs>[I], rank>(values)...),
+        make_node(
+            under_passes<function>(typename Plan::passes{}),
+            input_leaf<Plan, frozen_list<function::find_inputs>[I], rank, Plan::fragment_axes(Own)>(
+                values)...),
         trimmed<rank>(values.layout_of({First})).shape);
   }(std::make_index_sequence<inputs.size()>{});
 }

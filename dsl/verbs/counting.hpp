@@ -48,14 +48,39 @@ auto narrowed_to(const Totals& totals) {
   }
 }
 
+/// The totals of the bins, and of the three kinds of values outside them.
+template <class Binner, class Input, class E>
+auto count_in_range(const E& e, const bins& range, axis_set counted, device where) {
+  const fold_input<Input, E> input("histogram", e, where);
+  return histogram_with(input, Binner(range), counted, range.count() + 3, range.count());
+}
+
+/// Long lines of bytes are counted value by value first, since whole numbers lie on the edges of
+/// bins, where a bin is slow to find.
+template <class Binner, class Input, class E>
+  requires(integer_number<value_t<E>> && sizeof(value_t<E>) == 1)
+auto count_in_range(const E& e, const bins& range, axis_set counted, device where) {
+  using byte = std::conditional_t<std::is_signed_v<value_t<E>>, std::int8_t, std::uint8_t>;
+  constexpr index values = byte_binner::bins;
+  if (size_of(folded_shape<E::rank>(e.shape(), ~counted)) < 16 * values) {
+    return count_in_range<Binner, Input>(dotcast::cast<int>(e), range, counted, where);
+  }
+  const fold_input<value_t<E>, E> input("histogram", e, where);
+  const auto counts = histogram_with(input, byte_binner{}, counted, values, values);
+  const auto weighted = broadcast_formula<make_tuple_of>(
+      dotcast::row(dotcast::cast<byte>(dotcast::iota<int>(values))),
+      reshape(counts, {counts.size() / values, values}));
+  return count_in_range<weighted_binner<Input, index>, tuple<Input, index>>(weighted, range, 0b10,
+                                                                            where);
+}
+
 template <class Edge, class Count, class Binner, class Input, class E, class Axes>
 auto histogram_of(const E& e, const bins& range, const Axes& axes) {
   constexpr int rank = Axes::template rank_without<E::rank>;
   const axis_set counted = axes.template resolve<E::rank>("histogram");
-  const fold_input<Input, E> input("histogram", e);
-  const array<Edge, 1> edges = from(edges_of<Edge>(range), input.where());
-  const auto totals = narrowed_to<Count>(
-      histogram_with(input, Binner(range), counted, range.count() + 3, range.count()));
+  const device where = fold_input<Input, E>("histogram", e).where();
+  const array<Edge, 1> edges = from(edges_of<Edge>(range), where);
+  const auto totals = narrowed_to<Count>(count_in_range<Binner, Input>(e, range, counted, where));
 
   const auto kept = folded_shape<rank>(e.shape(), counted);
   const auto part = [&](index first, index count, const auto& shape) {

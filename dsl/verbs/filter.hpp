@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dotcast/dsl/verbs/reductions.hpp"
+#include "dotcast/runtime/engines/filter_room.hpp"
 
 namespace dotcast {
 namespace detail {
@@ -20,9 +21,13 @@ struct compactor : commutative {
     return kept + (at<1>(one[0]) ? 1 : 0);
   }
 
-  DOTCAST_INLINE void emit(state kept, const input& flagged, void* target) const {
-    // The mask is computed twice, and a direct function need not give the same answer both times.
-    if (at<1>(flagged) && kept <= room) static_cast<T*>(target)[kept - 1] = at<0>(flagged);
+  DOTCAST_INLINE void emit(index number, const T& value, void* target) const {
+    // If the mask is computed twice, a direct function need not give the same answer both times.
+    if (number < room) static_cast<T*>(target)[number] = value;
+  }
+
+  DOTCAST_INLINE void emit_total(index kept) const {
+    if (total != nullptr) *total = kept;
   }
 
   /// For the CPU, where a branch on the mask would often be mispredicted. While there is room, each
@@ -46,6 +51,7 @@ struct compactor : commutative {
   }
 
   index room;
+  index* total;
 };
 
 struct flag_kept {
@@ -78,11 +84,19 @@ auto filter(const E& e, const Mask& mask) {
   const auto row = folded_shape<E::rank - masked>(e.shape(), all_axes(masked));
   const auto flagged = broadcast_formula<flag_kept>(e, mask);
   const fold_input<tuple<T, bool>, std::remove_const_t<decltype(flagged)>> input("filter", flagged);
+  const auto compact = [&](buffer* memory, index room, index* total) {
+    const compactor<T> scanner{{}, room, total};
+    run(make_scan_job(input.code(), input.source(false), scanner, all_axes(E::rank),
+                      {element_type_of<T>, {}, memory}),
+        input.where());
+  };
+  if (auto room = filter_room::for_all(input.source(false), input.where())) {
+    compact(room->memory(), e.size(), room->total());
+    const auto [memory, size] = room->kept();
+    return make_array<T>(memory, row_major(inserted(row, 0, size / size_of(row))));
+  }
   auto kept = allocate_array<T>("filter", inserted(row, 0, dotcast::count(mask)), input.where());
-  const compactor<T> scanner{{}, kept.size()};
-  const operand target{element_type_of<T>, {}, access::storage(kept).get()};
-  run(make_scan_job(input.code(), input.source(false), scanner, all_axes(E::rank), target),
-      input.where());
+  compact(access::storage(kept).get(), kept.size(), nullptr);
   return kept;
 }
 

@@ -24,13 +24,22 @@ struct searched_vector {
   template <class IsBefore>
   DOTCAST_INLINE index count_while(const IsBefore& is_before) const {
     if (size == 0) return 0;
-    const T* low = first;
-    for (index left = size; left > 1; left -= left >> 1) {
-      const index step = left >> 1;
+#ifdef __CUDA_ARCH__
+    if (size <= highest<int>) return count_among(static_cast<int>(size), is_before);
+#endif
+    return count_among(size, is_before);
+  }
+
+  template <class Integer, class IsBefore>
+  DOTCAST_INLINE Integer count_among(Integer count, const IsBefore& is_before) const {
+    Integer low = 0;
+    for (Integer left = count; left > 1; left -= left >> 1) {
+      const Integer step = left >> 1;
+      const bool is_past = is_before(first[low + step]);
       // g++ would make a branch of a choice.
-      low += step & -index{is_before(low[step])};
+      low += DOTCAST_HOST_OR_DEVICE(step & -Integer{is_past}, is_past ? step : 0);
     }
-    return low - first + (is_before(*low) ? 1 : 0);
+    return low + (is_before(first[low]) ? 1 : 0);
   }
 };
 
@@ -87,11 +96,50 @@ struct point_among_bins : direct_scope {
   }
 };
 
+/// Equal cells over the knots. A larger x never has an earlier cell, however it rounds.
+template <class T>
+struct knot_cells {
+  T low, scale, last;
+
+  knot_cells(T first_knot, T last_knot, index count)
+      : low(first_knot),
+        scale(static_cast<T>(count) / (last_knot - first_knot)),
+        last(static_cast<T>(count - 1)) {}
+
+  DOTCAST_INLINE int cell_of(T x) const {
+    const T place = (x - low) * scale;
+    return static_cast<int>(place > 0 ? (place < last ? place : last) : 0);
+  }
+};
+
+struct alignas(16) knots_in_cell {
+  index first, count;
+};
+
+template <class T>
+struct find_knots_in_cell : direct_scope {
+  knot_cells<T> cells;
+
+  DOTCAST_INLINE knots_in_cell operator()(int cell, const searched_vector<T>& knots) const {
+    const auto before = [&](int end) {
+      return knots.count_while([&](T knot) { return cells.cell_of(knot) < end; });
+    };
+    const index first = before(cell);
+    return {first, before(cell + 1) - first};
+  }
+};
+
+/// The `guide` leaves only the knots of one cell to search.
+template <class T>
 struct interpolated : direct_scope {
-  template <class T>
+  knot_cells<T> cells;
+
   DOTCAST_INLINE T operator()(T x, const searched_vector<T>& knots,
-                              const searched_vector<T>& values) const {
-    const index next = knots.count_while([x](T knot) { return knot <= x; });
+                              const searched_vector<T>& values,
+                              const searched_vector<knots_in_cell>& guide) const {
+    const auto [first, count] = guide.first[cells.cell_of(x)];
+    const index next = first + searched_vector<T>{knots.first + first, count}.count_while(
+                                   [x](T knot) { return knot <= x; });
     if (next == 0) return x != x ? x : values.first[0];
     if (next == knots.size) return values.first[next - 1];
     const T low = knots.first[next - 1];
@@ -209,9 +257,14 @@ auto interp(const E& e, const Knots& knots, const Values& values) {
   const device where = device_of_all(e, knots, values);
   const auto stored = dense_as<T>("interp", knots, where);
   check_in_order("interp", "the knots", stored);
-  check_last_knot(stored.size(), stored.size() > 0 ? stored.at(stored.size() - 1) : 0);
-  return dotcast::broadcast(interpolated{}, dotcast::cast<T>(e), searched(stored),
-                            searched(dense_as<T>("interp", values, where)));
+  const T last = stored.size() > 0 ? stored.at(stored.size() - 1) : 0;
+  check_last_knot(stored.size(), last);
+  const index count = std::clamp<index>(std::min(2 * stored.size(), e.size() / 16), 1, 1 << 20);
+  const knot_cells<T> cells(stored.at(0), last, count);
+  const auto guide = dotcast::eval(dotcast::broadcast(find_knots_in_cell<T>{{}, cells},
+                                                      dotcast::iota<int>(count), searched(stored)));
+  return dotcast::broadcast(interpolated<T>{{}, cells}, dotcast::cast<T>(e), searched(stored),
+                            searched(dense_as<T>("interp", values, where)), searched(dense(guide)));
 }
 
 }  // namespace DOTCAST_BUILD

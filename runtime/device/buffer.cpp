@@ -1,7 +1,9 @@
 #include "dotcast/runtime/device/buffer.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -10,6 +12,23 @@
 
 namespace dotcast::detail {
 namespace {
+
+/// glibc gives a block of this size straight back to the system, which would clear its pages again
+/// for the next. So the last one that was freed is kept, until another is needed.
+constexpr std::size_t least_spare = std::size_t{32} << 20;
+std::atomic<void*> spare_block = nullptr;
+
+void* take_block(std::size_t bytes) {
+  void* const spare = bytes >= least_spare ? spare_block.exchange(nullptr) : nullptr;
+  const std::size_t size = malloc_usable_size(spare);
+  if (size >= bytes && size - bytes <= bytes / 4) return spare;
+  std::free(spare);
+  return std::malloc(bytes);
+}
+
+void give_back(void* block, std::size_t bytes) {
+  std::free(bytes >= least_spare ? spare_block.exchange(block) : block);
+}
 
 /// Touching a large new array page by page costs more than computing it, so it takes huge pages.
 /// It is aligned by hand, because glibc reuses a freed block for malloc but not for posix_memalign.
@@ -20,13 +39,15 @@ std::byte* allocate_on_host(std::size_t bytes, void*& block) {
     return static_cast<std::byte*>(block);
   }
   std::size_t room = bytes + huge_page;
-  void* data = block = std::malloc(room);
+  void* data = block = take_block(room);
   if (block == nullptr) refuse_host_allocation(bytes);
   madvise(std::align(huge_page, bytes, data, room), bytes, MADV_HUGEPAGE);
   return static_cast<std::byte*>(data);
 }
 
 }  // namespace
+
+void release_spare_block() { std::free(spare_block.exchange(nullptr)); }
 
 void refuse_host_allocation(std::size_t bytes) {
   fail<memory_error>("allocate", "cannot allocate ", bytes, " bytes on cpu.");
@@ -44,7 +65,7 @@ buffer::buffer(device where, void* data, std::shared_ptr<const void> owner)
 
 buffer::~buffer() {
   if (!where_.is_gpu()) {
-    std::free(host_block_);
+    give_back(host_block_, owned_bytes_);
   } else if (owned_bytes_ > 0) {
     driver::release(*this, owned_bytes_);
   } else if (owner_) {

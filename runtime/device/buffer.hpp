@@ -52,6 +52,9 @@ class buffer : public std::enable_shared_from_this<buffer> {
 std::shared_ptr<buffer> allocate(const char* operation, device where, shape_view shape,
                                  std::size_t element_size);
 
+/// Frees the large block of the host's memory that is kept for the next array.
+void release_spare_block();
+
 [[noreturn]] void refuse_host_allocation(std::size_t bytes);
 
 template <class T>

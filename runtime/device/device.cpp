@@ -37,7 +37,10 @@ std::ostream& operator<<(std::ostream& out, device where) {
 
 void synchronize() { detail::driver::wait_for_all(); }
 
-void release_memory() { detail::driver::release_spare_memory(); }
+void release_memory() {
+  detail::driver::release_spare_memory();
+  detail::release_spare_block();
+}
 
 counter_values counters() { return detail::thread_counters(); }
 

@@ -84,6 +84,17 @@ std::size_t bytes_in(const operand& array) {
 
 }  // namespace
 
+void temporary::follow(const layout_view& model) {
+  const auto place = [&](std::size_t axis) {
+    return std::pair(std::abs(model.stride(axis)), shape_.size() - axis);
+  };
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    strides_[axis] = 1;
+    for (std::size_t inner = 0; inner < shape_.size(); ++inner)
+      strides_[axis] *= place(inner) < place(axis) ? shape_[inner] : 1;
+  }
+}
+
 void copy_elements(const operand& from, const operand& to) {
   if (try_copy<std::uint64_t>(from, to) || try_copy<std::uint32_t>(from, to)) return;
   if (!try_copy<std::uint16_t>(from, to)) try_copy<std::uint8_t>(from, to);

@@ -5,7 +5,7 @@
 
 namespace dotcast::detail {
 
-/// Row-major memory for the elements of another array.
+/// Dense memory for the elements of another array.
 class temporary {
  public:
   temporary(const operand& like, device where)
@@ -14,6 +14,9 @@ class temporary {
         storage_(allocate("copy", where, shape_, static_cast<std::size_t>(element_.size))) {
     fill_row_major(shape_, strides_);
   }
+
+  /// Puts the axes in the order that `model` has in memory.
+  void follow(const layout_view& model);
 
   operand as_operand() const { return {element_, {shape_, strides_}, storage_.get()}; }
   const std::shared_ptr<buffer>& storage() const { return storage_; }

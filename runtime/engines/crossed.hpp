@@ -39,7 +39,7 @@ crossed_job make_crossed_job(const Fused& /*code*/, const producer& source,
                              const RowReducer& of_rows, const ColumnReducer& of_columns,
                              const std::array<line_set, 2>& lines) {
   constexpr packet_shape packets =
-      fold_packets(Fused::profile, sizeof(typename ColumnReducer::state) <= 8 ? 8 : 4);
+      fold_packets(Fused::profile, sizeof(typename ColumnReducer::state) <= 24 ? 8 : 4);
   return {source,
           lines,
           {merger_of(of_rows), merger_of(of_columns)},

@@ -13,17 +13,6 @@ namespace {
 constexpr double small_bytes = 64 << 20;
 constexpr index reads_worth_a_copy = 8;
 
-double bytes_read_by(const producer& source) {
-  double total = 0;
-  for (const operand& input : source.inputs) {
-    double bytes = input.moves_memory() ? input.element.size : 0;
-    for (std::size_t axis = 0; axis < source.shape.size(); ++axis)
-      bytes *= input.layout.stride(axis) == 0 ? 1 : static_cast<double>(source.shape[axis]);
-    total += bytes;
-  }
-  return total;
-}
-
 struct pending_remap {
   shape_t<max_rank> shape;
   axis_cut cut;

@@ -19,11 +19,12 @@ void run_on_gpu(const histogram_job& job, device where) {
     driver::clear(where, target.data(),
                   static_cast<std::size_t>(table.lines * table.bins * target.element.size));
   }
+  const int copy_bits = job.takes_copies ? copy_bits_for(threads, job.packets, table) : 0;
   const auto shared = static_cast<std::size_t>(shared_bins * table.shared_size)
-                      << threads.line_bits;
+                      << (threads.line_bits + copy_bits);
   call.launch(all_fit ? job.few_bins : job.many_bins, {threads.blocks(), {shared}},
               {job.source.code}, job.binner, threads, lines.map, lines.accessors, along.map,
-              along.accessors, call.to_host(), table, shared_bins);
+              along.accessors, call.to_host(), table, shared_bins, copy_bits);
 }
 
 }  // namespace

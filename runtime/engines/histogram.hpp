@@ -15,11 +15,13 @@ struct histogram_job {
   cpu_folder folder;
   reducer_ref binner;
   bin_table table;
+  bool takes_copies;
 
   packet_shape packets;
   /// For tables that shared memory holds, and for larger ones.
   kernel<void(code_ref, reducer_ref, block_layout, thread_map lines, accessor_list,
-              thread_map along, accessor_list, channel_ref, bin_table, int shared_bins)>
+              thread_map along, accessor_list, channel_ref, bin_table, int shared_bins,
+              int copy_bits)>
       few_bins, many_bins;
 };
 
@@ -37,6 +39,7 @@ histogram_job make_histogram_job(const Fused& /*code*/, const producer& source,
           folder.erased(),
           {&folder.binner},
           folder.table,
+          Binner::takes_copies,
           packets,
           DOTCAST_KERNEL(histogram_lines<packets.width, packets.count, true, Fused, Binner>),
           DOTCAST_KERNEL(histogram_lines<packets.width, packets.count, false, Fused, Binner>)};

@@ -49,6 +49,23 @@ void run_through_temporaries(map_job job, device where) {
   }
 }
 
+bool keeps_steady(const thread_plan& plan, std::span<const operand> inputs) {
+  for (std::size_t t = 0; t < inputs.size(); ++t) {
+    if (inputs[t].is_steady && plan.accessors[t].step != 0) return false;
+  }
+  return true;
+}
+
+void launch(const gpu_call& call, const strided_job& job, const thread_plan& plan,
+            const producer& source) {
+  const std::size_t exchange =
+      std::size_t{block_threads / warp_threads} * exchange_bytes(job.packets.elements());
+  const std::size_t shared =
+      std::ranges::any_of(plan.accessors, &accessor::is_shared) ? exchange : 0;
+  call.launch(job.map, {plan.blocks(), {shared}}, {source.code}, plan.map, plan.accessors,
+              call.to_host());
+}
+
 void run_on_gpu(const map_job& job, device where) {
   const gpu_call call(job.source, job.outputs, where);
   const loop_nest loops = plan_map(job.source, job.outputs);
@@ -61,13 +78,11 @@ void run_on_gpu(const map_job& job, device where) {
     return call.launch(job.contiguous, {blocks}, {job.source.code}, anchors, loops.size(),
                        call.to_host());
   }
-  const thread_plan plan = plan_map_threads(loops, job.strided_packets);
-  const std::size_t exchange =
-      std::size_t{block_threads / warp_threads} * exchange_bytes(job.strided_packets.elements());
-  const std::size_t shared =
-      std::ranges::any_of(plan.accessors, &accessor::is_shared) ? exchange : 0;
-  call.launch(job.strided, {plan.blocks(), {shared}}, {job.source.code}, plan.map, plan.accessors,
-              call.to_host());
+  if (job.steady.map.find != nullptr) {
+    const thread_plan plan = plan_map_threads(loops, job.steady.packets);
+    if (keeps_steady(plan, job.source.inputs)) return launch(call, job.steady, plan, job.source);
+  }
+  launch(call, job.strided, plan_map_threads(loops, job.strided.packets), job.source);
 }
 
 void run_whole(const map_job& job, device where) {

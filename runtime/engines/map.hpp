@@ -13,19 +13,24 @@
 
 namespace dotcast::detail {
 
+struct strided_job {
+  packet_shape packets;
+  kernel<void(code_ref, thread_map, accessor_list, channel_ref)> map;
+};
+
 struct map_job {
   producer source;
   std::span<const operand> outputs;
 
-  packet_shape strided_packets;
-  kernel<void(code_ref, thread_map, accessor_list, channel_ref)> strided;
-  /// A job has one of these two: the second if it crosses a boundary.
+  strided_job strided;
+  /// A job has one of three more: for steady inputs, for contiguous ones, or for boundaries.
+  strided_job steady{};
   packet_shape contiguous_packets{};
   kernel<void(code_ref, std::span<const anchor>, index size, channel_ref)> contiguous{};
   int piece_batch = 0;
   kernel<void(code_ref, piece_grid, std::span<const grid_term>, channel_ref)> piecewise{};
 
-  bool has_kernels() const { return strided.find != nullptr; }
+  bool has_kernels() const { return strided.map.find != nullptr; }
 };
 
 /// Writes to new arrays, which nothing overlaps.
@@ -39,19 +44,25 @@ void run_assignment(const map_job& job);
 
 inline namespace DOTCAST_BUILD {
 
+/// `Name` is what the kernel takes the code as.
+template <class Fused, class Name, class... Stored>
+strided_job make_strided_job() {
+  constexpr program_profile profile = Fused::profile.moving({sizeof(Stored)...});
+  // With boundaries, this kernel has little to do, so it should take little time to compile.
+  constexpr packet_shape packets =
+      has_pieces<Fused> ? packets_for(profile, 2, 1) : strided_packets(profile);
+  return {packets,
+          DOTCAST_KERNEL(
+              strided_map<packets.width, packets.count, Fused::input_count + Fused::output_count,
+                          Fused::resident_blocks, Name>)};
+}
+
 /// `Name` and `PieceName` are what the kernels take the code as, with and without its remaps.
 template <class Fused, class Name, class PieceName, class... Stored>
 map_job make_map_job(const producer& source, std::span<const operand> outputs, const Name& /*code*/,
                      const PieceName& /*for_pieces*/, const tuple<Stored...>* /*results*/) {
-  constexpr program_profile profile = Fused::profile.moving({sizeof(Stored)...});
-  // With boundaries, this kernel has little to do, so it should take little time to compile.
-  constexpr packet_shape strided =
-      has_pieces<Fused> ? packets_for(profile, 2, 1) : strided_packets(profile);
   [[maybe_unused]] constexpr int operands = Fused::input_count + Fused::output_count;
-  map_job job{
-      source, outputs, strided,
-      DOTCAST_KERNEL(
-          strided_map<strided.width, strided.count, operands, Fused::resident_blocks, Name>)};
+  map_job job{source, outputs, make_strided_job<without_steady_t<Fused>, Name, Stored...>()};
   if constexpr (has_pieces<Fused>) {
     constexpr piece_tuning pieces =
         tune_pieces(for_pieces_t<Fused>::profile.moving({sizeof(Stored)...}),
@@ -61,8 +72,11 @@ map_job make_map_job(const producer& source, std::span<const operand> outputs, c
       job.piecewise =
           DOTCAST_KERNEL(piecewise_map<pieces.batch, operands, pieces.resident_blocks, PieceName>);
     }
+  } else if constexpr (Fused::steady_count > 0) {
+    job.steady = make_strided_job<Fused, Fused, Stored...>();
   } else {
-    constexpr packet_shape contiguous = contiguous_packets(profile);
+    constexpr packet_shape contiguous =
+        contiguous_packets(Fused::profile.moving({sizeof(Stored)...}));
     job.contiguous_packets = contiguous;
     job.contiguous =
         DOTCAST_KERNEL(contiguous_map<contiguous.width, contiguous.count, operands, Name>);
@@ -75,10 +89,11 @@ template <class Fused>
 map_job make_map_job(const Fused& code, const producer& source, std::span<const operand> outputs) {
   const typename Fused::outputs* results = nullptr;
 #ifdef __CUDACC__
+  const auto& plain = reinterpret_cast<const without_steady_t<Fused>&>(code);
   if constexpr (has_pieces<Fused>) {
-    return make_map_job<Fused>(source, outputs, code, shortened(code_for_pieces(code)), results);
+    return make_map_job<Fused>(source, outputs, plain, shortened(code_for_pieces(plain)), results);
   } else {
-    return make_map_job<Fused>(source, outputs, shortened(code), record<>{}, results);
+    return make_map_job<Fused>(source, outputs, shortened(plain), record<>{}, results);
   }
 #else
   return make_map_job<Fused>(source, outputs, code, record<>{}, results);

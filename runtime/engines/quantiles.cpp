@@ -9,6 +9,7 @@
 #include "dotcast/runtime/plan/order_plans.hpp"
 #ifdef __CUDACC__
 #include "dotcast/runtime/gpu/select_kernels.hpp"
+#include "dotcast/runtime/gpu/warp_select.hpp"
 #endif
 
 namespace dotcast::detail {
@@ -17,6 +18,10 @@ namespace {
 template <class Word>
 void select_batch(gpu_steps& steps, const quantile_batch<Word>& batch) {
   const index searches = batch.searches();
+  if (batch.rows.length <= warp_select_size) {
+    return steps.launch_with(batch, divide_up(searches * warp_threads, block_threads),
+                             DOTCAST_KERNEL(select_in_warps<Word>));
+  }
   const auto [splits, span] =
       plan_select(searches, batch.rows.length, driver::processor_count(steps.where()));
   if (splits == 1) return steps.launch_with(batch, searches, DOTCAST_KERNEL(select_in_rows<Word>));
@@ -27,6 +32,11 @@ void select_batch(gpu_steps& steps, const quantile_batch<Word>& batch) {
                          {0},
                          steps.room_for<key_search<Word>>(searches),
                          steps.zeros<digit_tally>(searches * passes)};
+  // Together, the shortlists take no more memory than the rows.
+  if (passes > 2 && batch.count <= shortlist_share) {
+    job.shortlists = steps.room_for<Word>(searches * splits * job.shortlist_room());
+    job.shortlist_lengths = steps.room_for<unsigned>(searches * splits);
+  }
   for (; job.pass.ordinal < passes; ++job.pass.ordinal, job.tallies += searches) {
     steps.launch_with(job, searches * splits, DOTCAST_KERNEL(count_split_digits<Word>));
     steps.launch_with(job, searches, DOTCAST_KERNEL(choose_split_digits<Word>));

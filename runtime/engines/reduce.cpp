@@ -1,6 +1,7 @@
 #include "dotcast/runtime/engines/reduce.hpp"
 
 #include "dotcast/runtime/core/message.hpp"
+#include "dotcast/runtime/engines/copy.hpp"
 #include "dotcast/runtime/engines/gpu_call.hpp"
 #include "dotcast/runtime/engines/host_result.hpp"
 #include "dotcast/runtime/plan/gpu_plans.hpp"
@@ -8,26 +9,38 @@
 namespace dotcast::detail {
 namespace {
 
-void run_on_gpu(const reduce_job& job, device where) {
+void launch_reduction(const reduce_job& job, line_nests nests, device where) {
   const bool has_two = job.side_output != nullptr;
   const std::array outputs{job.lines.target, has_two ? *job.side_output : job.lines.target};
   gpu_call call(job.source, std::span(outputs).first(has_two ? 2 : 1), where);
   const code_ref code{job.source.code};
   const reducer_ref reducer{job.folder.reducer};
   if (try_run(job.windows, call, job.source, job.lines, reducer)) return;
-  const line_nests nests = plan_fold(job.source, job.lines);
   const int processors = driver::processor_count(where);
   if (job.short_lines.find != nullptr && has_short_lines(nests, processors)) {
     const thread_plan lines = plan_line_threads(nests, job.line_packets);
     return call.launch(job.short_lines, {lines.blocks()}, code, reducer, lines.map, lines.accessors,
-                       call.to_host(), nests.along.size());
+                       call.to_host(), steps_along(nests));
   }
+  split_lines results{nests.lines.size(), nests.along.size(), 1};
+  const index pieces = cut_crossing_lines(nests);
   const auto [lines, along, threads] = plan_reduction(nests, job.packets, processors);
-  const split_lines results{lines.map.fragments, threads.line_length, threads.splits};
+  results.splits = static_cast<unsigned>(pieces * threads.splits);
   void* const partials = job.merger.room_for(call, results);
   call.launch(job.reduce, {threads.blocks()}, code, reducer, threads, lines.map, lines.accessors,
               along.map, along.accessors, call.to_host(), partials);
   job.merger.merge(call, results, partials, job.lines.target);
+}
+
+void run_on_gpu(const reduce_job& job, device where) {
+  const line_nests nests = plan_gpu_fold(job.source, job.lines);
+  if (!scatters_results(nests)) return launch_reduction(job, nests, where);
+  temporary results(job.lines.target, where);
+  results.follow(job.source.inputs[static_cast<std::size_t>(nests.lead)].layout);
+  reduce_job in_order = job;
+  in_order.lines.target = results.as_operand();
+  launch_reduction(in_order, plan_gpu_fold(job.source, in_order.lines), where);
+  copy_elements(in_order.lines.target, job.lines.target);
 }
 
 }  // namespace

@@ -70,10 +70,12 @@ reduce_job make_reduce_job([[maybe_unused]] const Fused& code, const producer& s
       DOTCAST_KERNEL(reduce_lines<packets.width, packets.count, Fused, Reducer>),
       merger_of(reducer)};
   if constexpr (KeepsAxes) {
+    using across = without_steady_t<Fused>;
     constexpr packet_shape lines =
-        line_packets(Fused::profile.moving({sizeof(typename Reducer::result)}));
+        line_packets(across::profile.moving({sizeof(typename Reducer::result)}),
+                     sizeof(typename Reducer::state));
     job.line_packets = lines;
-    job.short_lines = DOTCAST_KERNEL(reduce_short_lines<lines.width, lines.count, Fused, Reducer>);
+    job.short_lines = DOTCAST_KERNEL(reduce_short_lines<lines.width, lines.count, across, Reducer>);
     if constexpr (sliding_inputs<Fused> != 0)
       job.windows = make_sliding_job<Reducer>(code, code_for_pieces(code));
   }

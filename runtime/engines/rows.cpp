@@ -25,7 +25,9 @@ std::shared_ptr<buffer> try_run(row_job job, device where) {
   std::shared_ptr<buffer> result = allocate(job.source.name, where, job.source.shape, size);
   job.lines.target.storage = result.get();
   tiles.accessors[job.source.inputs.size()].data = result->data();
-  gpu_call call(job.source, {&job.lines.target, 1}, where);
+  std::vector<operand> outputs(job.kept.begin(), job.kept.end());
+  outputs.push_back(job.lines.target);
+  gpu_call call(job.source, outputs, where);
   void* posted = nullptr;
   if (shape.is_cooperative) {
     const index bytes =

@@ -17,6 +17,8 @@ struct row_job {
   producer source;
   /// The target is the output, which has no memory yet.
   line_set lines;
+  /// The arrays of a `keeping_pass`.
+  std::span<const operand> kept;
   /// The size of the largest of the reducers' states, and the tile descriptors that all take.
   int largest_state;
   index descriptors;
@@ -33,10 +35,11 @@ inline namespace DOTCAST_BUILD {
 template <class Output, class Values, class Indices, class... Readers, class... Passes>
 row_job make_row_job(const row_program<Values, fields<Indices, Readers...>, Passes...>& code,
                      shape_view shape, std::span<const operand> inputs, axis_set axes,
-                     const layout_view& target) {
+                     const layout_view& target, std::span<const operand> kept) {
   constexpr int input_count = sizeof...(Readers);
   constexpr program_profile profile =
-      program_profile{std::max({Passes::cost...}), (Passes::length + ...), input_count, true}
+      program_profile{std::max({Passes::cost...}), (Passes::length + ...),
+                      (0 + ... + Readers::has_packets), true}
           .moving(
               {sizeof(Output), (Readers::has_packets ? sizeof(typename Readers::element) : 0)...});
   constexpr std::size_t largest_state = std::max({sizeof(typename Passes::state)...});
@@ -46,6 +49,7 @@ row_job make_row_job(const row_program<Values, fields<Indices, Readers...>, Pass
       {.axes = axes,
        .target = {element_type_of<Output>, target},
        .needs_positions = needs_positions},
+      kept,
       largest_state,
       (descriptors_for(sizeof(typename Passes::state)) + ...),
       DOTCAST_KERNEL(fused_rows<input_count + 2, row_batch(profile), resident_row_blocks(profile),

@@ -32,7 +32,8 @@ template <class Fused, class Reducer>
 scan_job make_scan_job(const Fused& /*code*/, const producer& source, const Reducer& reducer,
                        axis_set axes, const operand& target) {
   constexpr std::size_t result_size = sizeof(typename Reducer::result);
-  constexpr std::size_t item_size = std::max(sizeof(typename Fused::outputs), result_size);
+  constexpr std::size_t item_size =
+      emitter<Reducer> ? result_size : std::max(sizeof(typename Fused::outputs), result_size);
   static_assert(
       item_size <= max_scan_element || !this_build::has_kernels,
       "dotcast: on a GPU, a scan or filter takes elements of up to 80 bytes. Filter with "
@@ -48,7 +49,7 @@ scan_job make_scan_job(const Fused& /*code*/, const producer& source, const Redu
       run,
       DOTCAST_KERNEL(scan_tiles<packets.width, packets.count, run, Fused, Reducer>)};
   if constexpr (!emitter<Reducer>) {
-    constexpr packet_shape lines = line_packets(profile);
+    constexpr packet_shape lines = line_packets(profile, sizeof(typename Reducer::state));
     job.line_packets = lines;
     job.whole_lines = DOTCAST_KERNEL(scan_lines<lines.width, lines.count, Fused, Reducer>);
   }

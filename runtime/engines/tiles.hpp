@@ -47,8 +47,9 @@ inline constexpr bool can_tile = false;
 template <class Function, class... Readers, class Reducer>
 inline constexpr bool can_tile<fused<Function, Readers...>, Reducer> =
     nested_slot<Readers...>() < sizeof...(Readers) && (can_stage<Readers> || ...) &&
-    sizeof...(Readers) <= 6 && Function::length <= 400 && !Function::has_effects &&
-    !Reducer::has_effects && !Reducer::is_ordered && sizeof(typename Reducer::state) <= 64;
+    fused<Function, Readers...>::profile.inputs <= 6 && Function::length <= 400 &&
+    !Function::has_effects && !Reducer::has_effects && !Reducer::is_ordered &&
+    sizeof(typename Reducer::state) <= 64;
 
 inline namespace DOTCAST_BUILD {
 

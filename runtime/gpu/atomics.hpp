@@ -19,15 +19,29 @@ DOTCAST_INLINE T combined(T a, T b) {
 }
 
 #ifdef __CUDACC__
+// In a kernel that can post a fault, and so has a fence, atomicAdd would send each old value back.
+#define DOTCAST_ADD_IN_GLOBAL(T, type, constraint)                         \
+  DOTCAST_KERNEL_PART void add_in_global(T* to, T amount) {                \
+    asm volatile("red.global.add." type " [%0], %1;"                       \
+                 :                                                         \
+                 : "l"(__cvta_generic_to_global(to)), constraint(amount)); \
+  }
+DOTCAST_ADD_IN_GLOBAL(float, "f32", "f")
+DOTCAST_ADD_IN_GLOBAL(double, "f64", "d")
+DOTCAST_ADD_IN_GLOBAL(unsigned, "u32", "r")
+DOTCAST_ADD_IN_GLOBAL(unsigned long long, "u64", "l")
+#undef DOTCAST_ADD_IN_GLOBAL
+
 template <class T>
 DOTCAST_KERNEL_PART void add_atomically(T* to, T amount) {
   if constexpr (is_complex<T>) {
     add_atomically(reinterpret_cast<real_t<T>*>(to), amount.real());
     add_atomically(reinterpret_cast<real_t<T>*>(to) + 1, amount.imag());
-  } else if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
-    atomicAdd(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(amount));
   } else {
-    atomicAdd(to, amount);
+    using word = std::conditional_t<std::is_integral_v<T>, word_t<sizeof(T)>, T>;
+    if (__isGlobal(to))
+      return add_in_global(reinterpret_cast<word*>(to), static_cast<word>(amount));
+    atomicAdd(reinterpret_cast<word*>(to), static_cast<word>(amount));
   }
 }
 

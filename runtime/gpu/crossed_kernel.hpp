@@ -14,20 +14,12 @@ DOTCAST_KERNEL_PART Some members_from(const All& all, std::index_sequence<I...> 
   return {at<First + I>(all)...};
 }
 
-/// Memory would idle while a warp merges, so it asks for a later row meanwhile.
-template <class Function, class... Readers, int Width, int Count, int Operands>
-DOTCAST_KERNEL_PART void prefetch_row(const fused<Function, Readers...>& /*code*/,
-                                      const accessors_for<Operands>& accessors,
-                                      fragment<Width, Count, Operands> here, int rows_ahead) {
-  DOTCAST_UNROLL
-  for (int t = 0; t < Operands; ++t) here.cursors[t].offset += rows_ahead * accessors[t].advance;
-  [[maybe_unused]] int t = 0;
-  ((prefetch_packets<Readers, Width, Count>(accessors[t], here.cursors[t], 0), ++t), ...);
-}
-
 /// The function gives the inputs of `of_rows`, and then those of `of_columns`.
 template <int Width, int Count, class Fused, class RowReducer, class ColumnReducer>
-__global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
+__global__ void __launch_bounds__(block_threads, sizeof(typename ColumnReducer::state) <= 8 ||
+                                                         Fused::resident_blocks < 2
+                                                     ? Fused::resident_blocks
+                                                     : 2)
     reduce_crossed(const __grid_constant__ Fused code, const __grid_constant__ RowReducer of_rows,
                    const __grid_constant__ ColumnReducer of_columns,
                    const __grid_constant__ crossed_strips strips,
@@ -56,7 +48,9 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
   for (auto& state : columns.items) state = of_columns.identity();
 #pragma unroll 1
   for (; row < end; ++row) {
-    if (here.is_whole() && row + rows_ahead < end) prefetch_row(code, accessors, here, rows_ahead);
+    // Memory would idle while a warp merges.
+    if (here.is_whole() && row + rows_ahead < end)
+      prefetch_ahead(code, accessors, here, rows_ahead);
     const auto results = compute_fragment(code, here);
     packets_of<row_inputs, Width, Count> of_row;
     DOTCAST_UNROLL

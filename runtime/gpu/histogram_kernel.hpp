@@ -1,7 +1,8 @@
 // The kernel of histograms, bincount and sum_by.
 //
 // A binner has `entries_of(pack<value, N>, position, step)`, which gives a bin and an amount for
-// each value, and the types `shared` and `total` that a block and the result add amounts up in.
+// each value, and the types `shared` and `total` that a block and the result add amounts up in. One
+// that `takes_copies` has a block keep each bin several times, so that its lanes seldom collide.
 #pragma once
 
 #include "dotcast/runtime/gpu/atomics.hpp"
@@ -32,10 +33,11 @@ struct streak {
   }
 };
 
-/// Adds a packet's entries, as one if they share their bin. That takes fewer registers than a
-/// `streak`, which is too slow for the path through shared memory.
-template <class Entry, int Width, class Add>
-DOTCAST_KERNEL_PART void add_packet(const pack<Entry, Width>& entries, Add add) {
+/// Adds a packet's entries, or hands them to `add_alike` as one if they share their bin. That
+/// takes fewer registers than a `streak`, which is too slow for the path through shared memory.
+template <class Entry, int Width, class Add, class AddAlike>
+DOTCAST_KERNEL_PART void add_packet(const pack<Entry, Width>& entries, Add add,
+                                    AddAlike add_alike) {
   // The hardware merges a warp's increments of one counter, but not its additions to one sum.
   bool merges = !std::is_same_v<decltype(entries[0].amount), unsigned>;
   auto amount = entries[0].amount;
@@ -44,19 +46,30 @@ DOTCAST_KERNEL_PART void add_packet(const pack<Entry, Width>& entries, Add add) 
   if (merges) {
     DOTCAST_UNROLL
     for (int lane = 1; lane < Width; ++lane) amount = amount + entries[lane].amount;
-  } else {
-    DOTCAST_UNROLL
-    for (int lane = 1; lane < Width; ++lane) add(entries[lane].bin, entries[lane].amount);
+    return add_alike(entries[0].bin, amount);
   }
-  add(entries[0].bin, amount);
+  DOTCAST_UNROLL
+  for (const Entry& entry : entries.items) add(entry.bin, entry.amount);
+}
+
+/// If all lanes are here with one bin, one of them gets the sum of their amounts, and the others
+/// false.
+template <class T>
+DOTCAST_KERNEL_PART bool leads_warp(int bin, T& amount) {
+  if (__activemask() != ~0U || !__all_sync(~0U, bin == from_lane(bin, 0))) return true;
+  DOTCAST_UNROLL
+  for (int apart = 1; apart < warp_threads; apart *= 2)
+    amount = amount + from_lane(amount, own_lane() ^ apart);
+  // A lane of its own for each warp, so that they take different copies of the bin.
+  return own_lane() == static_cast<int>(threadIdx.x) / warp_threads;
 }
 
 /// Calls `add(bin, amount)` for each element of a thread's range.
-template <int Width, int Count, class Fused, class Binner, class Start, class Add>
+template <int Width, int Count, class Fused, class Binner, class Start, class Add, class AddAlike>
 DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Binner& binner,
                                         const thread_map& along,
                                         const fold_accessors<Fused>& accessors, const Start& start,
-                                        const fragment_range& own, Add add) {
+                                        const fragment_range& own, Add add, AddAlike add_alike) {
   for_each_fragment<Width, Count>(along, accessors, start, own, [&](const auto& here) {
     const auto results = compute_fragment(code, here);
     const cursor& position = here.cursors[Fused::input_count + 1];
@@ -75,7 +88,7 @@ DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Binner& binner,
       }
       const auto entries = binner.entries_of(values, position.at(p), position.step);
       if (here.is_whole()) {
-        add_packet(entries, add);
+        add_packet(entries, add, add_alike);
         continue;
       }
       DOTCAST_UNROLL
@@ -84,6 +97,20 @@ DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Binner& binner,
       }
     }
   });
+}
+
+/// Adds the 2^copy_bits neighbouring copies of each bin into the first. It ends with a barrier.
+template <class T>
+DOTCAST_KERNEL_PART void merge_copies(T* sums, int bins, int copy_bits) {
+  const int last = (1 << copy_bits) - 1;
+  for (int bin = threadIdx.x; bin < bins; bin += block_threads) {
+    T* const copies = sums + (bin << copy_bits);
+    T sum{};
+    // Each lane starts at a bank of its own.
+    for (int copy = 0; copy <= last; ++copy) sum = sum + copies[(copy + bin) & last];
+    copies[0] = sum;
+  }
+  __syncthreads();
 }
 
 /// A block adds up the last `bins` bins of its lines in shared memory first. Unless those are
@@ -96,7 +123,7 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
                     const __grid_constant__ fold_accessors<Fused> line_accessors,
                     const __grid_constant__ thread_map along,
                     const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
-                    const __grid_constant__ bin_table table, int bins) {
+                    const __grid_constant__ bin_table table, int bins, int copy_bits) {
   if constexpr (Fused::has_effects || Binner::has_effects) open_channel(to_host, false);
   using shared = typename Binner::shared;
   using total = typename Binner::total;
@@ -110,30 +137,38 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
   // Lines that are neighbours in a warp get neighbouring banks.
   extern __shared__ word16 shared_memory[];
   __shared__ index line_offsets[block_threads];
-  const int bin_stride = threads.lines_are_innermost ? 1 << threads.line_bits : 1;
+  const int bin_stride = 1 << (threads.lines_are_innermost ? threads.line_bits : copy_bits);
   const int line_stride = threads.lines_are_innermost ? 1 : bins;
   shared* sums = reinterpret_cast<shared*>(shared_memory);
-  for (int i = threadIdx.x; i < bins << threads.line_bits; i += block_threads) sums[i] = shared{};
+  for (int i = threadIdx.x; i < bins << (threads.line_bits + copy_bits); i += block_threads)
+    sums[i] = shared{};
   if (self.part == 0) line_offsets[self.line_in_block] = has_line ? start[target] : -1;
   __syncthreads();
 
-  shared* const own_sums = sums + self.line_in_block * line_stride;
+  shared* const own_sums =
+      sums + self.line_in_block * line_stride + (self.part & ((1 << copy_bits) - 1));
   const auto add_shared = [&](index bin, shared amount) {
     add_atomically(own_sums + static_cast<int>(bin) * bin_stride, amount);
   };
   const index skipped = AllFit ? 0 : table.bins - bins;
   if constexpr (AllFit) {
-    for_each_entry<Width, Count>(code, binner, along, accessors, start, own, add_shared);
+    for_each_entry<Width, Count>(
+        code, binner, along, accessors, start, own, add_shared, [&](index bin, shared amount) {
+          if (threads.lines_are_innermost || 1 << threads.part_bits < warp_threads ||
+              leads_warp(static_cast<int>(bin), amount))
+            add_shared(bin, amount);
+        });
   } else {
     streak<total> held{totals};
-    for_each_entry<Width, Count>(
-        code, binner, along, accessors, start, own, [&](index bin, shared amount) {
-          if (bin >= skipped) return add_shared(bin - skipped, amount);
-          held.add(table.offset(start[target], bin), static_cast<total>(amount));
-        });
+    const auto add = [&](index bin, shared amount) {
+      if (bin >= skipped) return add_shared(bin - skipped, amount);
+      held.add(table.offset(start[target], bin), static_cast<total>(amount));
+    };
+    for_each_entry<Width, Count>(code, binner, along, accessors, start, own, add, add);
     held.flush();
   }
   __syncthreads();
+  if (Binner::takes_copies && copy_bits > 0) merge_copies(sums, bins, copy_bits);
 
   const auto write_out = [&](unsigned line, unsigned bin, index offset) {
     if (line_offsets[line] < 0) return;

@@ -9,6 +9,10 @@ namespace dotcast::detail {
 
 DOTCAST_KERNEL_PART int own_lane() { return static_cast<int>(threadIdx.x) % warp_threads; }
 
+DOTCAST_KERNEL_PART index own_warp() {
+  return (index{blockIdx.x} * block_threads + threadIdx.x) / warp_threads;
+}
+
 template <class T, int Width, int Count>
 using packets_of = pack<pack<T, Width>, Count>;
 
@@ -27,6 +31,23 @@ DOTCAST_KERNEL_PART void for_each_address(const cursor& in, const pack<int, Coun
   }
 }
 
+template <class T, int Width, int Count>
+DOTCAST_KERNEL_PART void fill_packets(packets_of<T, Width, Count>& values, const T& value) {
+  DOTCAST_UNROLL
+  for (int i = 0; i < Width * Count; ++i) values[i / Width][i % Width] = value;
+}
+
+template <class Reader, class T, int Width, int Count>
+DOTCAST_KERNEL_PART void compute_together(packets_of<T, Width, Count>& values, const Reader& reader,
+                                          const cursor& from) {
+  pack<index, Width * Count> offsets;
+  DOTCAST_UNROLL
+  for (int i = 0; i < Width * Count; ++i) offsets[i] = from.at(i / Width, i % Width);
+  const auto computed = reader.at_each(from.data, offsets);
+  DOTCAST_UNROLL
+  for (int i = 0; i < Width * Count; ++i) values[i / Width][i % Width] = computed[i];
+}
+
 template <bool IsWhole, class Reader, class T, int Width, int Count>
 DOTCAST_KERNEL_PART void load_alone(packets_of<T, Width, Count>& values, const Reader& reader,
                                     const cursor& from, const pack<int, Count>& sizes) {
@@ -39,10 +60,14 @@ DOTCAST_KERNEL_PART void load_alone(packets_of<T, Width, Count>& values, const R
     }
   }
   if constexpr (!IsWhole) values = {};
-  if constexpr (reads_memory<Reader>) {
+  if constexpr (is_steady<Reader>) {
+    if (IsWhole || sizes[0] > 0) fill_packets(values, reader.at(from.data, from.offset));
+  } else if constexpr (reads_memory<Reader>) {
     if (from.lane_stride != 0) return;
     for_each_address<IsWhole, T, Width>(from, sizes,
                                         [&](int p, int lane, const T& x) { values[p][lane] = x; });
+  } else if constexpr (IsWhole && computes_together<Reader>) {
+    compute_together(values, reader, from);
   } else {
     DOTCAST_UNROLL
     for (int i = 0; i < Width * Count; ++i) {
@@ -86,7 +111,7 @@ DOTCAST_KERNEL_PART void load_together(packets_of<T, Width, Count>& values, cons
 template <class Reader, class T, int Width, int Count>
 DOTCAST_KERNEL_PART void load_shared(packets_of<T, Width, Count>& values, const cursor& from,
                                      index left) {
-  if constexpr (reads_memory<Reader> && sizeof(T) <= 8) {
+  if constexpr (reads_memory<Reader> && !is_steady<Reader> && sizeof(T) <= 8) {
     if (from.lane_stride != 0) load_together(values, from, left);
   }
 }
@@ -169,7 +194,7 @@ DOTCAST_KERNEL_PART auto compute_fragment(const Fused& code, const Fragment& her
 
 template <class Reader, int Width, int Count>
 DOTCAST_KERNEL_PART void prefetch_packets(const accessor& operand, cursor from, int jumps) {
-  if constexpr (reads_memory<Reader>) {
+  if constexpr (reads_memory<Reader> && !is_steady<Reader>) {
     if (!operand.is_prefetched) return;
     using T = typename Reader::element;
     const auto prefetch = [](int, int, const T& x) {
@@ -191,6 +216,17 @@ DOTCAST_KERNEL_PART void prefetch_fragment(const fused<Function, Readers...>& /*
   if (jumps == 0 || here.left <= (jumps + Count) * accessors[Operands].jump) return;
   [[maybe_unused]] int t = 0;
   ((prefetch_packets<Readers, Width, Count>(accessors[t], here.cursors[t], jumps), ++t), ...);
+}
+
+/// The same for a whole fragment, some `advance`s ahead.
+template <class Function, class... Readers, int Width, int Count, int Operands>
+DOTCAST_KERNEL_PART void prefetch_ahead(const fused<Function, Readers...>& /*code*/,
+                                        const accessors_for<Operands>& accessors,
+                                        fragment<Width, Count, Operands> here, int advances) {
+  DOTCAST_UNROLL
+  for (int t = 0; t < Operands; ++t) here.cursors[t].offset += advances * accessors[t].advance;
+  [[maybe_unused]] int t = 0;
+  ((prefetch_packets<Readers, Width, Count>(accessors[t], here.cursors[t], 0), ++t), ...);
 }
 
 }  // namespace dotcast::detail

@@ -36,6 +36,8 @@ struct key_search {
   index rank;
   /// How many keys of the row are not NaN.
   index numbers;
+  /// How many have the prefix.
+  index candidates = 0;
 };
 
 /// What a thread sees in one pass, besides the digits that it counts.
@@ -74,7 +76,7 @@ struct digit_counts {
     for (int i = 0; i < Digits; ++i) {
       const auto digit = static_cast<Word>(static_cast<Word>(first_digit + i) << pass.shift());
       if (rank >= 0 && rank < counts[i])
-        found = {static_cast<Word>(search.prefix | digit), rank, search.numbers};
+        found = {static_cast<Word>(search.prefix | digit), rank, search.numbers, counts[i]};
       rank -= counts[i];
     }
   }
@@ -137,6 +139,9 @@ struct digit_tally {
   unsigned long long inverse_beyond;
 };
 
+/// A shortlist has room for one in this many of its block's elements.
+inline constexpr int shortlist_share = 4;
+
 /// One pass of searches whose rows are split among blocks.
 template <class Word>
 struct split_search {
@@ -146,6 +151,12 @@ struct split_search {
   /// One of each for every search. The first pass sets the states.
   key_search<Word>* states;
   digit_tally* tallies;
+  /// Unless null, each block of the second pass lists its elements that have the first digit, if
+  /// few do. If those fit its room, later passes read no others.
+  Word* shortlists = nullptr;
+  unsigned* shortlist_lengths = nullptr;
+
+  DOTCAST_INLINE index shortlist_room() const { return span / shortlist_share; }
 };
 
 }  // namespace dotcast::detail

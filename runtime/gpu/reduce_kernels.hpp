@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
                       threads.lines_are_innermost ? 1 << threads.line_bits : 1);
 
   if (!has_line || self.part != 0) return;
-  if (threads.splits > 1) {
+  if (partials != nullptr) {
     partials[start[target] * threads.splits + self.split] = state;
   } else {
     static_cast<typename Reducer::result*>(accessors[target].data)[start[target]] =
@@ -72,14 +72,20 @@ __global__ void __launch_bounds__(block_threads)
     reduce_short_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                        const __grid_constant__ thread_map lines,
                        const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
-                       index length) {
+                       line_steps steps) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
   auto here =
       fragment_at<Width, Count>(lines, accessors, index{blockIdx.x} * block_threads + threadIdx.x);
   if (here.left <= 0) return;
-  const auto states = fold_side_by_side(code, reducer, accessors, here, static_cast<int>(length),
-                                        [](const auto&) {});
-  store_finished(reducer, states, length, here);
+  int left_in_run = static_cast<int>(steps.run);
+  const auto states =
+      fold_side_by_side(code, reducer, accessors, here, static_cast<int>(steps.length), [&](auto&) {
+        if (--left_in_run > 0) return;
+        left_in_run = static_cast<int>(steps.run);
+        DOTCAST_UNROLL
+        for (int t = 0; t < Fused::input_count; ++t) here.cursors[t].offset += accessors[t].carry;
+      });
+  store_finished(reducer, states, steps.length, here);
 }
 
 /// Merges the states of split lines, with 2^part_bits threads on each.

@@ -105,7 +105,11 @@ template <class Reader, class Block>
 DOTCAST_KERNEL_PART auto elements_of(const Reader& reader, const Block& block, int t,
                                      row_share own) {
   const tile_strides& strides = block.operands[t].strides;
-  if constexpr (reads_memory<Reader>) {
+  if constexpr (is_steady<Reader>) {
+    using T = typename Reader::element;
+    const int line = ::min(own.line, block.tile.lines - 1);
+    return equal_elements<T>{staged_elements<T>{block.starts[t], strides.per_line}[line]};
+  } else if constexpr (reads_memory<Reader>) {
     return staged_elements<typename Reader::element>{
         block.starts[t] + own.line * strides.per_line + own.part * strides.per_value,
         strides.per_value << own.part_bits};
@@ -244,6 +248,20 @@ DOTCAST_KERNEL_PART void run_pass(const row_pass<Function, Reducer, FirstValue, 
     keep_values<FirstValue>(values, pass.reducer.finish(complete(pass.reducer, state),
                                                         block.tiling.threads.line_length));
   }
+}
+
+template <int Together, int Count, class Readers, std::size_t... V, class... Value, int Operands,
+          class Complete>
+DOTCAST_KERNEL_PART void run_pass(const keeping_pass<Count>& pass, const Readers& /*readers*/,
+                                  fields<std::index_sequence<V...>, Value...>& values,
+                                  const row_block<Operands>& block, row_share own, int count,
+                                  Complete& /*complete*/) {
+  if (own.part != 0 || count == 0) return;
+  constexpr int numbers = Operands - 3;
+  const index line = block.tile.offsets[numbers] + block.operands[numbers].strides.of(own.line, 0);
+  ((pass.arrays[V] != nullptr ? void(static_cast<Value*>(pass.arrays[V])[line] = at<V>(values))
+                              : void()),
+   ...);
 }
 
 template <int Together, class Values, class Readers, class... Passes, class Block, class Complete,

@@ -13,13 +13,13 @@ __global__ void __launch_bounds__(block_threads)
     scan_lines(const __grid_constant__ Fused code, const __grid_constant__ Reducer reducer,
                const __grid_constant__ thread_map lines,
                const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
-               index length) {
+               line_steps steps) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, true);
   constexpr int target = Fused::input_count;
   auto here =
       fragment_at<Width, Count>(lines, accessors, index{blockIdx.x} * block_threads + threadIdx.x);
   if (here.left <= 0) return;
-  fold_side_by_side(code, reducer, accessors, here, length, [&](const auto& states) {
+  fold_side_by_side(code, reducer, accessors, here, steps.length, [&](const auto& states) {
     store_finished(reducer, states, 0, here);
     here.cursors[target].offset += accessors[target].advance;
   });
@@ -73,6 +73,34 @@ DOTCAST_KERNEL_PART unsigned place_of(index item) {
   return number + number / Run * (padded_run(Run) - Run);
 }
 
+/// Has an emitter write the items of a warp's runs that `kept` marks. Lanes take them side by side,
+/// so that their writes are too. Gives the count up to the end of those runs.
+template <int Run, class Emitter, class Item>
+DOTCAST_KERNEL_PART index emit_from_warp(const Emitter& emitter, index before, const Item* own,
+                                         unsigned kept, void* target) {
+  const int lane = own_lane();
+  const Item* const first = own - lane * padded_run(Run);
+  const index start = from_lane(before, 0);
+  int count = 0;
+#pragma unroll(Run < 8 ? Run : 8)
+  for (int i = lane; i < lane + Run * warp_threads; i += warp_threads) {
+    const bool is_kept = (from_lane(kept, i / Run) >> i % Run & 1U) != 0;
+    const unsigned lanes =
+        Run == warp_threads ? from_lane(kept, i / Run) : __ballot_sync(~0U, is_kept);
+    const int earlier = count + __popc(lanes & ((1U << lane) - 1));
+    if (is_kept) emitter.emit(start + earlier, first[place_of<Run>(i)].value, target);
+    count += __popc(lanes);
+  }
+  return start + count;
+}
+
+/// An emitter's flags lie apart from its items, or they would double the tile's size.
+template <class Fused, class Reducer>
+union tile_item {
+  std::conditional_t<emitter<Reducer>, typename Reducer::result, typename Fused::outputs> value;
+  typename Reducer::result running;
+};
+
 /// Five are quickest, but Turing holds only 1,024 threads.
 #if __CUDA_ARCH__ == 750
 inline constexpr int resident_tiles = 4;
@@ -90,12 +118,10 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 2 ? re
                const __grid_constant__ fold_accessors<Fused> accessors, channel_ref to_host,
                void* tile_states, unsigned* tiles_taken) {
   if constexpr (Fused::has_effects || Reducer::has_effects) open_channel(to_host, false);
-  union item {
-    typename Fused::outputs value;
-    typename Reducer::result running;
-  };
-  alignas(item)
-      __shared__ char memory[block_threads * padded_run(Run) + max_tile_padding][sizeof(item)];
+  using item = tile_item<Fused, Reducer>;
+  constexpr int slots = block_threads * padded_run(Run) + max_tile_padding;
+  alignas(item) __shared__ char memory[slots][sizeof(item)];
+  [[maybe_unused]] __shared__ bool flags[emitter<Reducer> ? slots : 1];
   item* const items = reinterpret_cast<item*>(memory);
   constexpr int target = Fused::input_count;
   constexpr int rounds = Run / (Width * Count);
@@ -106,9 +132,10 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 2 ? re
   const int lines = threads.lines_from(first_line);
   const int parts = threads.parts.divisor;
 
-  // Towards global memory, neighbouring threads take neighbouring lines.
-  const auto for_each_own_fragment = [&](auto visit) {
-    const auto [part, line] = threads.lines.divide(thread);
+  const auto for_each_own_fragment = [&](bool is_along, auto visit) {
+    const auto [slower, faster] = (is_along ? threads.parts : threads.lines).divide(thread);
+    const int part = is_along ? faster : slower;
+    const int line = is_along ? slower : faster;
     if (part >= parts || line >= lines) return;
     const accessor& along = accessors[target + 2];
     const int within = part & (threads.threads_between - 1);
@@ -128,12 +155,19 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 2 ? re
     }
   };
 
-  for_each_own_fragment([&](const auto& here, auto item_at) {
+  for_each_own_fragment(threads.loads_along, [&](const auto& here, auto item_at) {
     const auto results = compute_fragment(code, here);
     prefetch_fragment(code, map, accessors, here);
     DOTCAST_UNROLL
-    for (int i = 0; i < Width * Count; ++i)
-      item_at(i / Width, i % Width).value = results[i / Width][i % Width];
+    for (int i = 0; i < Width * Count; ++i) {
+      item& filled = item_at(i / Width, i % Width);
+      if constexpr (emitter<Reducer>) {
+        filled.value = at<0>(results[i / Width][i % Width]);
+        flags[static_cast<unsigned>(&filled - items)] = at<1>(results[i / Width][i % Width]);
+      } else {
+        filled.value = results[i / Width][i % Width];
+      }
+    }
   });
   const auto [line, part] = threads.parts.divide(thread);
   item* const own = items + line * threads.pitch + part * padded_run(Run);
@@ -141,23 +175,27 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks > 2 ? re
       line < lines ? marks_of(threads, (index{tile} * parts + part) * Run, Run) : run_marks{};
   __syncthreads();
 
-  const typename run_merger<Reducer>::state total{
-      scan_run<Run>(reducer, reducer.identity(), own, marks, [](const auto&...) {}),
-      marks.starts != 0};
-  const auto before =
-      total_before(run_merger<Reducer>{reducer}, threads, total, tile, first_line, tile_states);
-  using running_state = typename Reducer::state;  // With auto, nvcc 12 compiles both branches.
-  scan_run<Run>(reducer, before.total, own, marks, [&](item& at, const running_state& so_far) {
-    if constexpr (emitter<Reducer>) {
-      reducer.emit(so_far, unwrap(at.value), accessors[target].data);
-    } else {
-      at.running = reducer.finish(so_far, 0);
-    }
-  });
-
-  if constexpr (!emitter<Reducer>) {
+  const auto with_earlier = [&](const typename Reducer::state& total) {
+    return total_before(run_merger<Reducer>{reducer}, threads,
+                        typename run_merger<Reducer>::state{total, marks.starts != 0}, tile,
+                        first_line, tile_states)
+        .total;
+  };
+  if constexpr (emitter<Reducer>) {
+    unsigned kept = 0;
+    DOTCAST_UNROLL
+    for (int i = 0; i < Run; ++i) kept += unsigned{flags[thread * padded_run(Run) + i]} << i;
+    kept &= marks.elements;
+    const index count =
+        emit_from_warp<Run>(reducer, with_earlier(__popc(kept)), own, kept, accessors[target].data);
+    if (tile + 1 == threads.tiles_along && thread == block_threads - 1) reducer.emit_total(count);
+  } else {
+    const auto before =
+        with_earlier(scan_run<Run>(reducer, reducer.identity(), own, marks, [](const auto&...) {}));
+    scan_run<Run>(reducer, before, own, marks,
+                  [&](item& at, const auto& so_far) { at.running = reducer.finish(so_far, 0); });
     __syncthreads();
-    for_each_own_fragment([&](const auto& here, auto item_at) {
+    for_each_own_fragment(threads.stores_along, [&](const auto& here, auto item_at) {
       packets_of<typename Reducer::result, Width, Count> running;
       DOTCAST_UNROLL
       for (int i = 0; i < Width * Count; ++i)

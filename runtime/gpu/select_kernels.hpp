@@ -14,8 +14,27 @@ template <class Word>
 struct block_tally {
   unsigned counts[digit_values];
   unsigned nans;
-  /// Only the last pass sets this.
   Word least_beyond;
+  unsigned listed;
+};
+
+/// Where a block lists the elements that it counts, until there is no more room.
+template <class Word>
+struct shortlist {
+  Word* elements;
+  unsigned room;
+  bool is_open = true;
+
+  DOTCAST_KERNEL_PART void add(Word element, unsigned& length) {
+    if (!is_open) return;
+    const unsigned place = atomicAdd(&length, 1U);
+    is_open = place < room;
+    if (is_open) elements[place] = element;
+  }
+};
+
+struct no_shortlist {
+  DOTCAST_KERNEL_PART void add(auto /*element*/, unsigned& /*length*/) {}
 };
 
 struct lesser_key {
@@ -27,19 +46,21 @@ struct lesser_key {
 
 /// Counts the digits of `length` elements. All threads must call this, once none reads `tally`. It
 /// ends with a barrier.
-template <class Word>
+template <class Word, class List = no_shortlist>
 DOTCAST_KERNEL_PART void count_digits(const Word* bits, int length, const key_map<Word> keys,
-                                      Word prefix, digit_pass<Word> pass,
-                                      block_tally<Word>& tally) {
+                                      Word prefix, digit_pass<Word> pass, block_tally<Word>& tally,
+                                      List listed = {}) {
   const int thread = static_cast<int>(threadIdx.x);
   for (int digit = thread; digit < digit_values; digit += block_threads) tally.counts[digit] = 0;
-  if (thread == 0) tally.nans = 0;
+  if (thread == 0) tally.nans = tally.listed = 0;
   __syncthreads();
 
   key_census<Word> census;
   const auto see = [&](Word element) {
-    census.see(keys.key_of(element), keys, prefix, pass,
-               [&](int digit) { atomicAdd(tally.counts + digit, 1U); });
+    census.see(keys.key_of(element), keys, prefix, pass, [&](int digit) {
+      atomicAdd(tally.counts + digit, 1U);
+      listed.add(element, tally.listed);
+    });
   };
   constexpr int in_flight = 8;
   int next = thread;
@@ -55,11 +76,13 @@ DOTCAST_KERNEL_PART void count_digits(const Word* bits, int length, const key_ma
   for (; next < length; next += block_threads) see(bits[next]);
 
   if (census.nans != 0) atomicAdd(&tally.nans, census.nans);
-  if (pass.is_last()) {
+  if (pass.is_last() || !std::is_same_v<List, no_shortlist>) {
     using reduction = cub::BlockReduce<Word, block_threads>;
     __shared__ typename reduction::TempStorage room;
     const Word least = reduction(room).Reduce(census.least_beyond, lesser_key{});
     if (thread == 0) tally.least_beyond = least;
+    // It may be the wanted key's neighbour.
+    if (thread == 0 && least != keys.last_key) listed.add(keys.bits_of(least), tally.listed);
   }
   __syncthreads();
 }
@@ -125,9 +148,23 @@ __global__ void __launch_bounds__(block_threads)
   const dense_rows<Word>& rows = job.batch.rows;
   const index number = blockIdx.x / job.splits;
   const index first = blockIdx.x % job.splits * job.span;
-  count_digits(rows.row(job.batch.row_of(number)) + first,
-               static_cast<int>(::min(job.span, rows.length - first)), rows.keys,
-               job.pass.ordinal == 0 ? Word{} : job.states[number].prefix, job.pass, own);
+  const Word* elements = rows.row(job.batch.row_of(number)) + first;
+  auto length = static_cast<int>(::min(job.span, rows.length - first));
+  const key_search<Word> search = job.pass.ordinal == 0 ? key_search<Word>{} : job.states[number];
+  const auto room = static_cast<unsigned>(job.shortlist_room());
+  const int listing_pass = job.shortlists != nullptr ? 1 : job.pass.count;
+  if (job.pass.ordinal > listing_pass && job.shortlist_lengths[blockIdx.x] <= room) {
+    elements = job.shortlists + index{blockIdx.x} * room;
+    length = static_cast<int>(job.shortlist_lengths[blockIdx.x]);
+  }
+  const bool lists =
+      job.pass.ordinal == listing_pass && search.candidates * shortlist_share <= rows.length;
+  if (lists) {
+    count_digits(elements, length, rows.keys, search.prefix, job.pass, own,
+                 shortlist<Word>{job.shortlists + index{blockIdx.x} * room, room});
+  } else {
+    count_digits(elements, length, rows.keys, search.prefix, job.pass, own);
+  }
 
   using wide = unsigned long long;
   digit_tally& tally = job.tallies[number];
@@ -135,6 +172,8 @@ __global__ void __launch_bounds__(block_threads)
     if (own.counts[digit] != 0) atomicAdd(tally.counts + digit, wide{own.counts[digit]});
   }
   if (threadIdx.x != 0) return;
+  if (job.pass.ordinal == listing_pass)
+    job.shortlist_lengths[blockIdx.x] = lists ? own.listed : room + 1;
   if (own.nans != 0) atomicAdd(&tally.nans, wide{own.nans});
   if (job.pass.is_last()) atomicMax(&tally.inverse_beyond, ~wide{own.least_beyond});
 }

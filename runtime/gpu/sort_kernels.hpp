@@ -30,7 +30,8 @@ struct tile_sort {
                                     ? entry::of(rows.keys.key_of(rows.row(row)[column]), column)
                                     : entry::last();
     }
-    sort_runs(entries, sort_tile_size, row_bits, team);
+    team.sync();
+    sort_runs_of_tile(entries, row_bits, team);
     for (int i = team.rank(); i < sort_tile_size; i += Team::size) {
       const index row = first_row + (i >> row_bits);
       const int column = i & ((1 << row_bits) - 1);

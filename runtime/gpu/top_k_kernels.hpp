@@ -19,6 +19,7 @@ DOTCAST_KERNEL_PART void sort_in_warp(wide_entry* entries, int count) {
   while (1 << bits < count) ++bits;
   for (int i = count + own_lane(); i < 1 << bits; i += warp_threads)
     entries[padded_slot(i)] = wide_entry::last();
+  __syncwarp();
   sort_runs(entries, 1 << bits, bits, warp_team{});
 }
 
@@ -76,8 +77,33 @@ class warp_best {
   wide_entry bar_ = wide_entry::last();
 };
 
-DOTCAST_KERNEL_PART index own_warp() {
-  return (index{blockIdx.x} * block_threads + threadIdx.x) / warp_threads;
+/// A bit for each of `bits`, which are those of Ts, whose key is below `bar` or a tie that counts.
+template <class T, class Word, int Count>
+DOTCAST_KERNEL_PART unsigned contenders(const pack<Word, Count>& bits, const key_map<Word>& keys,
+                                        Word bar, bool takes_ties) {
+  unsigned found = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    if (const float_screen screen(keys, bar + (takes_ties ? 1 : 0)); screen.is_usable()) {
+      DOTCAST_UNROLL
+      for (int i = 0; i < Count; ++i) found |= screen.passes(bits_as<float>(bits[i])) ? 1U << i : 0;
+      return found;
+    }
+  }
+  DOTCAST_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    const Word key = keys.key_of(bits[i]);
+    found |= key < bar || (key == bar && takes_ties) ? 1U << i : 0;
+  }
+  return found;
+}
+
+/// A bit for each place of a fragment that holds an element.
+template <int Width, int Count, int Operands>
+DOTCAST_KERNEL_PART unsigned elements_in(const fragment<Width, Count, Operands>& here) {
+  unsigned found = 0;
+  DOTCAST_UNROLL
+  for (int p = 0; p < Count; ++p) found |= ((1U << ::max(here.sizes[p], 0)) - 1) << (p * Width);
+  return found;
 }
 
 /// Leaves k entries for each split of each line in `best`.
@@ -110,12 +136,10 @@ __global__ void __launch_bounds__(block_threads, 2)
     if (number < end) {
       const auto results = compute_fragment(code, here);
       DOTCAST_UNROLL
-      for (int i = 0; i < Width * Count; ++i) {
+      for (int i = 0; i < Width * Count; ++i)
         bits[i] = repacked<Word>(unwrap(results[i / Width][i % Width]));
-        const Word key = keys.key_of(bits[i]);
-        if (i % Width < here.sizes[i / Width] && (key < bar || (key == bar && takes_ties)))
-          pending |= 1U << i;
-      }
+      pending = contenders<decltype(unwrap(results[0][0]))>(bits, keys, bar, takes_ties) &
+                elements_in(here);
     }
     kept.offer(bits, pending, [&](Word element, int i) {
       return wide_entry::of(keys.key_of(element), position.at(i / Width, i % Width),

@@ -143,7 +143,7 @@ json with_resources(json kernel, int elements, kernel_finder finder, device wher
 json describe_gpu_kernel(const loop_nest& loops, const map_job& job, device where) {
   const bool contiguous =
       job.contiguous.find != nullptr && is_contiguous(loops, job.contiguous_packets.width);
-  const packet_shape packets = contiguous ? job.contiguous_packets : job.strided_packets;
+  const packet_shape packets = contiguous ? job.contiguous_packets : job.strided.packets;
   json kernel = {{"name", "contiguous"}, {"reason", "all operands are contiguous and aligned"}};
   if (!contiguous) {
     const thread_plan plan = plan_map_threads(loops, packets);
@@ -156,7 +156,7 @@ json describe_gpu_kernel(const loop_nest& loops, const map_job& job, device wher
         {"index_bits", plan.map.is_narrow ? 32 : 64}};
   }
   return with_resources(kernel, packets.elements(),
-                        contiguous ? job.contiguous.find : job.strided.find, where);
+                        contiguous ? job.contiguous.find : job.strided.map.find, where);
 }
 
 json describe_kernel(const loop_nest& loops, const map_job& job, std::span<const operand> outputs,

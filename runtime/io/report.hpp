@@ -28,9 +28,8 @@ struct program_view {
 explanation explain_map(const map_job& job, const program_view& program, device where,
                         const std::string& order);
 
-/// The placements from `rows_start` on form a row program.
 explanation explain_stages(const graph_view& graph, std::span<const placement> placements,
-                           std::size_t rows_start, const graph_values& values);
+                           const graph_values& values);
 
 }  // namespace detail
 
@@ -56,7 +55,7 @@ class explanation {
                                          device, const std::string&);
 
   friend explanation detail::explain_stages(const detail::graph_view&,
-                                            std::span<const detail::placement>, std::size_t,
+                                            std::span<const detail::placement>,
                                             const detail::graph_values&);
 
   explanation(std::string text, std::string json)

@@ -22,10 +22,12 @@ const char* reason_to_store(const graph_node& node) {
 }  // namespace
 
 explanation explain_stages(const graph_view& graph, std::span<const placement> placements,
-                           std::size_t rows_start, const graph_values& values) {
+                           const graph_values& values) {
   auto stages = nlohmann::ordered_json::array();
   std::string lines;
-  for (const auto& [stage, node, is_nested, crosses_next] : placements) {
+  std::vector<int> row_stages;
+  for (const auto& [stage, node, is_nested, crosses_next, is_in_rows, outlives_rows] : placements) {
+    if (is_in_rows) row_stages.push_back(stage);
     if (stage == static_cast<int>(stages.size())) {
       stages.emplace_back();
       lines += text("stage ", stage + 1, crosses_next ? ", on a GPU in one pass with the next" : "",
@@ -42,9 +44,10 @@ explanation explain_stages(const graph_view& graph, std::span<const placement> p
                   is_nested ? ", stored only if " : ", stored because ", reason, "\n");
   }
   nlohmann::ordered_json report{{"stages", stages}};
-  if (rows_start < placements.size()) {
-    report["row_program_from"] = placements[rows_start].stage;
-    lines += text("stages ", placements[rows_start].stage + 1, " to ", stages.size(),
+  if (!row_stages.empty()) {
+    report["row_program_from"] = row_stages.front();
+    report["row_program_to"] = row_stages.back();
+    lines += text("stages ", row_stages.front() + 1, " to ", row_stages.back() + 1,
                   " are one pass over memory, if a line fits on the chip\n");
   }
   return {lines, report.dump(2)};

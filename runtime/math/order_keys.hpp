@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "dotcast/runtime/core/dtype.hpp"
+#include "dotcast/runtime/core/half.hpp"
 #include "dotcast/runtime/core/index.hpp"
 
 namespace dotcast::detail {
@@ -51,6 +52,8 @@ class key_map {
 
   DOTCAST_INLINE bool is_floating() const { return infinity_ != 0; }
 
+  DOTCAST_INLINE bool is_rising() const { return (flipped_ & 1U) == 0; }
+
   DOTCAST_INLINE Word key_of(Word bits) const {
     if (!is_floating()) return bits ^ flipped_;
     const Word magnitude = bits & (sign_bit - 1);
@@ -71,6 +74,23 @@ class key_map {
 
  private:
   Word infinity_, flipped_;
+};
+
+/// Tells whether a float's key is below a bound, without computing that key.
+class float_screen {
+ public:
+  DOTCAST_INLINE float_screen(const key_map<std::uint32_t>& keys, std::uint32_t bound)
+      : bar_(bits_as<float>(keys.bits_of(bound))),
+        is_rising_(keys.is_rising()),
+        is_usable_(keys.key_of(keys.bits_of(bound)) == bound && !keys.is_nan(bound)) {}
+
+  /// Only if the bound is the key of a number.
+  DOTCAST_INLINE bool is_usable() const { return is_usable_; }
+  DOTCAST_INLINE bool passes(float x) const { return is_rising_ ? x < bar_ : !(x <= bar_); }
+
+ private:
+  float bar_;
+  bool is_rising_, is_usable_;
 };
 
 /// A key with its position, so that no two are equal and any sort of them is stable. This one is
@@ -102,9 +122,9 @@ struct alignas(16) wide_entry {
     return keys.bits_of(static_cast<Word>(key)) | sign;
   }
 
-  DOTCAST_INLINE bool operator<(const wide_entry& other) const {
-    return key < other.key || (key == other.key && position_and_sign < other.position_and_sign);
-  }
+  DOTCAST_INLINE __uint128_t both() const { return __uint128_t{key} << 64 | position_and_sign; }
+
+  DOTCAST_INLINE bool operator<(const wide_entry& other) const { return both() < other.both(); }
 };
 
 }  // namespace dotcast::detail

@@ -9,6 +9,9 @@ namespace {
 constexpr index long_range = 16;
 constexpr index blocks_per_processor = 20;
 
+/// The longest line that a thread takes whole, in any layout.
+constexpr index short_line = 7;
+
 /// Notes how far apart a thread's fragments are, if it takes every `stride`-th and they lie in a
 /// line.
 void link_fragments(thread_plan& plan, const loop_nest& loops, packet_shape packets, index stride) {
@@ -64,8 +67,9 @@ fold_plan plan_fold_threads(const line_nests& nests, packet_shape packets, int p
   // reads a run of its own, which must be short for its neighbours to share its memory pages.
   const index rounds = divide_up(along.map.fragments, parts);
   const index wanted =
-      nests.is_ordered ? std::min<index>(rounds, 1 << 16)
-                       : divide_up(index{processors} * blocks_per_processor, threads.line_groups);
+      nests.is_ordered && !nests.lines_are_innermost
+          ? std::min<index>(rounds, 1 << 16)
+          : divide_up(index{processors} * blocks_per_processor, threads.line_groups);
   const index most =
       nests.is_sequential ? 1 : std::min(wanted, std::max<index>(rounds / min_fragments, 1));
   const index rounds_per_split = std::max<index>(divide_up(rounds, std::max<index>(most, 1)), 1);
@@ -87,6 +91,48 @@ index shared_bins_for(const line_nests& nests, const bin_table& table, index sha
 }
 
 }  // namespace
+
+line_nests plan_gpu_fold(const producer& source, const line_set& lines) {
+  line_nests nests = plan_fold(source, lines);
+  if (!nests.lines_are_innermost || nests.lines.rank == 1) return nests;
+  // The L1 cache holds this much of a line for each thread.
+  constexpr index cached_bytes = 256;
+  const index apart = std::abs(nests.along.strides[0][nests.lead]);
+  const index bytes_apart = apart * nests.lines.element_size(nests.lead);
+  nests.lines_are_innermost = apart >= 8 || bytes_apart >= sector_bytes ||
+                              bytes_apart * nests.along.extents[0] <= cached_bytes;
+  return nests;
+}
+
+bool scatters_results(const line_nests& nests) {
+  return nests.lines.size() >= worth_reordering && nests.along.size() > short_line &&
+         is_scattered(nests.lines, nests.target());
+}
+
+index cut_crossing_lines(line_nests& nests) {
+  // One block merges the pieces of a line, so they must be long and not too many.
+  constexpr index least_piece = 256;
+  constexpr index most_pieces = 1 << 20;
+  loop_nest& along = nests.along;
+  if (!nests.is_ordered || nests.is_sequential || nests.lines_are_innermost || nests.lead < 0 ||
+      disputed_axis(along) == 0 || along.extents[0] < least_piece ||
+      along.size() / along.extents[0] > most_pieces || along.size() == 0)
+    return 1;
+  const index pieces = along.size() / along.extents[0];
+  const int target = nests.target();
+  loop_nest& lines = nests.lines;
+  if (lines.size() == 1) lines.rank = 0;
+  for (int axis = 0; axis < lines.rank; ++axis) lines.strides[axis][target] *= pieces;
+  index before = 1;
+  for (int axis = 1; axis < along.rank; before *= along.extents[axis++]) {
+    along.strides[axis][target] = before;
+    lines.append(along, axis);
+  }
+  along.rank = 1;
+  follow_memory_order(lines, nests.lead);
+  nests.lines_are_innermost = true;
+  return pieces;
+}
 
 fold_plan plan_reduction(const line_nests& nests, packet_shape packets, int processors) {
   return plan_fold_threads(nests, packets, processors, block_bits, 1);
@@ -136,18 +182,38 @@ histogram_plan plan_histogram(const line_nests& nests, packet_shape packets, con
           static_cast<int>(bins)};
 }
 
+int copy_bits_for(const block_layout& threads, packet_shape packets, const bin_table& table) {
+  if (threads.line_bits > 0 || threads.lines_are_innermost) return 0;
+  const index counters = std::min(index{32 << 10} / table.shared_size,
+                                  threads.fragments_per_split * packets.elements() / 4);
+  return floor_bits(std::clamp<index>(counters / table.bins, 1, warp_threads));
+}
+
 bool has_short_lines(const line_nests& nests, int processors) {
   const bool are_many = nests.lines.size() >= index{processors} * 64 * block_threads;
-  return nests.along.rank == 1 &&
-         nests.along.size() <= (nests.lines_are_innermost && are_many ? 256 : 7);
+  const bool counts_positions = nests.along.strides[0][nests.position()] <= 1;
+  return nests.along.rank <= 2 && counts_positions &&
+         nests.along.size() <= (nests.lines_are_innermost && are_many ? 256 : short_line);
 }
 
 thread_plan plan_line_threads(const line_nests& nests, packet_shape packets) {
-  thread_plan plan =
-      build_thread_map(nests.lines, &nests.along, packets,
-                       choose_packets(nests.lines, &nests.along, packets, warp_threads, 1));
-  set_advance(plan, nests.along);
-  return plan;
+  const loop_nest& along = nests.along;
+  std::optional<thread_plan> plan;
+  loop_nest lines = nests.lines;
+  if (along.size() <= short_line && is_scattered(lines, nests.target())) {
+    follow_memory_order(lines, nests.target());
+    plan = plan_tiled_map(lines, &along, packets);
+  }
+  if (!plan) {
+    plan = build_thread_map(lines, &along, packets,
+                            choose_packets(lines, &along, packets, warp_threads, 1));
+  }
+  set_advance(*plan, along);
+  for (int t = 0; t < along.accessors; ++t) {
+    plan->accessors[static_cast<std::size_t>(t)].carry =
+        along.stride(1, t) - along.extents[0] * along.strides[0][t];
+  }
+  return *std::move(plan);
 }
 
 }  // namespace dotcast::detail

@@ -52,10 +52,26 @@ struct memory_reader {
   }
 };
 
+/// Memory that does not vary along a thread's fragment, such as the mean of a row along that row.
+/// It is loaded once, and the compiler then shares all that follows from it alone.
+template <class T>
+struct steady_reader : memory_reader<T> {
+  static constexpr bool has_packets = false;
+};
+
 template <class Reader>
-inline constexpr bool reads_memory = false;
+inline constexpr bool is_steady = false;
+template <class T>
+inline constexpr bool is_steady<steady_reader<T>> = true;
+
+template <class Reader>
+inline constexpr bool reads_memory = is_steady<Reader>;
 template <class T>
 inline constexpr bool reads_memory<memory_reader<T>> = true;
+
+/// A reader whose `at_each(data, offsets)` overlaps the work of several elements.
+template <class Reader>
+concept computes_together = Reader::computes_together;
 
 template <class Reader>
 concept is_generator = Reader::is_generator;
@@ -99,9 +115,15 @@ struct fused {
   static constexpr int cost = (Function::cost + ... + Readers::cost);
   static constexpr bool has_effects = Function::has_effects;
 
+  static constexpr int steady_count = (0 + ... + is_steady<Readers>);
+
   static constexpr program_profile profile =
-      program_profile{cost, Function::length, input_count, (reads_memory<Readers> || ...),
-                      runs_in_batches<Function>}
+      program_profile{cost,
+                      Function::length,
+                      input_count - steady_count,
+                      (reads_memory<Readers> || ...),
+                      runs_in_batches<Function>,
+                      (computes_together<Readers> || ...)}
           .moving({(Readers::has_packets ? sizeof(typename Readers::element) : 0)...});
   static constexpr int resident_blocks = resident_blocks_for(profile);
 
@@ -110,6 +132,19 @@ struct fused {
     return false;
   }
 };
+
+template <class Fused>
+struct without_steady;
+template <class Function, class... Readers>
+struct without_steady<fused<Function, Readers...>> {
+  using type =
+      fused<Function, std::conditional_t<is_steady<Readers>,
+                                         memory_reader<typename Readers::element>, Readers>...>;
+};
+
+/// The same bytes, for a kernel whose fragments may lie along any axis.
+template <class Fused>
+using without_steady_t = typename without_steady<Fused>::type;
 
 /// The tuple that a function gives for the value T.
 template <class T>

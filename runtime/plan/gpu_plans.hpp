@@ -38,6 +38,23 @@ bool is_contiguous(const loop_nest& loops, int packet_width);
 
 thread_plan plan_map_threads(const loop_nest& loops, packet_shape packets);
 
+/// For loops in the order of their output. Gives nothing unless an input lies in another.
+std::optional<thread_plan> plan_tiled_map(const loop_nest& loops, const loop_nest* outer,
+                                          packet_shape packets);
+
+/// Large enough that a pass to reorder memory costs less than scattered reads or writes would.
+inline constexpr index worth_reordering = 1 << 18;
+
+/// As `plan_fold`, but threads share a line if its neighbours are too few to fill a sector.
+line_nests plan_gpu_fold(const producer& source, const line_set& lines);
+
+/// Whether a reduction should write its results in its input's order, to be copied from there.
+bool scatters_results(const line_nests& nests);
+
+/// Cuts each line into pieces that are lines of their own, where a reduction in order would cross
+/// its input's memory. Gives their number. The target's offsets then count the pieces.
+index cut_crossing_lines(line_nests& nests);
+
 struct fold_plan {
   thread_plan lines, along;
   block_layout threads;
@@ -83,11 +100,30 @@ struct histogram_plan {
 histogram_plan plan_histogram(const line_nests& nests, packet_shape packets, const bin_table& table,
                               int processors, index shared_limit);
 
+/// log2 of the copies of each bin that a block has room for, and elements enough to pay for.
+int copy_bits_for(const block_layout& threads, packet_shape packets, const bin_table& table);
+
 /// Whether a reduction does best with whole lines for each thread.
 bool has_short_lines(const line_nests& nests, int processors);
 
-/// Packets of lines; each accessor's `advance` leads along them.
+/// Packets of lines; each accessor's `advance` and `carry` lead along them.
 thread_plan plan_line_threads(const line_nests& nests, packet_shape packets);
+
+inline line_steps steps_along(const line_nests& nests) {
+  return {nests.along.size(), nests.along.extents[0]};
+}
+
+struct scan_nests : line_nests {
+  /// Set where a tile turns its elements: its lines are neighbours only in the other operand.
+  bool loads_along = false, stores_along = false;
+
+  bool turns() const { return loads_along || stores_along; }
+};
+
+scan_nests plan_scan_nests(const producer& source, const line_set& lines);
+
+/// Whether the leading input should first be copied into the target's order.
+bool scatters_scan(const scan_nests& nests);
 
 struct scan_plan {
   /// Each accessor's `advance` leads from a line of a tile to the next.
@@ -99,10 +135,10 @@ struct scan_plan {
 };
 
 /// A thread scans `run` items in a row.
-scan_plan plan_scan(const line_nests& nests, packet_shape packets, int run, int processors);
+scan_plan plan_scan(const scan_nests& nests, packet_shape packets, int run, int processors);
 
 /// Whether whole lines for each thread would scan better than these tiles.
-bool prefers_whole_lines(const line_nests& nests, packet_shape packets, const scan_tiling& threads,
+bool prefers_whole_lines(const scan_nests& nests, packet_shape packets, const scan_tiling& threads,
                          int processors);
 
 }  // namespace dotcast::detail

@@ -124,6 +124,10 @@ struct placement {
   bool is_nested = false;
   /// A reduction of rows, whose stage may share its pass with the next, which reduces the columns.
   bool crosses_next = false;
+  /// A part of the row program, whose placements follow one another and end with its result.
+  bool is_in_rows = false;
+  /// One whose value other stages read too, or that is returned.
+  bool outlives_rows = false;
 };
 
 }  // namespace dotcast::detail

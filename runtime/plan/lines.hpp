@@ -28,8 +28,9 @@
 
 namespace dotcast::detail {
 
-/// A scan's reducer that writes results of its own: with `emit(state, value, target)` on a GPU, and
-/// `emit_run(state, planes, first, count, target)` on the CPU.
+/// A scan's reducer that counts the flagged values of one line, and writes those itself. A GPU
+/// calls `emit(number, value, target)` and `emit_total(count)`, and the CPU `emit_run(state,
+/// planes, first, count, target)`.
 template <class Reducer>
 concept emitter = requires { &Reducer::emit; };
 

@@ -26,17 +26,6 @@ void take_axes(loop_nest& loops, shape_view shape, axis_set axes, const layout_v
   loops.extents[loops.rank++] = 1;
 }
 
-/// Sorts by the strides of accessor `lead`. Axes along which it is stretched keep their places.
-void follow_memory_order(loop_nest& loops, int lead) {
-  for (int a = 0; a < loops.rank; ++a) {
-    for (int b = a + 1; b < loops.rank; ++b) {
-      const index inner = std::abs(loops.strides[a][lead]);
-      const index outer = std::abs(loops.strides[b][lead]);
-      if (outer != 0 && outer < inner) swap_axes(loops, a, b);
-    }
-  }
-}
-
 void run_forwards(loop_nest& loops, int lead) {
   for (int axis = 0; axis < loops.rank; ++axis) {
     if (loops.strides[axis][lead] >= 0) continue;
@@ -54,7 +43,6 @@ bool continues(const loop_nest& loops, int inner, int outer) {
   return true;
 }
 
-/// The input that moves the most memory, or -1 if there is none.
 int heaviest_input(const producer& source) {
   int heaviest = -1;
   index most = -1;
@@ -77,6 +65,16 @@ int heaviest_input(const producer& source) {
 void swap_axes(loop_nest& loops, int a, int b) {
   std::swap(loops.extents[a], loops.extents[b]);
   std::swap_ranges(loops.strides[a], loops.strides[a] + loops.accessors, loops.strides[b]);
+}
+
+void follow_memory_order(loop_nest& loops, int lead) {
+  for (int a = 0; a < loops.rank; ++a) {
+    for (int b = a + 1; b < loops.rank; ++b) {
+      const index inner = std::abs(loops.strides[a][lead]);
+      const index outer = std::abs(loops.strides[b][lead]);
+      if (outer != 0 && outer < inner) swap_axes(loops, a, b);
+    }
+  }
 }
 
 void merge_axes(loop_nest& loops) {
@@ -118,6 +116,21 @@ int disputed_axis(const loop_nest& loops, int first) {
   return 0;
 }
 
+bool is_scattered(const loop_nest& loops, int accessor, int near_axes) {
+  constexpr index many = 64;
+  for (index run = 1; run * loops.element_size(accessor) < sector_bytes;) {
+    int axis = 0;
+    index before = 1;
+    while (axis < loops.rank &&
+           (loops.extents[axis] <= 1 || std::abs(loops.strides[axis][accessor]) != run))
+      before *= loops.extents[axis++];
+    if (axis == loops.rank) return false;
+    if (axis >= near_axes && before > many) return true;
+    run *= loops.extents[axis];
+  }
+  return false;
+}
+
 line_nests plan_fold(const producer& source, const line_set& lines) {
   index position_strides[max_rank] = {};
   index length = 1;
@@ -130,7 +143,7 @@ line_nests plan_fold(const producer& source, const line_set& lines) {
   line_nests plan;
   plan.is_ordered = lines.is_ordered;
   plan.is_sequential = lines.is_sequential;
-  const int lead = heaviest_input(source);
+  const int lead = plan.lead = heaviest_input(source);
   for (loop_nest* loops : {&plan.lines, &plan.along}) {
     const bool is_along = loops == &plan.along;
     for (const operand& input : source.inputs) add_operand(*loops, &input);

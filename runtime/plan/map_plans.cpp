@@ -1,6 +1,4 @@
 // The thread maps of maps.
-#include <bitset>
-
 #include "dotcast/runtime/plan/thread_map_builder.hpp"
 
 namespace dotcast::detail {
@@ -8,41 +6,6 @@ namespace {
 
 /// Far enough ahead to hide the wait for memory, and near enough to stay in the L2 cache.
 constexpr index prefetched_elements = 1 << 20;
-
-/// Whether a transposed operand's runs are misaligned, so that a warp should load them together.
-bool needs_shared_loads(const loop_nest& loops, int accessor, int axis, packet_shape packets) {
-  return loops.is_memory(accessor) && loops.operands[accessor]->element.size <= 8 &&
-         loops.strides[axis][accessor] == 1 && std::abs(loops.strides[0][accessor]) > 1 &&
-         loops.extents[0] > warp_threads / 2 && loops.extents[axis] > packets.elements() &&
-         !is_packable(loops, accessor, axis, packets.width);
-}
-
-/// Lanes lie along axis 0, and each thread has a run along `axis`; a block's warps stack their
-/// runs.
-thread_plan build_tiled_map(const loop_nest& loops, int axis, packet_shape packets) {
-  std::bitset<max_accessors> is_shared;
-  for (int t = 0; t < loops.accessors; ++t)
-    is_shared[static_cast<std::size_t>(t)] = needs_shared_loads(loops, t, axis, packets);
-  const index lanes = std::min<index>(warp_threads, index{1} << bits_for(loops.extents[0]));
-  const index runs = divide_up(loops.extents[axis], packets.elements());
-  // A misaligned tile is wider, so that its rows have fewer partial sectors.
-  const index stacked =
-      std::min(block_threads / lanes / (is_shared.any() ? 2 : 1), index{1} << bits_for(runs));
-  thread_map_builder builder(loops, nullptr);
-  builder.set_packets(axis, spacing::tiled, packets, 1);
-  builder.set_across(0);
-  builder.add_axis(0, lanes);
-  builder.add_axis(axis, stacked, packets.elements());
-  builder.add_rest(0, lanes);
-  builder.add_rest(axis, stacked * packets.elements());
-  for (int other = 1; other < loops.rank; ++other) {
-    if (other != axis) builder.add_rest(other, 1);
-  }
-  thread_plan plan = builder.finish();
-  for (std::size_t t = 0; t < static_cast<std::size_t>(loops.accessors); ++t)
-    plan.accessors[t].is_shared = is_shared[t];
-  return plan;
-}
 
 /// Whether what a row reads is read again for the next, as in a stencil or from a long stretched
 /// row.
@@ -62,13 +25,34 @@ bool rows_share_memory(const loop_nest& loops) {
   return false;
 }
 
+/// A stencil's views take so many registers that few loads are in flight. So the last view of each
+/// array prefetches along the outermost axis.
+void prefetch_outermost(thread_plan& plan, const loop_nest& loops, packet_shape packets) {
+  const int axis = loops.rank - 1;
+  const index extent = loops.extents[axis];
+  const index in_fragment = axis == plan.packet_axis ? packets.elements() : 1;
+  const index steps = divide_up(extent, in_fragment);
+  const index ahead = prefetched_elements / (loops.size() / steps);
+  plan.map.prefetching = ahead == 0 ? 0 : plan.map.fragments / steps * (steps - ahead - 1);
+  for (int t = 0; t < loops.accessors; ++t) {
+    accessor& each = plan.accessors[static_cast<std::size_t>(t)];
+    each.advance = ahead * in_fragment * loops.strides[axis][t];
+    each.is_prefetched = loops.is_memory(t) && each.advance != 0;
+    for (int u = 0; u < loops.accessors; ++u) {
+      const accessor& other = plan.accessors[static_cast<std::size_t>(u)];
+      const index apart = other.origin - each.origin;
+      if (other.data == each.data && std::pair(apart, u) > std::pair(index{0}, t) &&
+          apart <= 4 * std::abs(loops.strides[axis][t]))
+        each.is_prefetched = false;
+    }
+  }
+}
+
 /// Keeps neighbouring rows within a thread or a block, so that the L1 cache serves what they share.
 thread_plan build_stacked_map(const loop_nest& loops, packet_shape packets, spacing style) {
   if (loops.extents[1] >= index{8} * packets.elements()) {
     thread_plan plan = build_thread_map(loops, nullptr, packets, {1, spacing::interleaved, 1});
-    // So many views take so many registers that few loads are in flight, unless threads prefetch.
-    const index jumps = prefetched_elements / (loops.extents[0] * packets.width);
-    if (jumps >= packets.count) set_prefetch(plan, loops, jumps);
+    prefetch_outermost(plan, loops, packets);
     return plan;
   }
   thread_map_builder builder(loops, nullptr);
@@ -92,8 +76,7 @@ bool is_contiguous(const loop_nest& loops, int packet_width) {
 }
 
 thread_plan plan_map_threads(const loop_nest& loops, packet_shape packets) {
-  if (const int axis = disputed_axis(loops); axis != 0)
-    return build_tiled_map(loops, axis, packets);
+  if (auto tiled = plan_tiled_map(loops, nullptr, packets)) return *std::move(tiled);
   const packet_choice choice = choose_packets(loops, nullptr, packets, warp_threads, 1);
   if (choice.axis == 0 && choice.threads_between == warp_threads && rows_share_memory(loops)) {
     return build_stacked_map(loops, packets, choice.style);

@@ -2,6 +2,7 @@
 // was too large to store, each element is computed where it is read.
 #pragma once
 
+#include "dotcast/runtime/core/fast_divisor.hpp"
 #include "dotcast/runtime/plan/fused.hpp"
 #include "dotcast/runtime/plan/lines.hpp"
 
@@ -13,6 +14,11 @@ struct nested_axes {
   /// How many values go into an element.
   index depth;
   index extents[max_rank];
+  /// Whether one shallow axis is folded, and the inputs' offsets fit 32 bits.
+  bool is_narrow;
+  /// Whether the result's offsets do too.
+  bool has_narrow_result;
+  fast_divisor<int> divisors[max_rank];
 };
 
 struct nested_input {
@@ -45,6 +51,7 @@ struct nested_reader {
   static constexpr int input_count = Fused::input_count;
   using offsets = pack<index, input_count>;
   static constexpr bool has_packets = false;
+  static constexpr bool computes_together = true;
   static constexpr bool has_effects = Fused::has_effects || Reducer::has_effects;
   static constexpr int cost = 250 + Fused::cost;
 
@@ -55,6 +62,17 @@ struct nested_reader {
 
   DOTCAST_INLINE element at(const void* data, index offset) const {
     return data == nullptr ? compute(offset) : static_cast<const element*>(data)[offset];
+  }
+
+  /// For a GPU.
+  template <int N>
+  DOTCAST_INLINE pack<element, N> at_each(const void* data, const pack<index, N>& places) const {
+    if (data == nullptr && axes.is_narrow)
+      return fold_together(narrow_starts(places), std::make_index_sequence<input_count>{});
+    pack<element, N> elements;
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i) elements[i] = at(data, places[i]);
+    return elements;
   }
 
   /// Where each input has the first value of an element.
@@ -79,6 +97,63 @@ struct nested_reader {
   }
 
  private:
+  using narrow_offsets = pack<int, input_count>;
+
+  template <int N>
+  DOTCAST_INLINE pack<narrow_offsets, N> narrow_starts(const pack<index, N>& places) const {
+    pack<narrow_offsets, N> starts;
+    pack<int, N> rests;
+    const auto move = [&](int i, int axis, int coordinate) {
+      DOTCAST_UNROLL
+      for (int t = 0; t < input_count; ++t)
+        starts[i][t] += coordinate * static_cast<int>(inputs[t].strides[axis]);
+    };
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i) {
+      DOTCAST_UNROLL
+      for (int t = 0; t < input_count; ++t) starts[i][t] = static_cast<int>(inputs[t].origin);
+      const auto place = static_cast<int>(places[i]);
+      rests[i] = axes.has_narrow_result ? axes.divisors[1].divide(place).quotient
+                                        : static_cast<int>(places[i] / axes.extents[1]);
+      move(i, 1, static_cast<int>(places[i] - index{rests[i]} * axes.divisors[1].divisor));
+    }
+    DOTCAST_NO_UNROLL
+    for (int axis = 2; axis < axes.rank; ++axis) {
+      DOTCAST_UNROLL
+      for (int i = 0; i < N; ++i) {
+        const auto [rest, coordinate] = axes.divisors[axis].divide(rests[i]);
+        rests[i] = rest;
+        move(i, axis, coordinate);
+      }
+    }
+    return starts;
+  }
+
+  template <int N, std::size_t... I>
+  DOTCAST_INLINE pack<element, N> fold_together(const pack<narrow_offsets, N>& starts,
+                                                std::index_sequence<I...> /*numbers*/) const {
+    const auto folding = for_tiles(reducer);
+    pack<decltype(folding.identity()), N> states;
+    DOTCAST_UNROLL
+    for (auto& state : states.items) state = folding.identity();
+    DOTCAST_NO_UNROLL
+    for (int k = 0; k < static_cast<int>(axes.depth); ++k) {
+      DOTCAST_UNROLL
+      for (int i = 0; i < N; ++i) {
+        const auto results = code.function(
+            {{detail::at<I>(code.readers)
+                  .at(inputs[I].data,
+                      starts[i][I] + k * static_cast<int>(inputs[I].strides[0]))}...});
+        states[i] =
+            folding.fold(states[i], pack<typename Reducer::input, 1>{{unwrap(results)}}, k, 0);
+      }
+    }
+    pack<element, N> elements;
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i) elements[i] = folding.finish(states[i], axes.depth);
+    return elements;
+  }
+
   /// An element must round alike here and in a tile, or it would not equal its line's minimum.
   DOTCAST_OUT_OF_LINE element compute(index offset) const {
     constexpr std::make_index_sequence<input_count> numbers{};

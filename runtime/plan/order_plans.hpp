@@ -20,8 +20,11 @@ DOTCAST_INLINE constexpr int padded_slot(int entry) { return entry + (entry >> h
 
 /// Whether to sort rows, rather than to select this many quantiles from each.
 constexpr bool prefers_sorting(index length, index quantiles) {
-  return length <= block_threads || quantiles > 16;
+  return length <= std::min<index>(64 * quantiles, block_threads) || quantiles > 16;
 }
+
+/// A warp selects from rows of up to this length in its registers.
+inline constexpr int warp_select_size = 32 * warp_threads;
 
 /// How blocks share the searches of a radix select: `splits` blocks take `span` keys each.
 struct select_plan {

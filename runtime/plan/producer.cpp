@@ -31,6 +31,17 @@ bool is_same(const operand& a, const operand& b) {
 
 }  // namespace
 
+double bytes_read_by(const producer& source) {
+  double total = 0;
+  for (const operand& input : source.inputs) {
+    double bytes = input.moves_memory() ? input.element.size : 0;
+    for (std::size_t axis = 0; axis < source.shape.size(); ++axis)
+      bytes *= input.layout.stride(axis) == 0 ? 1 : static_cast<double>(source.shape[axis]);
+    total += bytes;
+  }
+  return total;
+}
+
 void check_has_memory(const char* operation, const buffer* storage, shape_view shape) {
   if (storage == nullptr && size_of(shape) > 0)
     fail<error>(operation, "an array has no memory: it was moved from, or never assigned.");

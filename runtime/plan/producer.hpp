@@ -50,6 +50,8 @@ struct operand {
   bool is_table = false;
   /// Whether neighbours come cheaper together, as from memory or from one random block.
   bool has_packets = true;
+  /// See `steady_reader`.
+  bool is_steady = false;
 
   operand as_table() const {
     operand table = *this;
@@ -103,6 +105,9 @@ struct producer {
   /// The code without its remaps, if it has any and can run in pieces.
   const void* code_for_pieces = nullptr;
 };
+
+/// Each stretched element counts once.
+double bytes_read_by(const producer& source);
 
 /// Refuses an array that has elements, but no memory.
 void check_has_memory(const char* operation, const buffer* storage, shape_view shape);

@@ -11,7 +11,6 @@ constexpr index least_tile = 1024;
 /// Each tile reads the states of all pieces of its lines. More would cost as much as the tile.
 constexpr index most_exchanged_states = 1024;
 
-index element_size(const line_nests& nests, int t) { return nests.lines.operands[t]->element.size; }
 bool varies_by_line(const line_nests& nests, int t) { return nests.lines.strides[0][t] != 0; }
 bool varies_by_value(const line_nests& nests, int t) { return nests.along.strides[0][t] != 0; }
 
@@ -38,7 +37,7 @@ index bytes_of(const line_nests& nests, index lines, index length) {
   index bytes = 0;
   for (int t = 0; t <= nests.target(); ++t) {
     if (!takes_room(nests, t)) continue;
-    bytes += element_size(nests, t) * (varies_by_line(nests, t) ? lines : 1) *
+    bytes += nests.lines.element_size(t) * (varies_by_line(nests, t) ? lines : 1) *
              (varies_by_value(nests, t) ? length : 1);
   }
   return bytes;
@@ -121,10 +120,7 @@ thread_plan number_tiles(const line_nests& nests, index lines, index length) {
   loop_nest all = nests.lines;
   all.rank = 0;
   for (const loop_nest* each : {&nests.along, &nests.lines}) {
-    for (int axis = 0; axis < each->rank; ++axis, ++all.rank) {
-      all.extents[all.rank] = each->extents[axis];
-      std::copy_n(each->strides[axis], all.accessors, all.strides[all.rank]);
-    }
+    for (int axis = 0; axis < each->rank; ++axis) all.append(*each, axis);
   }
   const int first_across = nests.along.rank;
   thread_map_builder builder(all, nullptr);
@@ -178,7 +174,7 @@ void add_operand(row_plan& plan, const line_nests& nests, int pitch) {
   if (!nests.lines.is_memory(t)) return;
 
   const row_tiling& tiling = plan.tiling;
-  const auto size = static_cast<int>(element_size(nests, t));
+  const auto size = static_cast<int>(nests.lines.element_size(t));
   operand.strides = {per_line != 0 ? size : 0, per_value != 0 ? size : 0};
   if (per_line != 0 && per_value != 0)
     (nests.lines_are_innermost ? operand.strides.per_value : operand.strides.per_line) *= pitch;
@@ -203,8 +199,8 @@ bool has_narrow_strides(const line_nests& nests) {
   for (int t = 0; t < nests.lines.accessors; ++t) {
     const index largest =
         std::max(std::abs(nests.lines.strides[0][t]), std::abs(nests.along.strides[0][t]));
-    if (largest >
-        std::numeric_limits<int>::max() / (nests.lines.is_memory(t) ? element_size(nests, t) : 1))
+    if (largest > std::numeric_limits<int>::max() /
+                      (nests.lines.is_memory(t) ? nests.lines.element_size(t) : 1))
       return false;
   }
   return true;

@@ -30,6 +30,19 @@ struct no_reducer {
   static constexpr bool has_effects = false;
 };
 
+/// Writes each line's values to those of `arrays` that are not null, at the offset that the last
+/// reader gives.
+template <int Count>
+struct keeping_pass {
+  pack<void*, Count> arrays;
+  no_reducer<void> reducer;
+
+  using state = unsigned;
+  static constexpr int cost = 0;
+  static constexpr int length = 0;
+  static constexpr bool has_effects = false;
+};
+
 /// `Values` is a record of the results of all the reductions, for one line.
 template <class Values, class Readers, class... Passes>
 struct row_program {

@@ -13,10 +13,8 @@ constexpr int prefetched_tiles = 124;
 loop_nest sequence_of(const line_nests& nests, int first_axis) {
   loop_nest whole = nests.along;
   std::copy_n(nests.lines.offsets, whole.accessors, whole.offsets);
-  for (int axis = first_axis; axis < nests.lines.rank && nests.lines.size() > 1; ++axis) {
-    std::copy_n(nests.lines.strides[axis], whole.accessors, whole.strides[whole.rank]);
-    whole.extents[whole.rank++] = nests.lines.extents[axis];
-  }
+  for (int axis = first_axis; axis < nests.lines.rank && nests.lines.size() > 1; ++axis)
+    whole.append(nests.lines, axis);
   merge_axes(whole);
   return whole;
 }
@@ -56,6 +54,23 @@ index threads_together(int lines) {
   return straddles && block_threads / lines / least % 2 == 0 ? 2 * least : least;
 }
 
+/// A tile that turns is as long as it can be, with a warp of lines side by side.
+int lines_in_turning_tile(index line_count, index length, int run) {
+  const index filled = (index{block_threads} * run) >> bits_for(length);
+  const index most = std::clamp<index>(filled, warp_threads, max_tile_lines);
+  return static_cast<int>(divide_up(line_count, divide_up(line_count, most)));
+}
+
+/// Up to eight threads cover a stretch of the operand that lies along the lines.
+packet_choice turning_packets(const scan_nests& nests, const loop_nest& neighbours,
+                              const loop_nest& row, packet_shape packets, int lines) {
+  const int along = nests.stores_along ? nests.target() : nests.lead;
+  const index between = std::min(index{1} << floor_bits(block_threads / lines),
+                                 std::max<index>(threads_together(lines), 8));
+  const bool is_packed = lines >= 8 && is_packable(row, along, 0, packets.width, &neighbours);
+  return {0, is_packed ? spacing::adjacent : spacing::interleaved, between};
+}
+
 /// Wide tiles are quicker with fewer blocks and more L1 cache, if the other blocks would only have
 /// waited for the tiles above them.
 int shared_percent_for(const scan_tiling& threads, int processors) {
@@ -77,14 +92,43 @@ index add_levels(scan_tiling& threads) {
 
 }  // namespace
 
-scan_plan plan_scan(const line_nests& nests, packet_shape packets, int run, int processors) {
+scan_nests plan_scan_nests(const producer& source, const line_set& lines) {
+  scan_nests nests{plan_fold(source, lines)};
+  const index row =
+      nests.lines_are_innermost ? sequence_of(nests, 1).extents[0] : nests.along.size();
+  if (nests.lines.size() == 1 || row < warp_threads || nests.lead < 0) return nests;
+  const bool writes_along = nests.along.strides[0][nests.target()] == 1;
+  nests.stores_along = nests.lines_are_innermost && writes_along;
+  nests.loads_along = !nests.lines_are_innermost && !writes_along;
+  if (nests.loads_along) {
+    follow_memory_order(nests.lines, nests.target());
+    nests.lines_are_innermost = true;
+  }
+  return nests;
+}
+
+bool scatters_scan(const scan_nests& nests) {
+  if (nests.lines.size() * nests.along.size() < worth_reordering || nests.lead < 0 ||
+      !nests.lines.is_memory(nests.lead) || nests.lines.size() == 1)
+    return false;
+  loop_nest order = neighbours_of(nests);
+  order.append(nests.along, 0);
+  for (int axis = nests.lines_are_innermost ? 1 : 0; axis < nests.lines.rank; ++axis)
+    order.append(nests.lines, axis);
+  if (nests.turns()) merge_axes(order);
+  return is_scattered(order, nests.lead, 2) || is_scattered(order, nests.target(), 2);
+}
+
+scan_plan plan_scan(const scan_nests& nests, packet_shape packets, int run, int processors) {
   const loop_nest neighbours = neighbours_of(nests);
   const loop_nest sequence = sequence_of(nests, nests.lines_are_innermost ? 1 : 0);
-  const int lines = lines_in_tile(neighbours.size(), has_aligned_rows(nests));
   loop_nest row = sequence;
   row.rank = 1;
+  const int lines = nests.turns() ? lines_in_turning_tile(neighbours.size(), row.size(), run)
+                                  : lines_in_tile(neighbours.size(), has_aligned_rows(nests));
   const packet_choice choice =
-      choose_packets(row, &neighbours, packets, threads_together(lines), lines);
+      nests.turns() ? turning_packets(nests, neighbours, row, packets, lines)
+                    : choose_packets(row, &neighbours, packets, threads_together(lines), lines);
   thread_plan along = build_thread_map(sequence, &neighbours, packets, choice);
   set_advance(along, neighbours);
 
@@ -94,12 +138,13 @@ scan_plan plan_scan(const line_nests& nests, packet_shape packets, int run, int 
   const index items = along.map.fragments * packets.elements();
   const index across = divide_up(neighbours.size(), lines);
   const index tiles = divide_up(items, index{parts} * run);
+  // An odd multiple keeps the lines that a warp loads on different banks.
+  const int pitch_unit = nests.turns() && lines >= 8 ? 1 : between;
   scan_tiling threads{.lines = fast_divisor<int>::of(lines),
                       .parts = fast_divisor<int>::of(parts),
                       .run = run,
                       .threads_between = between,
-                      // An odd multiple keeps the lines that a warp loads on different banks.
-                      .pitch = (parts * padded_run(run) / between | 1) * between,
+                      .pitch = (parts * padded_run(run) / pitch_unit | 1) * pitch_unit,
                       .radix_bits = floor_bits(std::min(block_threads / lines, warp_threads)),
                       .levels = 0,
                       .tiles_across = static_cast<unsigned>(across),
@@ -108,7 +153,9 @@ scan_plan plan_scan(const line_nests& nests, packet_shape packets, int run, int 
                       .items = items,
                       .padded_row = round_up(row.size(), index{between} * packets.elements()),
                       .row_length = row.size(),
-                      .restarts_after = sequence.size() > length ? length : 0};
+                      .restarts_after = sequence.size() > length ? length : 0,
+                      .loads_along = nests.loads_along,
+                      .stores_along = nests.stores_along};
   const index tile_states = add_levels(threads) * threads.line_count;
   // Memory would idle while tiles wait for each other, unless it worked for later ones.
   const index jumps_in_tile = index{parts / between} * (run / packets.width);
@@ -117,15 +164,17 @@ scan_plan plan_scan(const line_nests& nests, packet_shape packets, int run, int 
   return {std::move(along), threads, tile_states, shared_percent_for(threads, processors)};
 }
 
-bool prefers_whole_lines(const line_nests& nests, packet_shape packets, const scan_tiling& threads,
+bool prefers_whole_lines(const scan_nests& nests, packet_shape packets, const scan_tiling& threads,
                          int processors) {
   if (nests.is_sequential) return true;
   const index enough_lines = index{processors} * 3 * block_threads * packets.elements();
-  if (threads.line_count >= warp_threads && nests.lines.size() >= enough_lines) return true;
+  if (!nests.turns() && threads.line_count >= warp_threads && nests.lines.size() >= enough_lines)
+    return true;
   const index items =
       index{threads.tiles_across} * threads.tiles_along * block_threads * threads.run;
   const bool is_mostly_padding = 2 * nests.lines.size() * nests.along.size() < items;
-  return is_mostly_padding && nests.along.size() <= 128;
+  return is_mostly_padding && nests.along.size() <= 128 &&
+         !(nests.turns() && threads.line_count >= warp_threads);
 }
 
 }  // namespace dotcast::detail

@@ -27,6 +27,8 @@ struct scan_tiling {
   index line_count, items, padded_row, row_length;
   /// 0 if the scan never starts again.
   index restarts_after;
+  /// Whether neighbouring threads share a line, where they would otherwise take neighbouring ones.
+  bool loads_along, stores_along;
 
   DOTCAST_INLINE unsigned groups_at(int level) const {
     return (tiles_along >> ((level + 1) * radix_bits)) + 1;

@@ -28,6 +28,8 @@ struct thread_map {
   /// How far ahead threads prefetch, or 0.
   int jumps_ahead;
   index fragments;
+  /// The first fragments of a map, which prefetch an `advance` ahead.
+  index prefetching;
   /// The extents of the axis that packets lie along, and of a tile's other axis.
   index along_extent, across_extent;
   /// The fastest axis first.
@@ -37,6 +39,8 @@ struct thread_map {
 struct accessor {
   void* data;
   index origin, step, jump, advance;
+  /// What is added to `advance` at the end of each run of a line; see `line_steps`.
+  index carry;
   /// Whether every whole packet is contiguous and aligned.
   bool is_packed;
   /// Whether a warp loads this transposed operand together; see `load_together`.
@@ -82,9 +86,14 @@ struct crossed_strips {
   index rows, rows_per_range;
 };
 
+/// A line of up to two axes: `length` values, in runs along the inner one.
+struct line_steps {
+  index length, run;
+};
+
 /// Gives each thread whole lines, side by side.
 using line_kernel =
-    kernel<void(code_ref, reducer_ref, thread_map lines, accessor_list, channel_ref, index length)>;
+    kernel<void(code_ref, reducer_ref, thread_map lines, accessor_list, channel_ref, line_steps)>;
 
 /// The shared memory that `load_together` needs for a warp.
 DOTCAST_INLINE constexpr int exchange_bytes(int elements) {

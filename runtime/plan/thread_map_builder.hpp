@@ -172,6 +172,12 @@ inline bool prefers_adjacent(const loop_nest& loops, const loop_nest* outer, int
 }
 
 /// Weighs threads that hang over the end of an axis against short runs of memory.
+inline double cost_of_runs(index extent, index covered, index run) {
+  const double overhang =
+      static_cast<double>(round_up(extent, covered)) / static_cast<double>(extent);
+  return overhang * (run % warp_threads == 0 ? 1 : 1 + 8.0 / static_cast<double>(run));
+}
+
 inline packet_choice choose_packets(const loop_nest& loops, const loop_nest* outer,
                                     packet_shape packets, index threads, index already_adjacent) {
   const bool is_packed = prefers_adjacent(loops, outer, packets.width);
@@ -181,12 +187,9 @@ inline packet_choice choose_packets(const loop_nest& loops, const loop_nest* out
   for (int axis = 0; axis < loops.rank && loops.size() > 0; ++axis) {
     const bool is_adjacent = is_packed && axis == 0;
     for (index between = threads; between >= 1; between /= 2) {
-      const index extent = loops.extents[axis];
-      const double overhang = static_cast<double>(round_up(extent, between * packets.elements())) /
-                              static_cast<double>(extent);
       const index run = inner * between * (is_adjacent ? packets.width : 1);
-      const double scatter = run % warp_threads == 0 ? 1 : 1 + 8.0 / static_cast<double>(run);
-      const double cost = overhang * scatter * (is_adjacent ? 1 : 1.1);
+      const double cost = cost_of_runs(loops.extents[axis], between * packets.elements(), run) *
+                          (is_adjacent ? 1 : 1.1);
       if (cost < least - 0.02) {
         least = cost;
         best = {axis, is_adjacent ? spacing::adjacent : spacing::interleaved, between};

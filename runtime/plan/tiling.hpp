@@ -17,7 +17,7 @@ namespace dotcast::detail {
 /// A thread's tile has this many lines.
 inline constexpr int tile_lines = 4;
 /// The kernel has a loop for each way to divide these into two sides.
-inline constexpr int max_staged_inputs = 3;
+inline constexpr int max_staged_inputs = 4;
 
 /// An input of the outer reduction, its target, or the position in a line.
 struct tile_operand {

@@ -24,6 +24,7 @@ struct program_profile {
   int cost, length, inputs;
   bool reads_memory;
   bool has_batches = false;
+  bool computes_inputs = false;
   /// The size of the largest element that moves in packets, or 0.
   std::size_t widest = 0;
 
@@ -40,7 +41,7 @@ struct program_profile {
 /// Blocks that must fit a multiprocessor together, to hide the wait for memory. That limits
 /// registers to 64, which a large function would overflow. Batches would take all that they got.
 constexpr int resident_blocks_for(program_profile program) {
-  if (program.has_batches && program.length <= 400) return 2;
+  if ((program.has_batches || program.computes_inputs) && program.length <= 400) return 2;
   return program.reads_memory && program.inputs <= 6 && program.cost <= 200 ? 4 : 1;
 }
 
@@ -50,7 +51,8 @@ constexpr packet_shape packets_for(program_profile program, int elements, int mo
   const int fitting = program.widest == 0 ? 4 : static_cast<int>(16 / program.widest);
   const int width =
       program.length > 400 || program.has_batches ? 1 : std::clamp(fitting, 1, most_width);
-  return {width, program.cost > 200 ? 1 : std::max(elements / width, 1)};
+  if (program.cost > 200) elements = program.computes_inputs && program.length <= 400 ? 4 : 1;
+  return {width, std::max(elements / width, 1)};
 }
 
 /// With no memory to wait for, what a thread spends on starting shows.
@@ -77,10 +79,11 @@ constexpr int row_batch(program_profile program) {
 /// Tiles leave little of the L1 cache, so a spilled register costs more than a lost block.
 constexpr int resident_row_blocks(program_profile program) { return program.cost > 200 ? 2 : 3; }
 
-/// The values of one line in a thread's tile, whose states take up to 32 registers.
+/// The values of one line in a thread's tile, whose states take up to 32 registers, or half as many
+/// beside many other inputs.
 constexpr packet_shape tile_packets(program_profile program, std::size_t state_bytes) {
   const int width = packets_for(program, 4, 4).width;
-  return {width, (state_bytes <= 4 ? 8 : 4) / width};
+  return {width, (state_bytes <= 4 && program.inputs <= 3 ? 8 : 4) / width};
 }
 
 /// The pairs that a thread takes at a time, whose inputs take up to 64 registers.
@@ -88,7 +91,9 @@ constexpr int pair_run(std::size_t input_bytes) {
   return input_bytes <= 32 ? 8 : input_bytes <= 64 ? 4 : 2;
 }
 
-/// A thread that runs down whole lines takes up to four of them.
-constexpr packet_shape line_packets(program_profile program) { return packets_for(program, 4, 4); }
+/// A thread that runs down whole lines takes up to four of them, or a whole packet of bytes.
+constexpr packet_shape line_packets(program_profile program, std::size_t state_bytes) {
+  return packets_for(program, 4, state_bytes <= 4 && program.cost <= 20 ? 16 : 4);
+}
 
 }  // namespace dotcast::detail

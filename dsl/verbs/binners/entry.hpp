@@ -16,6 +16,7 @@ struct bin_entry {
 struct counting {
   /// How many a thread of a GPU may hold at a time.
   static constexpr int most_entries = 16;
+  static constexpr bool takes_copies = false;
   using shared = unsigned;
   using total = std::int64_t;
 
@@ -25,6 +26,7 @@ struct counting {
 template <class T>
 struct summing {
   static constexpr int most_entries = 16;
+  static constexpr bool takes_copies = true;
   using total = decltype(running_sum<T>().value());
   using shared = total;
 

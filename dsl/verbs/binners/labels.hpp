@@ -68,6 +68,21 @@ struct label_binner : checked_labels<Label>, counting {
   }
 };
 
+/// Counts each of the 256 values of a byte, so it has nothing to check.
+struct byte_binner : counting {
+  static constexpr bool has_effects = false;
+  static constexpr bool takes_copies = true;
+  static constexpr int bins = 256;
+
+  template <class Byte, int N>
+  DOTCAST_INLINE auto entries_of(const pack<Byte, N>& bytes, index, index) const {
+    pack<bin_entry<int, shared>, N> entries;
+    DOTCAST_UNROLL
+    for (int i = 0; i < N; ++i) entries[i] = {static_cast<std::uint8_t>(bytes[i]), 1};
+    return entries;
+  }
+};
+
 template <class Label, class T>
 struct sum_binner : checked_labels<Label>, summing<T> {
   using checked_labels<Label>::checked_labels;

@@ -31,6 +31,12 @@ struct running_sum {
       const T sum = add_all(values);
       if (std::is_integral_v<T> || N == 1 || dotcast::isfinite(sum)) return {sum};
     }
+    if constexpr (std::is_integral_v<T> && sizeof(T) <= 2 && N <= 1 << 14) {
+      int subtotal = 0;
+      DOTCAST_UNROLL
+      for (const T x : values.items) subtotal += x;
+      return {static_cast<decltype(total)>(subtotal)};
+    }
     decltype(total) sum = 0;
     DOTCAST_UNROLL
     for (const T x : values.items) sum = apply_op<op::add>(sum, static_cast<decltype(total)>(x));
@@ -160,7 +166,10 @@ struct sum_reducer : commutative {
   }
 
   DOTCAST_INLINE result finish(const state& sum, [[maybe_unused]] index count) const {
-    if constexpr (Averages) {
+    if constexpr (Averages && std::is_same_v<T, float> && DOTCAST_HOST_OR_DEVICE(false, true)) {
+      // A thread's short lines share the division, whose second rounding a float does not show.
+      return static_cast<result>(sum.value() * (1 / static_cast<double>(count)));
+    } else if constexpr (Averages) {
       return static_cast<result>(sum.value() / static_cast<double>(count));
     } else {
       return static_cast<result>(sum.value());

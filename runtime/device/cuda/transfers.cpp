@@ -1,10 +1,12 @@
 // Copies between the host and a GPU. CUDA passes ordinary memory through pinned memory on one
-// thread, which is several times slower than the bus, so long copies are relayed here on all
-// threads.
+// thread, which is several times slower than the bus, so long copies are relayed here on several.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <mutex>
+#include <thread>
+#include <vector>
 
 #include "dotcast/runtime/device/cuda/ordering.hpp"
 #include "dotcast/runtime/device/threads.hpp"
@@ -18,14 +20,53 @@ bool is_pageable(const void* on_host) {
   return memory.type == cudaMemoryTypeUnregistered;
 }
 
-void copy_on_all_threads(std::byte* to, const std::byte* from, index bytes) {
-  constexpr index task_bytes = 128 << 10;
-  for_each_task(divide_up(bytes, task_bytes), [=](index first, index end) {
-    const index start = first * task_bytes;
-    std::memcpy(to + start, from + start,
-                static_cast<std::size_t>(std::min(end * task_bytes, bytes) - start));
-  });
-}
+/// Threads that copy together. They stay awake between copies: waking those of the pool again for
+/// each slot would take as long as the copy.
+class copying_crew {
+ public:
+  copying_crew() {
+    // More would only contend for the host's memory.
+    constexpr int most = 8;
+    for (int helper = 1; helper < std::min(thread_count(), most); ++helper) {
+      helpers_.emplace_back([this](const std::stop_token& token) {
+        while (!token.stop_requested()) {
+          if (!take_part()) std::this_thread::yield();
+        }
+      });
+    }
+  }
+
+  void copy(std::byte* to, const std::byte* from, index bytes) {
+    to_ = to;
+    from_ = from;
+    bytes_ = bytes;
+    unfinished_ = divide_up(bytes, part_bytes);
+    untaken_ = divide_up(bytes, part_bytes);
+    while (unfinished_ > 0) {
+      if (!take_part()) std::this_thread::yield();
+    }
+  }
+
+ private:
+  /// A huge page, which the first thread to touch it clears.
+  static constexpr index part_bytes = 2 << 20;
+
+  bool take_part() {
+    index left = untaken_;
+    if (left == 0 || !untaken_.compare_exchange_strong(left, left - 1)) return false;
+    const index start = (left - 1) * part_bytes;
+    std::memcpy(to_ + start, from_ + start,
+                static_cast<std::size_t>(std::min(part_bytes, bytes_ - start)));
+    --unfinished_;
+    return true;
+  }
+
+  std::byte* to_ = nullptr;
+  const std::byte* from_ = nullptr;
+  index bytes_ = 0;
+  std::atomic<index> untaken_ = 0, unfinished_ = 0;
+  std::vector<std::jthread> helpers_;
+};
 
 /// Two slots of pinned memory. The bus works on one while the threads work on the other.
 class relay {
@@ -49,8 +90,10 @@ class relay {
   bool is_open() const { return slots_ != nullptr; }
 
   void upload(std::byte* to, const std::byte* from) const {
+    wait_for_bus();
+    copying_crew crew;
     for (index first = 0; first < bytes_; first += slot_bytes) {
-      copy_on_all_threads(slot_at(first), from + first, length_at(first));
+      crew.copy(slot_at(first), from + first, length_at(first));
       wait_for_bus();
       send(to + first, slot_at(first), length_at(first), cudaMemcpyHostToDevice);
     }
@@ -61,11 +104,13 @@ class relay {
     const auto fetch = [&](index first) {
       send(slot_at(first), from + first, length_at(first), cudaMemcpyDeviceToHost);
     };
+    wait_for_bus();
     fetch(0);
+    copying_crew crew;
     for (index first = 0; first < bytes_; first += slot_bytes) {
       wait_for_bus();
       if (first + slot_bytes < bytes_) fetch(first + slot_bytes);
-      copy_on_all_threads(to + first, slot_at(first), length_at(first));
+      crew.copy(to + first, slot_at(first), length_at(first));
     }
   }
 

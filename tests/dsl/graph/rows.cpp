@@ -97,12 +97,31 @@ TEST_CASE("layer norm survives a large mean, and softmax a masked start") {
   CHECK(values(weights(0, dc::range(1024, dc::end))) == list{0, 0.5, 0.5});
 }
 
+TEST_CASE("other results may read a row program's values, or be them") {
+  const auto with_totals = [](auto x, auto scale) {
+    const auto peak = dc::maximum(x, dc::dims(1));
+    const auto powers = exp(x - peak);
+    const auto total = dc::sum(powers, dc::dims(1));
+    return std::tuple(total, powers / total * scale, dc::mean(x - peak, dc::dims(0)));
+  };
+  for (const int length : {1, 3, 100, 1025, 50'257}) {
+    CAPTURE(length);
+    const int rows = length < 2000 ? 300 : 3;
+    check_fused(with_totals, noise(rows, length), noise(rows, 1)(dc::all, 0));
+  }
+}
+
 GPU_TEST_CASE("softmax and layer norm are one kernel while a line fits on the chip") {
   const auto x = noise(50, 4096);
   const auto used = counted([&] { dc::fuse(softmax)(x); });
   CHECK(used.kernels == 1);
   CHECK(used.allocations == 1);
   CHECK(counted([&] { dc::fuse(layer_norm)(x, x(0, dc::all), x(1, dc::all)); }).kernels == 1);
+  const auto with_logsumexp = dc::fuse([](auto rows) {
+    const auto total = dc::logsumexp(rows, dc::dims(1));
+    return std::tuple(rows - total, total);
+  });
+  CHECK(counted([&] { with_logsumexp(x); }).kernels == 1);
   for (const int length : {2, 4097, 1 << 20}) {
     const auto rows = noise((8 << 20) / length, length);
     CHECK(counted([&] { dc::fuse(softmax)(rows); }).kernels == 1);

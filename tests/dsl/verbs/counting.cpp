@@ -123,3 +123,29 @@ TEST_CASE("bincount and sum_by check their labels") {
   CHECK_ERROR(shape_error, "(1) and (2)", dc::sum_by(vec<int>({0}), vec({1, 2}), 2));
   CHECK(values(dc::sum_by(vec<int>({1, 1, 0}), vec({1, 2, 4}), 3)) == list{4, 3, 0});
 }
+
+TEST_CASE_TEMPLATE("bytes fall as wider integers do, in short and long lines", T, std::int8_t,
+                   std::uint8_t) {
+  for (const dc::index length : {4095, 4096, 70'001}) {
+    const dc::array wide = dc::rng(1).integers<int>(std::numeric_limits<T>::min(),
+                                                    std::numeric_limits<T>::max(), {2, length});
+    const dc::array bytes = dc::cast<T>(wide);
+    for (const dc::bins& range : {dc::bins(256, 0, 256), dc::bins(7, -30.5, 100)}) {
+      const auto found = dc::histogram(bytes, range, dc::drop(1));
+      const auto expected = dc::histogram(wide, range, dc::drop(1));
+      CHECK(values(found.counts) == values(expected.counts));
+      CHECK(values(found.below) == values(expected.below));
+      CHECK(values(found.above) == values(expected.above));
+    }
+  }
+}
+
+TEST_CASE("sums are right when few labels take all values, in runs or in turn") {
+  constexpr dc::index size = 600'000;
+  const dc::array ones = dc::ones<float>({size});
+  for (const dc::index run : {1, 5000}) {
+    const dc::array labels = dc::iota(size) / run % 3;
+    for (const dc::index count : {3, 1000})
+      CHECK(values(dc::sum_by(labels, ones, count)(dc::range(0, 3))) == list(3, 200'000));
+  }
+}

@@ -76,7 +76,7 @@ void check_quantiles(const std::vector<T>& drawn, dc::index rows, const list& qs
 TEST_CASE_TEMPLATE("quantiles agree with a sorted copy", T, std::int8_t, unsigned, std::int64_t,
                    dc::half, float, double) {
   dice luck(1);
-  for (const int length : {1, 2, 15, 16, 256, 257, 2048, 32'768, 32'769}) {
+  for (const int length : {1, 2, 15, 16, 256, 257, 1024, 1025, 2048, 32'768, 32'769}) {
     const dc::index rows = length < 3000 ? 4 : 1;
     check_quantiles(awkward_values<T>(luck, rows * length, luck.below(2) == 0), rows,
                     {0.5, 1, 0, 0.3125});
@@ -92,6 +92,10 @@ TEST_CASE("a quantile's neighbour may be near or far, in any order of the elemen
     check_quantiles(drawn, 2, {0.5});
     std::iota(drawn.begin(), drawn.end(), 1e6F);
     check_quantiles(drawn, 2, {0.5, 0.001});
+    // Few values share the lower one's leading digit, and the higher one has another.
+    for (int i = 0; i < 2 * length; ++i)
+      drawn[i] = i % 2 == 0 ? 1e9F : i % 50 == 1 ? 1 + static_cast<float>(i) * 1e-6F : 0;
+    check_quantiles(drawn, 2, {0.5, 0.495});
   }
 }
 
