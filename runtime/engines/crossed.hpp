@@ -38,14 +38,16 @@ template <class Fused, class RowReducer, class ColumnReducer>
 crossed_job make_crossed_job(const Fused& /*code*/, const producer& source,
                              const RowReducer& of_rows, const ColumnReducer& of_columns,
                              const std::array<line_set, 2>& lines) {
-  constexpr packet_shape packets =
-      fold_packets(Fused::profile, sizeof(typename ColumnReducer::state) <= 24 ? 8 : 4);
-  return {source,
-          lines,
-          {merger_of(of_rows), merger_of(of_columns)},
-          packets,
-          DOTCAST_KERNEL(
-              reduce_crossed<packets.width, packets.count, Fused, RowReducer, ColumnReducer>)};
+  constexpr std::size_t state_bytes = sizeof(typename ColumnReducer::state);
+  constexpr packet_shape packets = crossed_packets(Fused::profile, state_bytes);
+  [[maybe_unused]] constexpr int blocks = resident_crossed_blocks(Fused::profile, state_bytes);
+  return {
+      source,
+      lines,
+      {merger_of(of_rows), merger_of(of_columns)},
+      packets,
+      DOTCAST_KERNEL(
+          reduce_crossed<packets.width, packets.count, blocks, Fused, RowReducer, ColumnReducer>)};
 }
 
 }  // namespace DOTCAST_BUILD

@@ -66,9 +66,31 @@ void launch(const gpu_call& call, const strided_job& job, const thread_plan& pla
               call.to_host());
 }
 
+bool try_pieces_on_gpu(const piece_job& job, const producer& source,
+                       std::span<const operand> outputs, const piecewise_layout& layout,
+                       device where) {
+  const auto plan = plan_pieces(layout, job.batch, driver::processor_count(where));
+  if (!plan) return false;
+  const gpu_call call(source, outputs, where);
+  call.launch(job.map, {plan->blocks}, {source.code_for_pieces}, plan->grid, plan->terms,
+              call.to_host());
+  return true;
+}
+
+/// Runs a map without boundaries as one piece.
+bool try_stencil(const map_job& job, device where) {
+  producer source = job.source;
+  source.code_for_pieces = source.code;
+  auto layout = piecewise_layout::of(source, job.outputs);
+  if (!layout) return false;
+  layout->merge_axes();
+  return try_pieces_on_gpu(job.stencil, source, job.outputs, *layout, where);
+}
+
 void run_on_gpu(const map_job& job, device where) {
-  const gpu_call call(job.source, job.outputs, where);
   const loop_nest loops = plan_map(job.source, job.outputs);
+  if (job.stencil.map.find != nullptr && is_large_stencil(loops) && try_stencil(job, where)) return;
+  const gpu_call call(job.source, job.outputs, where);
   if (job.contiguous.find != nullptr && is_contiguous(loops, job.contiguous_packets.width)) {
     anchor anchors[max_accessors];
     for (int t = 0; t < loops.accessors; ++t)
@@ -91,15 +113,6 @@ void run_whole(const map_job& job, device where) {
   map_on_cpu(job.source, job.outputs);
 }
 
-bool try_pieces_on_gpu(const map_job& job, const piecewise_layout& layout, device where) {
-  const auto plan = plan_pieces(layout, job.piece_batch, driver::processor_count(where));
-  if (!plan) return false;
-  const gpu_call call(job.source, job.outputs, where);
-  call.launch(job.piecewise, {plan->blocks}, {job.source.code_for_pieces}, plan->grid, plan->terms,
-              call.to_host());
-  return true;
-}
-
 /// Runs the regular pieces first, so that the ghost cells of the others travel meanwhile.
 bool try_pieces(const map_job& job, device where) {
   const producer& source = job.source;
@@ -111,7 +124,7 @@ bool try_pieces(const map_job& job, device where) {
   await_ghosts(source.reads.subspan(source.inputs.size()));
   if (!where.is_gpu()) {
     map_on_cpu(source, *layout);
-  } else if (!try_pieces_on_gpu(job, *layout, where)) {
+  } else if (!try_pieces_on_gpu(job.piecewise, source, job.outputs, *layout, where)) {
     return false;
   }
   for (const box& rest : boxes_around(*regular, source.shape)) {

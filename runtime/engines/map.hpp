@@ -18,6 +18,18 @@ struct strided_job {
   kernel<void(code_ref, thread_map, accessor_list, channel_ref)> map;
 };
 
+struct piece_job {
+  int batch;
+  kernel<void(code_ref, piece_grid, std::span<const grid_term>, channel_ref)> map;
+};
+
+/// So many views of a stencil would leave the strided kernel too few warps to hide its loads.
+template <class Fused>
+inline constexpr bool has_many_views = false;
+template <class Function, class... T>
+inline constexpr bool has_many_views<fused<Function, memory_reader<T>...>> =
+    sizeof...(T) >= 7 && Function::cost <= 100;
+
 struct map_job {
   producer source;
   std::span<const operand> outputs;
@@ -27,8 +39,9 @@ struct map_job {
   strided_job steady{};
   packet_shape contiguous_packets{};
   kernel<void(code_ref, std::span<const anchor>, index size, channel_ref)> contiguous{};
-  int piece_batch = 0;
-  kernel<void(code_ref, piece_grid, std::span<const grid_term>, channel_ref)> piecewise{};
+  piece_job piecewise{};
+  /// The same kernel, for a map that `has_many_views`.
+  piece_job stencil{};
 
   bool has_kernels() const { return strided.map.find != nullptr; }
 };
@@ -57,6 +70,19 @@ strided_job make_strided_job() {
                           Fused::resident_blocks, Name>)};
 }
 
+template <class Fused, class Name, class... Stored>
+piece_job make_piece_job() {
+  constexpr int operands = Fused::input_count + Fused::output_count;
+  constexpr piece_tuning tuning = tune_pieces(Fused::profile.moving({sizeof(Stored)...}),
+                                              arrays_in<Fused> + Fused::output_count);
+  if constexpr (operands <= max_grid_operands) {
+    return {tuning.batch,
+            DOTCAST_KERNEL(piecewise_map<tuning.batch, operands, tuning.resident_blocks, Name>)};
+  } else {
+    return {};
+  }
+}
+
 /// `Name` and `PieceName` are what the kernels take the code as, with and without its remaps.
 template <class Fused, class Name, class PieceName, class... Stored>
 map_job make_map_job(const producer& source, std::span<const operand> outputs, const Name& /*code*/,
@@ -64,14 +90,7 @@ map_job make_map_job(const producer& source, std::span<const operand> outputs, c
   [[maybe_unused]] constexpr int operands = Fused::input_count + Fused::output_count;
   map_job job{source, outputs, make_strided_job<without_steady_t<Fused>, Name, Stored...>()};
   if constexpr (has_pieces<Fused>) {
-    constexpr piece_tuning pieces =
-        tune_pieces(for_pieces_t<Fused>::profile.moving({sizeof(Stored)...}),
-                    arrays_in<Fused> + Fused::output_count);
-    job.piece_batch = pieces.batch;
-    if constexpr (operands <= max_grid_operands) {
-      job.piecewise =
-          DOTCAST_KERNEL(piecewise_map<pieces.batch, operands, pieces.resident_blocks, PieceName>);
-    }
+    job.piecewise = make_piece_job<for_pieces_t<Fused>, PieceName, Stored...>();
   } else if constexpr (Fused::steady_count > 0) {
     job.steady = make_strided_job<Fused, Fused, Stored...>();
   } else {
@@ -80,6 +99,7 @@ map_job make_map_job(const producer& source, std::span<const operand> outputs, c
     job.contiguous_packets = contiguous;
     job.contiguous =
         DOTCAST_KERNEL(contiguous_map<contiguous.width, contiguous.count, operands, Name>);
+    if constexpr (has_many_views<Fused>) job.stencil = make_piece_job<Fused, Name, Stored...>();
   }
   return job;
 }

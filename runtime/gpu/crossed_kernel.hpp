@@ -15,11 +15,9 @@ DOTCAST_KERNEL_PART Some members_from(const All& all, std::index_sequence<I...> 
 }
 
 /// The function gives the inputs of `of_rows`, and then those of `of_columns`.
-template <int Width, int Count, class Fused, class RowReducer, class ColumnReducer>
-__global__ void __launch_bounds__(block_threads, sizeof(typename ColumnReducer::state) <= 8 ||
-                                                         Fused::resident_blocks < 2
-                                                     ? Fused::resident_blocks
-                                                     : 2)
+template <int Width, int Count, int ResidentBlocks, class Fused, class RowReducer,
+          class ColumnReducer>
+__global__ void __launch_bounds__(block_threads, ResidentBlocks)
     reduce_crossed(const __grid_constant__ Fused code, const __grid_constant__ RowReducer of_rows,
                    const __grid_constant__ ColumnReducer of_columns,
                    const __grid_constant__ crossed_strips strips,

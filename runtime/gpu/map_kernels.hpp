@@ -53,10 +53,7 @@ __global__ void __launch_bounds__(block_threads, ResidentBlocks)
   auto here = fragment_at<Width, Count>(map, accessors, number);
   if (__all_sync(~0U, here.left <= 0)) return;
   // Fewer inputs leave enough loads in flight, and the mere branch would slow a transpose by 2%.
-  if constexpr (full::input_count >= 4) {
-    if (number < map.prefetching && here.is_whole())
-      prefetch_ahead(in_full(code), accessors, here, 1);
-  }
+  if constexpr (full::input_count >= 4) prefetch_fragment(in_full(code), map, accessors, here);
   DOTCAST_UNROLL
   for (int t = 0; t < full::input_count; ++t) {
     here.cursors[t].lane_stride = accessors[t].is_shared ? accessors[t].strides[0] : 0;

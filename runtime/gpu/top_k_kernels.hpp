@@ -77,13 +77,15 @@ class warp_best {
   wide_entry bar_ = wide_entry::last();
 };
 
-/// A bit for each of `bits`, which are those of Ts, whose key is below `bar` or a tie that counts.
+/// A bit for each of `bits`, which are those of Ts, whose key may be below `bar` or a tie that
+/// counts.
 template <class T, class Word, int Count>
 DOTCAST_KERNEL_PART unsigned contenders(const pack<Word, Count>& bits, const key_map<Word>& keys,
                                         Word bar, bool takes_ties) {
   unsigned found = 0;
   if constexpr (std::is_same_v<T, float>) {
-    if (const float_screen screen(keys, bar + (takes_ties ? 1 : 0)); screen.is_usable()) {
+    if (const auto screen = float_screen::below(keys, bar + (takes_ties ? 1 : 0));
+        !screen.is_open()) {
       DOTCAST_UNROLL
       for (int i = 0; i < Count; ++i) found |= screen.passes(bits_as<float>(bits[i])) ? 1U << i : 0;
       return found;

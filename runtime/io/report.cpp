@@ -167,8 +167,12 @@ json describe_kernel(const loop_nest& loops, const map_job& job, std::span<const
     json kernel = {{"name", "piecewise"},
                    {"reason", "between its boundaries, each operand has plain strides"}};
     if (!where.is_gpu()) return kernel;
-    if (plan_pieces(*pieces, job.piece_batch, driver::processor_count(where)))
-      return with_resources(kernel, job.piece_batch, job.piecewise.find, where);
+    if (plan_pieces(*pieces, job.piecewise.batch, driver::processor_count(where)))
+      return with_resources(kernel, job.piecewise.batch, job.piecewise.map.find, where);
+  }
+  if (where.is_gpu() && job.stencil.map.find != nullptr && is_large_stencil(loops)) {
+    const json kernel = {{"name", "piecewise"}, {"reason", "many views of a stencil share memory"}};
+    return with_resources(kernel, job.stencil.batch, job.stencil.map.find, where);
   }
   return where.is_gpu() ? describe_gpu_kernel(loops, job, where)
                         : describe_cpu_loop(loops, program);

@@ -76,21 +76,20 @@ class key_map {
   Word infinity_, flipped_;
 };
 
-/// Tells whether a float's key is below a bound, without computing that key.
-class float_screen {
- public:
-  DOTCAST_INLINE float_screen(const key_map<std::uint32_t>& keys, std::uint32_t bound)
-      : bar_(bits_as<float>(keys.bits_of(bound))),
-        is_rising_(keys.is_rising()),
-        is_usable_(keys.key_of(keys.bits_of(bound)) == bound && !keys.is_nan(bound)) {}
+/// Rules out the numbers whose keys are not below a bound, without computing those keys.
+struct float_screen {
+  float sign, bar;
 
-  /// Only if the bound is the key of a number.
-  DOTCAST_INLINE bool is_usable() const { return is_usable_; }
-  DOTCAST_INLINE bool passes(float x) const { return is_rising_ ? x < bar_ : !(x <= bar_); }
+  DOTCAST_INLINE static float_screen below(const key_map<std::uint32_t>& keys,
+                                           std::uint32_t bound) {
+    const float sign = keys.is_rising() ? 1 : -1;
+    const bool is_number = keys.key_of(keys.bits_of(bound)) == bound;
+    return {sign, sign * bits_as<float>(is_number ? keys.bits_of(bound) : ~0U)};
+  }
 
- private:
-  float bar_;
-  bool is_rising_, is_usable_;
+  /// Unless the bound is the key of a number, everything passes.
+  DOTCAST_INLINE bool is_open() const { return bar != bar; }
+  DOTCAST_INLINE bool passes(float x) const { return !(sign * x >= bar); }
 };
 
 /// A key with its position, so that no two are equal and any sort of them is stable. This one is

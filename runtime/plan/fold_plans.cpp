@@ -95,12 +95,13 @@ index shared_bins_for(const line_nests& nests, const bin_table& table, index sha
 line_nests plan_gpu_fold(const producer& source, const line_set& lines) {
   line_nests nests = plan_fold(source, lines);
   if (!nests.lines_are_innermost || nests.lines.rank == 1) return nests;
-  // The L1 cache holds this much of a line for each thread.
-  constexpr index cached_bytes = 256;
+  // Where few lines interleave, a thread that takes several whole ones would overflow the L1 cache.
+  constexpr index cached_bytes = 48;
+  const index size = nests.lines.element_size(nests.lead);
   const index apart = std::abs(nests.along.strides[0][nests.lead]);
-  const index bytes_apart = apart * nests.lines.element_size(nests.lead);
-  nests.lines_are_innermost = apart >= 8 || bytes_apart >= sector_bytes ||
-                              bytes_apart * nests.along.extents[0] <= cached_bytes;
+  nests.lines_are_innermost = apart >= 8 || apart * size >= sector_bytes ||
+                              nests.along.extents[0] <= short_line ||
+                              nests.along.extents[0] * std::max<index>(size, 4) <= cached_bytes;
   return nests;
 }
 

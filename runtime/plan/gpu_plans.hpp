@@ -36,6 +36,10 @@ struct thread_plan {
 /// Whether the kernel for contiguous data applies.
 bool is_contiguous(const loop_nest& loops, int packet_width);
 
+/// Whether the kernel of pieces, which reuses and prefetches planes, suits a map without
+/// boundaries.
+bool is_large_stencil(const loop_nest& loops);
+
 thread_plan plan_map_threads(const loop_nest& loops, packet_shape packets);
 
 /// For loops in the order of their output. Gives nothing unless an input lies in another.

@@ -25,34 +25,13 @@ bool rows_share_memory(const loop_nest& loops) {
   return false;
 }
 
-/// A stencil's views take so many registers that few loads are in flight. So the last view of each
-/// array prefetches along the outermost axis.
-void prefetch_outermost(thread_plan& plan, const loop_nest& loops, packet_shape packets) {
-  const int axis = loops.rank - 1;
-  const index extent = loops.extents[axis];
-  const index in_fragment = axis == plan.packet_axis ? packets.elements() : 1;
-  const index steps = divide_up(extent, in_fragment);
-  const index ahead = prefetched_elements / (loops.size() / steps);
-  plan.map.prefetching = ahead == 0 ? 0 : plan.map.fragments / steps * (steps - ahead - 1);
-  for (int t = 0; t < loops.accessors; ++t) {
-    accessor& each = plan.accessors[static_cast<std::size_t>(t)];
-    each.advance = ahead * in_fragment * loops.strides[axis][t];
-    each.is_prefetched = loops.is_memory(t) && each.advance != 0;
-    for (int u = 0; u < loops.accessors; ++u) {
-      const accessor& other = plan.accessors[static_cast<std::size_t>(u)];
-      const index apart = other.origin - each.origin;
-      if (other.data == each.data && std::pair(apart, u) > std::pair(index{0}, t) &&
-          apart <= 4 * std::abs(loops.strides[axis][t]))
-        each.is_prefetched = false;
-    }
-  }
-}
-
 /// Keeps neighbouring rows within a thread or a block, so that the L1 cache serves what they share.
 thread_plan build_stacked_map(const loop_nest& loops, packet_shape packets, spacing style) {
   if (loops.extents[1] >= index{8} * packets.elements()) {
     thread_plan plan = build_thread_map(loops, nullptr, packets, {1, spacing::interleaved, 1});
-    prefetch_outermost(plan, loops, packets);
+    // So many views take so many registers that few loads are in flight, unless threads prefetch.
+    const index jumps = prefetched_elements / (loops.extents[0] * packets.width);
+    if (jumps >= packets.count) set_prefetch(plan, loops, jumps);
     return plan;
   }
   thread_map_builder builder(loops, nullptr);
@@ -73,6 +52,11 @@ bool is_contiguous(const loop_nest& loops, int packet_width) {
     if (!only_counts && !is_packable(loops, t, 0, packet_width)) return false;
   }
   return true;
+}
+
+bool is_large_stencil(const loop_nest& loops) {
+  return loops.size() >= prefetched_elements && loops.extents[0] >= warp_threads &&
+         disputed_axis(loops) == 0 && rows_share_memory(loops);
 }
 
 thread_plan plan_map_threads(const loop_nest& loops, packet_shape packets) {

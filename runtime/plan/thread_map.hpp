@@ -28,8 +28,6 @@ struct thread_map {
   /// How far ahead threads prefetch, or 0.
   int jumps_ahead;
   index fragments;
-  /// The first fragments of a map, which prefetch an `advance` ahead.
-  index prefetching;
   /// The extents of the axis that packets lie along, and of a tile's other axis.
   index along_extent, across_extent;
   /// The fastest axis first.

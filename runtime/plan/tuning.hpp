@@ -71,6 +71,15 @@ constexpr packet_shape fold_packets(program_profile program, int most_elements =
   return {packets.width, std::min(packets.count, 4)};
 }
 
+/// A thread of a pass over rows and columns keeps a state for each of its columns.
+constexpr packet_shape crossed_packets(program_profile program, std::size_t state_bytes) {
+  return fold_packets(program, state_bytes <= 24 ? 8 : 4);
+}
+
+constexpr int resident_crossed_blocks(program_profile program, std::size_t state_bytes) {
+  return std::min(resident_blocks_for(program), state_bytes <= 8 ? 4 : 2);
+}
+
 /// The elements that a thread of a row program takes at a time.
 constexpr int row_batch(program_profile program) {
   return program.cost > 200 ? 1 : program.inputs * program.widest <= 16 ? 8 : 4;

@@ -136,7 +136,9 @@ constexpr auto adjoint_of(const extremum_reducer<Code, T>& /*reducer*/, const Li
 struct softmax_weight {
   template <class T>
   constexpr T operator()(const T& x, const T& largest, const T& rest) const {
-    return where(largest == -infinity<stored_t<T>>, 0, exp(x - largest - rest));
+    // A line of minus infinities has weights of 0. This choice is made once for the line.
+    constexpr auto beyond = infinity<stored_t<T>>;
+    return exp(x - where(largest == -beyond, beyond, largest) - rest);
   }
 };
 

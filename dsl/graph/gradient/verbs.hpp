@@ -122,8 +122,11 @@ constexpr auto adjoint_of(const take_along_verb* /*verb*/, const Edge& at) {
   const auto shape = at.shape();
   if constexpr (Edge::edge.selects) {
     const auto positions = positions_on(shape, 1U << Edge::along);
-    const auto wide = dotcast::where(
-        positions == dotcast::take_along(positions, indices, Edge::along), at.outer(), 0);
+    axis_relation one_of_each_line{.along = Edge::along};
+    one_of_each_line.sources[Edge::along] = axis_relation::new_axis;
+    const auto chosen =
+        related(dotcast::take_along(positions, indices, Edge::along), one_of_each_line);
+    const auto wide = dotcast::where(positions == chosen, at.outer(), 0);
     constexpr stretching others{Edge::edge.stretches.shown & ~(1U << Edge::along), true};
     return node_as<value_t<decltype(wide)>, Edge::rank>(
         at.graph, summed_to<Edge::rank, others>(at.input, wide));

@@ -14,6 +14,8 @@
 namespace dotcast::detail::driver {
 namespace {
 
+constexpr index slot_bytes = 16 << 20;
+
 bool is_pageable(const void* on_host) {
   cudaPointerAttributes memory{};
   DOTCAST_CUDA_CALL("copy", cudaPointerGetAttributes, &memory, on_host);
@@ -25,8 +27,7 @@ bool is_pageable(const void* on_host) {
 class copying_crew {
  public:
   copying_crew() {
-    // More would only contend for the host's memory.
-    constexpr int most = 8;
+    constexpr int most = slot_bytes / part_bytes;
     for (int helper = 1; helper < std::min(thread_count(), most); ++helper) {
       helpers_.emplace_back([this](const std::stop_token& token) {
         while (!token.stop_requested()) {
@@ -48,8 +49,7 @@ class copying_crew {
   }
 
  private:
-  /// A huge page, which the first thread to touch it clears.
-  static constexpr index part_bytes = 2 << 20;
+  static constexpr index part_bytes = 1 << 20;
 
   bool take_part() {
     index left = untaken_;
@@ -115,8 +115,6 @@ class relay {
   }
 
  private:
-  static constexpr index slot_bytes = 16 << 20;
-
   struct pinned_slots {
     std::mutex guard;
     void* memory = nullptr;

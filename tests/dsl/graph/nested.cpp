@@ -89,6 +89,19 @@ TEST_CASE("views of the pairs, a third input and a verb may read them") {
   check_fused(f, grid_points(40, 3), grid_points(50, 3), grid_points(1, 3));
 }
 
+TEST_CASE("four inputs make the pairs of a mixture, which a sum for each coordinate reads") {
+  const auto f = [](auto x, auto centres, auto scales, auto costs) {
+    const auto each = [](auto of_centres) { return of_centres(dc::newaxis, dc::all, dc::all); };
+    const auto gaps = (x(dc::all, dc::newaxis, dc::all) - each(centres)) * each(scales);
+    const auto energy = dc::sum(abs2(gaps) + each(costs), dc::drop(2));
+    return std::tuple(dc::argmin(energy, dc::drop(1)), dc::sum(energy * gaps, dc::drop(0)));
+  };
+  for (const dc::index points : {5, 300, 300'000}) {
+    check_fused(f, abs(grid_points(points, 3)), -abs(grid_points(19, 3)), abs(grid_points(19, 3)),
+                abs(grid_points(19, 3)));
+  }
+}
+
 TEST_CASE("attention stores its scores while they are small, since each is read many times") {
   const auto attention = [](auto queries, auto keys, auto values) {
     const auto scores = dc::sum(

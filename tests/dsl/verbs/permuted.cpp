@@ -57,4 +57,26 @@ TEST_CASE("short lines may have two axes") {
                               dc::drop(1, 3)) == 3));
 }
 
+GPU_TEST_CASE("a stencil of many views takes the kernel of pieces, in any order of axes") {
+  const auto inner = dc::range(1, dc::end - 1);
+  const auto low = dc::range(0, dc::end - 2);
+  const auto high = dc::range(2, dc::end);
+  const auto stencil = [&](const auto& u) {
+    return u(low, inner, inner) + 2 * u(high, inner, inner) + 3 * u(inner, low, inner) +
+           4 * u(inner, high, inner) + 5 * u(inner, inner, low) + 6 * u(inner, inner, high) -
+           u(inner, inner, inner);
+  };
+  for (const auto& shape : {dc::shape_t<3>{67, 131, 133}, dc::shape_t<3>{3, 1100, 1025}}) {
+    const dc::array<float, 3> u =
+        dc::reshape(dc::iota(shape[0] * shape[1] * shape[2]), shape) % 101;
+    const auto on_host = u.to(dc::cpu);
+    CHECK(dc::explain(stencil(u)).text().find("kernel: piecewise") != std::string::npos);
+    CHECK(stencil(u).to_vector() == stencil(on_host).to_vector());
+    CHECK(stencil(dc::reverse(dc::permute(u, 1, 0, 2), 2)).to_vector() ==
+          stencil(dc::reverse(dc::permute(on_host, 1, 0, 2), 2)).to_vector());
+    for (const auto& each : {u, on_host}) dc::assign(each(inner, inner, inner), stencil(each));
+    CHECK(u.to_vector() == on_host.to_vector());
+  }
+}
+
 }  // namespace permuted_tests

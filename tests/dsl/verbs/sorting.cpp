@@ -120,7 +120,8 @@ TEST_CASE_TEMPLATE("top_k takes narrow and wide elements", T, std::int8_t, doubl
 TEST_CASE("the nearest neighbours store no pairs") {
   dice luck(7);
   for (const auto& [points, others, k] :
-       {shape3{20, 700, 4}, shape3{130, 16, 16}, shape3{300, 1030, 10}, shape3{128, 300, 17}}) {
+       {shape3{20, 700, 4}, shape3{130, 16, 16}, shape3{300, 1030, 10}, shape3{128, 300, 17},
+        shape3{140, 9000, 3}}) {
     const auto x = dc::as_vectors<3>(dc::from(luck.numbers<float>(3 * points), {points, 3}));
     const auto y = dc::as_vectors<3>(dc::from(luck.numbers<float>(3 * others), {others, 3}));
     const auto closeness = -dot(x - dc::row(y), x - dc::row(y));
