@@ -11,6 +11,7 @@ WORKLOADS = {
     "heat": "five-point stencil",
     "softmax_4096": "softmax",
     "cumsum_flat": "cumulative sum",
+    "item_response_gradient": "a model's gradient",
     "brownian_mean": "mean over normals",
     "histogram_flat_256": "histogram",
 }

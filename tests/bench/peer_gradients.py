@@ -5,7 +5,7 @@ from typing import Any
 import jax
 import torch
 from peer_libraries import Library, Program
-from peer_workloads import M, N, Workload, layer_norm, uniform
+from peer_workloads import M, N, Workload, layer_norm, periodic_heat, uniform
 
 
 def with_gradients(loss: Program, *which: int) -> Program:
@@ -55,6 +55,10 @@ def group_effects(lib: Library, effect: Any, group: Any, y: Any) -> Any:
     return ((effect[group] - y) ** 2).sum()
 
 
+def heat_miss(lib: Library, u: Any, seen: Any) -> Any:
+    return ((periodic_heat(lib, u) - seen) ** 2).sum()
+
+
 def labels(count: int, size: int) -> Any:
     return torch.randint(count, (size,), dtype=torch.int32, device="cuda")
 
@@ -91,5 +95,8 @@ GRADIENTS = {
         with_gradients(group_effects, 0),
         lambda: [*uniform((1000,))(), labels(1000, N // 4), *uniform((N // 4,))()],
         tolerance=TOLERANCE,
+    ),
+    "heat_gradient": Workload(
+        with_gradients(heat_miss, 0), uniform((M, M), (M, M)), tolerance=TOLERANCE
     ),
 }

@@ -55,6 +55,29 @@ BESIDE_LIBRARIES = {
     "histogram_short_10": "rows of 64, 10 bins",
     "sum_by": "N/16 × 16 into 64 groups",
 }
+GRADIENTS = {
+    "decay_gradient": "three parameters of a curve through N points",
+    "item_response_gradient": "a logistic model of M × M answers, by three vectors",
+    "cross_entropy_gradient": "8192 rows of 32,768 scores",
+    "layer_norm_gradient": "rows of 1024, by the input, the gain and the bias",
+    "mixture_gradient": "32 Gaussians, 2^22 points, 4 coordinates",
+    "group_gradient": "1000 effects, gathered for N/4 values",
+    "heat_gradient": "the misfit of a step of periodic_heat",
+}
+ORDER = {
+    "sort": "N/4",
+    "argsort_rows": "N/4, in rows of 1024",
+    "top_50": "of rows of 50,257",
+    "median": "N",
+    "median_rows": "N/4, in rows of 1024",
+    "neighbours": "the 10 nearest of 100,000 points, for each of 10,000",
+    "interpolate": "N/4 among 1000 knots",
+    "scatter_add": "N/4 into 2^20 sums",
+}
+TRANSFERS = {
+    "transfer_to_gpu": "256 MiB, from ordinary memory",
+    "transfer_to_host": "256 MiB, into a new array",
+}
 BESIDE_CUDA = {
     "nearest": "the search of nearest_expression as a loop, by `eachrow`",
     "sum_exp_rows_odd": "10,007 × 26,821",
@@ -110,6 +133,18 @@ ALONE = {
     "var_flat": "N",
     "histogram_long_one_bin": "4096 rows, all values on one edge",
     "sum_by_one_label": "all labels equal",
+    "cliff_sum_by_one_of_1000": "the same, for N values and 1000 groups",
+    "cliff_histogram_bytes": "N bytes, 256 bins",
+    "cliff_reduce_transposed": "`reduce` by a lambda, of a transposed matrix",
+    "cliff_pool": "2 × 2 means of an image of RGB bytes",
+    "cliff_sum_middle": "`sum` along the middle axis of n × 100 × 2",
+    "cliff_filter": "`filter(x, x > 0.5)`",
+    "cliff_digitize": "among 256 equal bins",
+    "cliff_cumsum_transposed": "along the rows of a transposed matrix",
+    "cliff_channels_first": "RGB bytes to planes of scaled floats",
+    "cliff_gather_rows": "rows of 128",
+    "median_equal": "median, with all values equal",
+    "median_in_order": "median, of sorted values",
     **{f"cumsum_columns_{n}": f"down {n} columns" for n in (20, 65, 100, 500, 2001)},
 }
 SHAPES = {"odd": "10,007 × 26,821", "wide": "3 × 90 million", "tall": "90 million × 3"}
@@ -149,9 +184,8 @@ def over_best_peer(rows: Rows, workloads: dict[str, str]) -> str:
     ratios = {}
     for name in workloads:
         times = rows[name]["microseconds"]
-        ratios[name] = times["dotcast"] / min(
-            times[who] for who in ["CUB", *LIBRARIES] if who in times
-        )
+        if peers := [times[who] for who in ["CUB", *LIBRARIES] if who in times]:
+            ratios[name] = times["dotcast"] / min(peers)
     losses = [f"{name} {ratio:.2f}" for name, ratio in ratios.items() if ratio > 1 + TIE]
     mean = statistics.geometric_mean(ratios.values())
     return table(
@@ -168,7 +202,10 @@ def tables(rows: Rows) -> dict[str, str]:
     ]
     return {
         "libraries": race(rows, BESIDE_LIBRARIES, ["dotcast", "CUB", *LIBRARIES]),
-        "mean": over_best_peer(rows, BESIDE_LIBRARIES),
+        "gradients": race(rows, GRADIENTS, ["dotcast", *LIBRARIES[:3]]),
+        "order": race(rows, ORDER, ["dotcast", "CUB", *LIBRARIES[:4]]),
+        "mean": over_best_peer(rows, BESIDE_LIBRARIES | LOOPS | GRADIENTS | ORDER),
+        "transfers": race(rows, TRANSFERS, ["dotcast", "pinned"]),
         "cuda": race(rows, BESIDE_CUDA, ["dotcast", "CUB", "by hand"]),
         "fused": race(rows, FUSED, ["dotcast", "without fuse"]),
         "loops": race(rows, LOOPS, ["dotcast", "direct", "by pairs", *LIBRARIES[:3]]),
