@@ -125,7 +125,7 @@ auto as_steady(const array_leaf<memory_reader<T>, Rank>& leaf) {
 /// `Along` are the axes that a GPU's fragments will lie along, if any are known.
 template <class Plan, graph_input Input, int Rank, axis_set Along>
 auto input_leaf(const graph_values& values) {
-  const auto leaf =
+  auto leaf =
       with_view_readers<Plan, Input>(values, leaf_for<Plan, Input.node, Rank>(values, Input));
   if constexpr (Plan::is_steady(Input, Along)) {
     return as_steady(leaf);

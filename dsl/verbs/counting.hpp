@@ -60,7 +60,6 @@ auto count_in_range(const E& e, const bins& range, axis_set counted, device wher
 template <class Binner, class Input, class E>
   requires(integer_number<value_t<E>> && sizeof(value_t<E>) == 1)
 auto count_in_range(const E& e, const bins& range, axis_set counted, device where) {
-  using byte = std::conditional_t<std::is_signed_v<value_t<E>>, std::int8_t, std::uint8_t>;
   constexpr index values = byte_binner::bins;
   if (size_of(folded_shape<E::rank>(e.shape(), ~counted)) < 16 * values) {
     return count_in_range<Binner, Input>(dotcast::cast<int>(e), range, counted, where);
@@ -68,7 +67,7 @@ auto count_in_range(const E& e, const bins& range, axis_set counted, device wher
   const fold_input<value_t<E>, E> input("histogram", e, where);
   const auto counts = histogram_with(input, byte_binner{}, counted, values, values);
   const auto weighted = broadcast_formula<make_tuple_of>(
-      dotcast::row(dotcast::cast<byte>(dotcast::iota<int>(values))),
+      dotcast::row(dotcast::iota<int>(values) + int{lowest<value_t<E>>}),
       reshape(counts, {counts.size() / values, values}));
   return count_in_range<weighted_binner<Input, index>, tuple<Input, index>>(weighted, range, 0b10,
                                                                             where);

@@ -47,6 +47,7 @@ struct compactor : commutative {
       results[kept] = values[i];
       kept += flags[i] ? 1 : 0;
     }
+    emit_total(kept);
     return kept;
   }
 

@@ -112,8 +112,8 @@ struct knot_cells {
   }
 };
 
-struct alignas(16) knots_in_cell {
-  index first, count;
+struct alignas(8) knots_in_cell {
+  int first, count;
 };
 
 template <class T>
@@ -122,9 +122,9 @@ struct find_knots_in_cell : direct_scope {
 
   DOTCAST_INLINE knots_in_cell operator()(int cell, const searched_vector<T>& knots) const {
     const auto before = [&](int end) {
-      return knots.count_while([&](T knot) { return cells.cell_of(knot) < end; });
+      return static_cast<int>(knots.count_while([&](T knot) { return cells.cell_of(knot) < end; }));
     };
-    const index first = before(cell);
+    const int first = before(cell);
     return {first, before(cell + 1) - first};
   }
 };
@@ -138,8 +138,9 @@ struct interpolated : direct_scope {
                               const searched_vector<T>& values,
                               const searched_vector<knots_in_cell>& guide) const {
     const auto [first, count] = guide.first[cells.cell_of(x)];
-    const index next = first + searched_vector<T>{knots.first + first, count}.count_while(
-                                   [x](T knot) { return knot <= x; });
+    const searched_vector<T> in_cell{knots.first + first, count};
+    const int next =
+        first + static_cast<int>(in_cell.count_while([x](T knot) { return knot <= x; }));
     if (next == 0) return x != x ? x : values.first[0];
     if (next == knots.size) return values.first[next - 1];
     const T low = knots.first[next - 1];
@@ -254,12 +255,13 @@ auto interp(const E& e, const Knots& knots, const Values& values) {
   using T =
       std::common_type_t<floating_value_t<E>, floating_value_t<Knots>, floating_value_t<Values>>;
   check_same_shape("interp", knots.shape(), values.shape());
+  check_knot_count(knots.size());
   const device where = device_of_all(e, knots, values);
   const auto stored = dense_as<T>("interp", knots, where);
   check_in_order("interp", "the knots", stored);
-  const T last = stored.size() > 0 ? stored.at(stored.size() - 1) : 0;
+  const T last = stored.at(stored.size() - 1);
   check_last_knot(stored.size(), last);
-  const index count = std::clamp<index>(std::min(2 * stored.size(), e.size() / 16), 1, 1 << 20);
+  const index count = std::clamp<index>(std::min(4 * stored.size(), e.size() / 16), 1, 1 << 20);
   const knot_cells<T> cells(stored.at(0), last, count);
   const auto guide = dotcast::eval(dotcast::broadcast(find_knots_in_cell<T>{{}, cells},
                                                       dotcast::iota<int>(count), searched(stored)));

@@ -111,6 +111,9 @@ class fold_run {
     } else if (scans_across() ||
                (nests_.lines_are_innermost && lines.extents[0] >= most_lanes && !writes_along)) {
       is_across_ = true;
+    } else if (nests_.lines_are_innermost && !writes_along && lies_across(widest)) {
+      group_axis_ = widest;
+      is_across_ = true;
     } else if (lines.extents[0] * run < block_size) {
       group_axis_ = widest;
     } else if (nests_.lines_are_innermost) {
@@ -123,6 +126,16 @@ class fold_run {
     }
     group_size_ = group_grid_.cut(group_axis_, std::min(room, most_lines));
     is_across_ = is_across_ && group_size_ > 1;
+  }
+
+  /// Whether an axis has a vector of lines, which are neighbours in each input that varies along
+  /// them.
+  bool lies_across(int axis) const {
+    for (int t = 0; t < nests_.target(); ++t) {
+      if (nests_.along.strides[0][t] != 0 && std::abs(nests_.lines.strides[axis][t]) > 1)
+        return false;
+    }
+    return nests_.lines.extents[axis] >= most_lanes;
   }
 
   /// The axis of lines along which the target is contiguous, or else that of the groups.

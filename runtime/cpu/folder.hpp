@@ -21,6 +21,16 @@ auto read_value(const tuple<T...>* /*type*/, const void* const* planes, index at
   }(std::index_sequence_for<T...>{});
 }
 
+template <class Reducer, class Value>
+concept folds_rows = requires(const Reducer reducer, typename Reducer::state* states,
+                              const Value* first) { reducer.fold_rows(states, first, 0, 0, 0); };
+
+template <class Reducer, class Value>
+concept folds_columns =
+    requires(const Reducer reducer, typename Reducer::state* states, const Value* first) {
+      reducer.fold_columns(states, first, 0, 0, 0, 0);
+    };
+
 template <class Outputs, class Reducer>
 struct folder_of {
   using state = typename Reducer::state;
@@ -103,9 +113,16 @@ struct folder_of {
     DOTCAST_VECTOR_PART static void run(const Reducer& reducer, state* states, const panel& from) {
       constexpr auto unseen = [](const auto&...) {};
       int done = 0;
-      // The compiler's vectors are no wider than a run of the values.
-      if constexpr (VectorBytes / sizeof(value) > 16)
+      if constexpr (folds_columns<Reducer, value>) {
+        const value* const first = static_cast<const value*>(from.planes[0]) + from.values.first;
+        for (; done + most_lanes <= from.lines; done += most_lanes) {
+          reducer.fold_columns(states + done, first + done, from.length, from.values.per_value,
+                               from.positions.first, from.positions.per_value);
+        }
+      } else if constexpr (VectorBytes / sizeof(value) > 16) {
+        // The compiler's vectors are no wider than a run of the values.
         done = fold_across<VectorBytes / sizeof(value)>(reducer, states, from, 0, unseen);
+      }
       fold_across(reducer, states, from, unseen, done);
     }
   };
@@ -134,22 +151,49 @@ struct folder_of {
      ...);
   }
 
+  /// A sibling's states are put side by side, so that it runs as quickly as it would alone.
+  template <std::size_t I, class Sibling>
+  static void reduce_sibling(const Sibling& sibling, state* totals, const panel& from) {
+    panel part = from;
+    part.planes += I;
+    for (int first = 0; first < from.lines; first += block_size) {
+      part.lines = std::min(block_size, from.lines - first);
+      part.values.first = from.values.at(first, 0);
+      typename Sibling::state own[block_size];
+      for (int line = 0; line < part.lines; ++line) own[line] = at<I>(totals[first + line]);
+      folder_of<tuple<typename Sibling::input>, Sibling>::reduce(&sibling, own, part, nullptr);
+      for (int line = 0; line < part.lines; ++line) at<I>(totals[first + line]) = own[line];
+    }
+  }
+
+  template <std::size_t... I, class... Siblings>
+  static void reduce_siblings(const fields<std::index_sequence<I...>, Siblings...>& siblings,
+                              state* totals, const panel& from) {
+    (reduce_sibling<I>(at<I>(siblings), totals, from), ...);
+  }
+
+  static void reduce_each_line(const Reducer& reducer, state* totals, const panel& from) {
+    for (int line = 0; line < from.lines; ++line)
+      fold_line(reducer, totals[from.states.at(line, 0)], from, line);
+  }
+
+  static void reduce_across(const Reducer& reducer, state* totals, const panel& from) {
+    if constexpr (folds_rows<Reducer, value>) {
+      const value* const first = static_cast<const value*>(from.planes[0]) + from.values.first;
+      reducer.fold_rows(totals, first, from.lines, from.length, from.values.per_value);
+    } else if constexpr (requires { reducer.siblings; }) {
+      reduce_siblings(reducer.siblings, totals, from);
+    } else if constexpr (Reducer::prefers_runs) {
+      reduce_each_line(reducer, totals, from);
+    } else {
+      best_vector_form<across_loop, const Reducer&, state*, const panel&>()(reducer, totals, from);
+    }
+  }
+
   static void reduce(const void* reducer, void* states, const panel& from, void* /*target*/) {
     auto* const totals = static_cast<state*>(states);
-    if (from.values.per_value > 1) {
-      if constexpr (requires(const value* first) {
-                      self(reducer).fold_rows(totals, first, 0, 0, 0);
-                    }) {
-        const value* const first = static_cast<const value*>(from.planes[0]) + from.values.first;
-        return self(reducer).fold_rows(totals, first, from.lines, from.length,
-                                       from.values.per_value);
-      } else if constexpr (!Reducer::prefers_runs) {
-        return best_vector_form<across_loop, const Reducer&, state*, const panel&>()(self(reducer),
-                                                                                     totals, from);
-      }
-    }
-    for (int line = 0; line < from.lines; ++line)
-      fold_line(self(reducer), totals[from.states.at(line, 0)], from, line);
+    if (from.values.per_value > 1) return reduce_across(self(reducer), totals, from);
+    reduce_each_line(self(reducer), totals, from);
   }
 
   static int scan_long_run(const Reducer& scanner, state& total, const panel& from, int line,

@@ -9,6 +9,9 @@
 #include "dotcast/runtime/math/compensated.hpp"
 #include "dotcast/runtime/math/op.hpp"
 
+/// It is compiled as a part of its caller, for that one's instruction set.
+#define DOTCAST_VECTOR_PART inline __attribute__((always_inline))
+
 namespace dotcast::detail {
 
 enum class instruction_set { baseline, avx2, avx512 };

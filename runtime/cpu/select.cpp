@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dotcast/runtime/cpu/sort.hpp"
+#include "dotcast/runtime/cpu/vector_forms.hpp"
 #include "dotcast/runtime/device/buffer.hpp"
 #include "dotcast/runtime/device/threads.hpp"
 
@@ -62,6 +63,17 @@ std::span<Word> keep_wanted_bins(std::span<Word> keys, const key_bins<Word> bins
   return {keys.data(), end};
 }
 
+template <class Word>
+DOTCAST_VECTOR_PART void find_range(std::span<Word> keys, std::pair<Word, Word>* range) {
+  Word least = keys[0];
+  Word greatest = keys[0];
+  for (const Word key : keys) {
+    least = std::min(least, key);
+    greatest = std::max(greatest, key);
+  }
+  *range = {least, greatest};
+}
+
 /// `wanted` is in order of rank. This overwrites the keys.
 template <class Word>
 void select_keys(std::span<Word> keys, std::span<wanted_key<Word>> wanted) {
@@ -70,12 +82,9 @@ void select_keys(std::span<Word> keys, std::span<wanted_key<Word>> wanted) {
     for (const auto& [rank, found] : wanted) *found = keys[rank];
     return;
   }
-  Word least = keys[0];
-  Word greatest = keys[0];
-  for (const Word key : keys) {
-    least = std::min(least, key);
-    greatest = std::max(greatest, key);
-  }
+  std::pair<Word, Word> range;
+  call_best_form<find_range<Word>>(keys, &range);
+  const auto [least, greatest] = range;
   if (least == greatest) {
     for (const auto& each : wanted) *each.found = least;
     return;
@@ -99,15 +108,16 @@ void select_keys(std::span<Word> keys, std::span<wanted_key<Word>> wanted) {
   }
 }
 
-/// Gives how many are not NaN.
+/// Counts in `numbers` those that are not NaN.
 template <class Word>
-index write_keys(const Word* from, std::span<Word> to, const key_map<Word> keys) {
+DOTCAST_VECTOR_PART void write_keys(const Word* from, std::span<Word> to, const key_map<Word> keys,
+                                    index* numbers) {
   index nans = 0;
   for (std::size_t i = 0; i < to.size(); ++i) {
     to[i] = keys.key_of(from[i]);
     nans += to[i] == keys.nan_key() ? 1 : 0;
   }
-  return std::ssize(to) - (keys.is_floating() ? nans : 0);
+  *numbers = std::ssize(to) - (keys.is_floating() ? nans : 0);
 }
 
 /// Finds the quantiles of one row after another.
@@ -123,7 +133,8 @@ class row_selector {
 
   void write_row(index row, const quantile_table<Word>& table) {
     const std::span keys(reinterpret_cast<Word*>(room_.data()), rows_.length);
-    const index numbers = write_keys(rows_.row(row), keys, rows_.keys);
+    index numbers = 0;
+    call_best_form<write_keys<Word>>(rows_.row(row), keys, rows_.keys, &numbers);
     const bool is_defined = table.is_defined(numbers, rows_.length);
     if (is_defined) find_neighbours(keys, numbers);
     for (std::size_t i = 0; i < qs_.size(); ++i) {

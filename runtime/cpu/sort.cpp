@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "dotcast/runtime/cpu/vector_forms.hpp"
 #include "dotcast/runtime/device/buffer.hpp"
 #include "dotcast/runtime/device/threads.hpp"
 
@@ -46,20 +47,34 @@ void sort_bytes(std::span<std::uint8_t> keys) {
     next = std::fill_n(next, counts[key], static_cast<std::uint8_t>(key));
 }
 
+/// Notes in `lost_bits` those that the keys would not give back.
+template <class Word>
+DOTCAST_VECTOR_PART void bits_to_keys(const Word* from, std::span<Word> to,
+                                      const key_map<Word> keys, Word* lost_bits) {
+  Word lost = 0;
+  for (std::size_t i = 0; i < to.size(); ++i) {
+    const Word key = keys.key_of(from[i]);
+    lost |= keys.bits_of(key) ^ from[i];
+    to[i] = key;
+  }
+  *lost_bits = lost;
+}
+
+template <class Word>
+DOTCAST_VECTOR_PART void keys_to_bits(std::span<Word> words, const key_map<Word> keys) {
+  for (Word& key : words) key = keys.bits_of(key);
+}
+
 /// Keys alone sort twice as quickly as entries. But the zeros have one key and so have the NaNs,
 /// so where they differ, they are copied from the source in its order.
 template <class Word>
 void sort_values(const Word* from, std::span<Word> to, const key_map<Word> keys) {
   Word lost_bits = 0;
-  for (std::size_t i = 0; i < to.size(); ++i) {
-    const Word key = keys.key_of(from[i]);
-    lost_bits |= keys.bits_of(key) ^ from[i];
-    to[i] = key;
-  }
+  call_best_form<bits_to_keys<Word>>(from, to, keys, &lost_bits);
   sort_keys(to);
   auto zeros = lost_bits != 0 ? std::lower_bound(to.begin(), to.end(), keys.zero_key()) : to.end();
   auto nans = lost_bits != 0 ? std::lower_bound(to.begin(), to.end(), keys.nan_key()) : to.end();
-  for (Word& key : to) key = keys.bits_of(key);
+  call_best_form<keys_to_bits<Word>>(to, keys);
   if (lost_bits == 0) return;
   for (const Word bits : std::span(from, to.size())) {
     if (keys.key_of(bits) == keys.zero_key()) *zeros++ = bits;

@@ -39,4 +39,18 @@ auto best_vector_form() {
 #endif
 }
 
+template <auto Function>
+struct plain_loop {
+  template <int VectorBytes, class... Arguments>
+  DOTCAST_VECTOR_PART static void run(Arguments... arguments) {
+    Function(arguments...);
+  }
+};
+
+/// For a function that is always inlined, and that the compiler vectorises by itself.
+template <auto Function, class... Arguments>
+void call_best_form(Arguments... arguments) {
+  best_vector_form<plain_loop<Function>, Arguments...>()(arguments...);
+}
+
 }  // namespace dotcast::detail

@@ -8,9 +8,8 @@
 #include <utility>
 
 #include "dotcast/runtime/core/dtype.hpp"
+#include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/math/scalar.hpp"
-
-#define DOTCAST_VECTOR_PART inline __attribute__((always_inline))
 
 namespace dotcast::detail {
 

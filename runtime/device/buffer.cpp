@@ -13,9 +13,9 @@
 namespace dotcast::detail {
 namespace {
 
-/// glibc gives a block of this size straight back to the system, which would clear its pages again
-/// for the next. So the last one that was freed is kept, until another is needed.
-constexpr std::size_t least_spare = std::size_t{32} << 20;
+/// glibc soon gives large blocks back to the system, which would clear their pages again for the
+/// next. So the last one that was freed is kept, until another is needed.
+constexpr std::size_t least_spare = std::size_t{8} << 20;
 std::atomic<void*> spare_block = nullptr;
 
 void* take_block(std::size_t bytes) {

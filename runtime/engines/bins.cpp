@@ -2,6 +2,7 @@
 #include "dotcast/runtime/core/number_text.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "dotcast/runtime/core/message.hpp"
 #include "dotcast/runtime/device/buffer.hpp"
@@ -47,8 +48,14 @@ void refuse_disorder(const char* operation, const char* what, index number, dtyp
                      ". Order them with dc::sort or dc::argsort.");
 }
 
-void check_last_knot(index count, double last) {
+void check_knot_count(index count) {
+  constexpr index most = std::numeric_limits<int>::max();
   if (count == 0) fail<domain_error>("interp", "there must be at least one knot.");
+  if (count > most)
+    fail<domain_error>("interp", "there may be ", most, " knots, but there are ", count, ".");
+}
+
+void check_last_knot(index count, double last) {
   if (std::isnan(last)) fail<domain_error>("interp", "knot ", count - 1, " is NaN.");
 }
 

@@ -75,7 +75,9 @@ void check_edges(const char* operation, const std::vector<T>& edges) {
 [[noreturn]] void refuse_disorder(const char* operation, const char* what, index number, dtype type,
                                   const void* pair);
 
-/// Refuses sorted knots if there are none, or if they end in NaN.
+void check_knot_count(index count);
+
+/// Refuses sorted knots that end in NaN.
 void check_last_knot(index count, double last);
 
 /// Refuses a negative number of labels, or none at all for some elements.

@@ -13,8 +13,7 @@ filter_room::filter_room(element_type element, index size, device where)
 std::optional<filter_room> filter_room::for_all(const producer& source, device where) {
   const index size = size_of(source.shape);
   const element_type element = source.results[0];
-  if (!where.is_gpu() || size == 0 ||
-      static_cast<double>(size) * element.size > bytes_read_by(source))
+  if (size == 0 || static_cast<double>(size) * element.size > bytes_read_by(source))
     return std::nullopt;
   try {
     return filter_room(element, size, where);

@@ -1,4 +1,4 @@
-// Room for all that a filter might keep, so that a GPU need not count in a pass of its own.
+// Room for all that a filter might keep, so that it need not count in a pass of its own.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,7 @@ class filter_room {
   static std::optional<filter_room> for_all(const producer& source, device where);
 
   buffer* memory() const { return memory_.get(); }
-  /// Where the kernel leaves the number of elements that it kept.
+  /// Where the filter leaves the number of elements that it kept.
   index* total() const { return reinterpret_cast<index*>(memory_->data() + total_offset()); }
 
   /// Waits, and gives the memory of those elements and their number. If they fill little of the

@@ -19,6 +19,7 @@
 //                                                        from `most_lanes` up if it `takes_any_run`
 //   scan_long_run(state, const value*, result*, count)   for a multiple of `most_lanes`
 //   fold_rows(state*, const value*, lines, length, pitch)       for lines that lie side by side
+//   fold_columns(state*, const value*, length, pitch, position, step)   for `most_lanes` of those
 //   finish_rows(const state*, lines, count, result*, stride)
 #pragma once
 

@@ -68,7 +68,7 @@ struct label_binner : checked_labels<Label>, counting {
   }
 };
 
-/// Counts each of the 256 values of a byte, so it has nothing to check.
+/// Counts each of the 256 values of a byte, from the lowest up, so it has nothing to check.
 struct byte_binner : counting {
   static constexpr bool has_effects = false;
   static constexpr bool takes_copies = true;
@@ -78,7 +78,7 @@ struct byte_binner : counting {
   DOTCAST_INLINE auto entries_of(const pack<Byte, N>& bytes, index, index) const {
     pack<bin_entry<int, shared>, N> entries;
     DOTCAST_UNROLL
-    for (int i = 0; i < N; ++i) entries[i] = {static_cast<std::uint8_t>(bytes[i]), 1};
+    for (int i = 0; i < N; ++i) entries[i] = {bytes[i] - lowest<Byte>, 1};
     return entries;
   }
 };

@@ -91,6 +91,26 @@ struct position_reducer : commutative {
     for (int i = N - 2; i >= 0; --i) first = ties(values[i], best) ? i : first;
     return merge(so_far, {best, position + first * step});
   }
+
+  /// Finds each column's best row without a branch, so that the compiler vectorises.
+  DOTCAST_VECTOR_PART void fold_columns(state* found, const input* values, int length, index pitch,
+                                        index position, index step) const {
+    input best[most_lanes];
+    int rows[most_lanes] = {};
+    for (int k = 0; k < most_lanes; ++k) best[k] = values[k];
+    for (int row = 1; row < length; ++row) {
+      for (int k = 0; k < most_lanes; ++k) {
+        const input x = values[row * pitch + k];
+        const bool loses = (Code == op::min ? best[k] <= x : x <= best[k]) | (best[k] != best[k]);
+        rows[k] = loses ? rows[k] : row;
+        best[k] = loses ? best[k] : x;
+      }
+    }
+    for (int k = 0; k < most_lanes; ++k) {
+      if (!(Code == op::min ? found[k].best < best[k] : best[k] < found[k].best))
+        found[k] = merge(found[k], {best[k], position + rows[k] * step});
+    }
+  }
 };
 
 }  // namespace dotcast::detail

@@ -217,6 +217,21 @@ struct double_mean_reducer : commutative {
     return so_far;
   }
 
+  DOTCAST_VECTOR_PART void fold_columns(state* totals, const T* values, int length, index pitch,
+                                        index, index) const {
+    running_sum<T> sums[most_lanes] = {};
+    for (int row = 0; row < length; ++row) {
+      for (int k = 0; k < most_lanes; ++k)
+        sums[k] = sums[k].plus(running_sum<T>::of(pack<T, 1>{{values[row * pitch + k]}}));
+    }
+    for (int k = 0; k < most_lanes; ++k) {
+      const bool is_plain = is_ordinary(sums[k].value());
+      if (is_plain) totals[k].ordinary = totals[k].ordinary.plus(sums[k]);
+      for (int row = 0; row < length && !is_plain; ++row)
+        totals[k] = fold(totals[k], pack<T, 1>{{values[row * pitch + k]}}, 0, 0);
+    }
+  }
+
   DOTCAST_INLINE result finish(const state& sums, index count) const {
     const auto n = static_cast<double>(count);
     return sums.ordinary.value() / n + sums.huge.value() / n * scale;

@@ -23,6 +23,14 @@ TEST_CASE("reductions of one shape share a pass, and their scalars one wait") {
   CHECK(std::get<1>(dc::fuse(moments)(noise(3, 2))).strides()[0] == 1);
 }
 
+TEST_CASE("unlike reductions share a pass down many columns") {
+  const auto f = [](auto x) {
+    return std::tuple(dc::mean(x, dc::drop(0)), dc::var(x, dc::drop(0)),
+                      dc::argmax(x, dc::drop(0)));
+  };
+  for (const dc::index width : {17, 600}) check_fused(f, noise(21, width));
+}
+
 TEST_CASE("a reduction that is returned is not copied, and nothing unused runs") {
   const auto f = dc::fuse([](auto x) {
     [[maybe_unused]] const auto unused = dc::cumsum(x);

@@ -6,6 +6,7 @@
 
 namespace permuted_tests {
 
+using shape3 = std::array<dc::index, 3>;
 using shape4 = std::array<dc::index, 4>;
 
 template <class T>
@@ -66,7 +67,7 @@ GPU_TEST_CASE("a stencil of many views takes the kernel of pieces, in any order 
            4 * u(inner, high, inner) + 5 * u(inner, inner, low) + 6 * u(inner, inner, high) -
            u(inner, inner, inner);
   };
-  for (const auto& shape : {dc::shape_t<3>{67, 131, 133}, dc::shape_t<3>{3, 1100, 1025}}) {
+  for (const auto& shape : {shape3{67, 131, 133}, shape3{3, 1100, 1025}}) {
     const dc::array<float, 3> u =
         dc::reshape(dc::iota(shape[0] * shape[1] * shape[2]), shape) % 101;
     const auto on_host = u.to(dc::cpu);

@@ -1,6 +1,7 @@
 // A reduction is right at every length, however large or small its values are.
 #include <numeric>
 
+#include "support/ordering.hpp"
 #include "support/test.hpp"
 
 namespace range_tests {
@@ -92,8 +93,36 @@ TEST_CASE_TEMPLATE("mean, var and stddev neither overflow nor vanish", T, float,
       if (n > 2) CHECK(is_close(dc::stddev(x), std::sqrt(plain_variance(x)), 4 * room));
     }
   }
-  const dc::array columns = dc::reshape(cycled<T>(600, {huge, 1}), {300, 2});
-  check_close(values(dc::mean(columns, dc::drop(0))), {huge, 1});
+  for (const int width : {2, 34}) {
+    const dc::array columns = dc::reshape(cycled<T>(300 * width, {huge, 1}), {300, width});
+    check_close(values(dc::mean(columns, dc::drop(0))), values(cycled<T>(width, {huge, 1})));
+  }
+}
+
+TEST_CASE_TEMPLATE("the first extremum of each column is found among ties, limits and NaNs", T,
+                   float, std::int8_t) {
+  dice luck(5);
+  for (const dc::index rows : {0, 1, 3, 9, 130}) {
+    for (const dc::index width : {16, 37, 1030}) {
+      const auto m = dc::from(awkward_values<T>(luck, rows * width), {rows, width});
+      if (rows == 0) {
+        CHECK_THROWS_AS(dc::argmax(m, dc::drop(0)), dc::domain_error);
+        continue;
+      }
+      std::vector<dc::index> highest(width), lowest(width);
+      const std::vector<T> all = m.to_vector();
+      for (dc::index i = 0; i < m.size(); ++i) {
+        const dc::index j = i % width;
+        const T high = all[highest[j] * width + j], low = all[lowest[j] * width + j];
+        if (!std::isnan(high) && !(all[i] <= high)) highest[j] = i / width;
+        if (!std::isnan(low) && !(all[i] >= low)) lowest[j] = i / width;
+      }
+      REQUIRE(dc::argmax(m, dc::drop(0)).to_vector() == highest);
+      REQUIRE(dc::argmin(dc::copy(dc::transpose(m)), dc::drop(1)).to_vector() == lowest);
+      REQUIRE(dc::argmin(dc::reverse(dc::copy(dc::reverse(m, 0)), 0), dc::drop(0)).to_vector() ==
+              lowest);
+    }
+  }
 }
 
 TEST_CASE_TEMPLATE("a product may leave the range and come back", T, float, double) {

@@ -118,6 +118,8 @@ TEST_CASE("interp refuses bad knots") {
   CHECK_ERROR(domain_error, "the knots must be in ascending order", dc::interp(x, vec({2, 1}), x));
   CHECK_ERROR(domain_error, "knot 1 is NaN", dc::interp(x, vec({2, nan_f}), x));
   CHECK_ERROR(domain_error, "at least one knot", dc::interp(x, vec({}), vec({})));
+  const auto too_many = dc::iota<float>(1L << 31);
+  CHECK_ERROR(domain_error, "there may be 2147483647 knots", dc::interp(x, too_many, too_many));
   CHECK_ERROR(shape_error, "interp", dc::interp(x, vec({1, 2, 3}), x));
 }
 
