@@ -30,6 +30,16 @@ void give_back(void* block, std::size_t bytes) {
   std::free(bytes >= least_spare ? spare_block.exchange(block) : block);
 }
 
+/// Arrays that start alike in their huge pages share the low bits of their addresses, and a load
+/// from one then waits for a store to the other. So each starts further in than the last.
+constexpr std::size_t stagger_step = 329 * std::size_t{64};
+constexpr std::size_t stagger_count = 16;
+
+std::size_t next_stagger() {
+  static std::atomic<std::size_t> turn = 0;
+  return turn++ % stagger_count * stagger_step;
+}
+
 /// Touching a large new array page by page costs more than computing it, so it takes huge pages.
 /// It is aligned by hand, because glibc reuses a freed block for malloc but not for posix_memalign.
 std::byte* allocate_on_host(std::size_t bytes, void*& block) {
@@ -38,11 +48,12 @@ std::byte* allocate_on_host(std::size_t bytes, void*& block) {
     if (posix_memalign(&block, 64, bytes) != 0) refuse_host_allocation(bytes);
     return static_cast<std::byte*>(block);
   }
-  std::size_t room = bytes + huge_page;
+  std::size_t room = bytes + huge_page + stagger_count * stagger_step;
   void* data = block = take_block(room);
   if (block == nullptr) refuse_host_allocation(bytes);
-  madvise(std::align(huge_page, bytes, data, room), bytes, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(data);
+  const std::size_t stagger = next_stagger();
+  madvise(std::align(huge_page, bytes, data, room), stagger + bytes, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(data) + stagger;
 }
 
 }  // namespace
