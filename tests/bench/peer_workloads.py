@@ -209,7 +209,9 @@ def largest(lib: Library, x: Any, k: int) -> Any:
     """The values only, since the indices of ties differ among the libraries."""
     if lib.xp is torch:
         return x.topk(k).values
-    return jax.lax.top_k(x, k)[0] if lib.name == "JAX" else lib.xp.sort(x, 1)[:, : -k - 1 : -1]
+    if lib.name == "JAX":
+        return jax.lax.top_k(x, k)[0]
+    return lib.xp.sort(x, 1)[:, : -k - 1 : -1].copy()  # PyTorch aborts on a negative stride.
 
 
 def median(lib: Library, x: Any, *axis: int) -> Any:
