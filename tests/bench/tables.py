@@ -180,7 +180,7 @@ def share_of_copy(rows: Rows, name: str) -> str:
     return f"{row['bytes'] / row['microseconds']['dotcast'] / bandwidth:.0%}"
 
 
-def over_best_peer(rows: Rows, workloads: dict[str, str]) -> str:
+def over_best_peer(rows: Rows, workloads: dict[str, str]) -> list[str]:
     ratios = {}
     for name in workloads:
         times = rows[name]["microseconds"]
@@ -188,10 +188,7 @@ def over_best_peer(rows: Rows, workloads: dict[str, str]) -> str:
             ratios[name] = times["dotcast"] / min(peers)
     losses = [f"{name} {ratio:.2f}" for name, ratio in ratios.items() if ratio > 1 + TIE]
     mean = statistics.geometric_mean(ratios.values())
-    return table(
-        ["rows", "geometric mean of dotcast's time over the best peer's", "losses beyond a tie"],
-        [[str(len(ratios)), f"{mean:.2f}", ", ".join(losses)]],
-    )
+    return [str(len(ratios)), f"{mean:.2f}", ", ".join(losses)]
 
 
 def tables(rows: Rows) -> dict[str, str]:
@@ -200,11 +197,13 @@ def tables(rows: Rows) -> dict[str, str]:
         [name, what, f"{rows[name]['microseconds']['dotcast']:.0f}", share_of_copy(rows, name)]
         for name, what in ALONE.items()
     ]
+    kinds = {"arrays": BESIDE_LIBRARIES, "loops": LOOPS, "gradients": GRADIENTS, "order": ORDER}
+    means = [[kind, *over_best_peer(rows, workloads)] for kind, workloads in kinds.items()]
     return {
         "libraries": race(rows, BESIDE_LIBRARIES, ["dotcast", "CUB", *LIBRARIES]),
         "gradients": race(rows, GRADIENTS, ["dotcast", *LIBRARIES[:3]]),
         "order": race(rows, ORDER, ["dotcast", "CUB", *LIBRARIES[:4]]),
-        "mean": over_best_peer(rows, BESIDE_LIBRARIES | LOOPS | GRADIENTS | ORDER),
+        "mean": table(["kind", "rows", "geometric mean", "losses beyond a tie"], means),
         "transfers": race(rows, TRANSFERS, ["dotcast", "pinned"]),
         "cuda": race(rows, BESIDE_CUDA, ["dotcast", "CUB", "by hand"]),
         "fused": race(rows, FUSED, ["dotcast", "without fuse"]),
