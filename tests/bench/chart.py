@@ -11,7 +11,7 @@ WORKLOADS = {
     "heat": "five-point stencil",
     "softmax_4096": "softmax",
     "cumsum_flat": "cumulative sum",
-    "item_response_gradient": "a model's gradient",
+    "item_response_gradient": "model gradient",
     "brownian_mean": "mean over normals",
     "histogram_flat_256": "histogram",
 }
@@ -34,7 +34,8 @@ def main() -> None:
         taken = [times[name].get(who, 0) / 1000 for who in COLOURS]
         bars = panel.barh(list(COLOURS), taken, color=list(COLOURS.values()))
         panel.bar_label(bars, [f"{each:.2f}" if each else "n/a" for each in taken], padding=2)
-        panel.set(title=title, xticks=[], xlim=(0, 1.4 * max(taken)))
+        panel.set_title(title, size=8)
+        panel.set(xticks=[], xlim=(0, 1.4 * max(taken)))
         panel.invert_yaxis()
         panel.tick_params(left=False, labelleft=panel is panels[0])
         panel.spines[["top", "right", "bottom"]].set_visible(False)
