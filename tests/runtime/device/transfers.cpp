@@ -5,8 +5,8 @@
 
 namespace {
 
-/// Long copies to and from a GPU go in pieces of this many ints.
-constexpr dc::index piece = 4 << 20;
+/// Copies of eight pieces or more go round a ring of sixteen, each of this many ints.
+constexpr dc::index piece = 1 << 20;
 
 /// Checks each direction against what the device itself computes, so that two errors cannot cancel.
 bool goes_both_ways(dc::index length, int first) {
@@ -20,7 +20,7 @@ bool goes_both_ways(dc::index length, int first) {
 }  // namespace
 
 TEST_CASE("long copies to and from the device arrive whole" * doctest::test_suite("huge")) {
-  for (const dc::index length : {2 * piece - 1, 2 * piece, 2 * piece + 1, 3 * piece + 12'345}) {
+  for (const dc::index length : {8 * piece - 1, 8 * piece, 16 * piece + 1, 40 * piece + 12'345}) {
     CAPTURE(length);
     CHECK(goes_both_ways(length, 3));
   }
@@ -28,8 +28,8 @@ TEST_CASE("long copies to and from the device arrive whole" * doctest::test_suit
 
 TEST_CASE("two threads make long copies at once" * doctest::test_suite("huge")) {
   bool has_other_arrived = false;
-  std::thread other([&] { has_other_arrived = goes_both_ways(3 * piece, 1); });
-  CHECK(goes_both_ways(3 * piece, 2));
+  std::thread other([&] { has_other_arrived = goes_both_ways(20 * piece, 1); });
+  CHECK(goes_both_ways(20 * piece, 2));
   other.join();
   CHECK(has_other_arrived);
 }
