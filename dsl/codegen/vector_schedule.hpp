@@ -7,7 +7,7 @@
 
 #include "dotcast/dsl/ir/list.hpp"
 #include "dotcast/dsl/ir/program.hpp"
-#include "dotcast/runtime/cpu/fast_math.hpp"
+#include "dotcast/runtime/cpu/inlined_math.hpp"
 
 namespace dotcast::detail {
 
@@ -93,14 +93,14 @@ constexpr auto make_schedule(const bool* compound_inputs) {
   return plan;
 }
 
-enum class action { reload, load_part, approximate, unary, other };
+enum class action { reload, load_part, approximate, precise_tanh, unary, other };
 
 /// For a step that is inlined.
 constexpr action action_for(const instruction& step, bool loads_part) {
-  return loads_part                            ? action::load_part
-         : has(step.code, op_trait::primitive) ? action::approximate
-         : step.operands[1] == no_value        ? action::unary
-                                               : action::other;
+  if (loads_part) return action::load_part;
+  if (has(step.code, op_trait::primitive))
+    return is_approximate(step) ? action::approximate : action::precise_tanh;
+  return step.operands[1] == no_value ? action::unary : action::other;
 }
 
 /// A step of a stage's loop. Operands are positions in that loop.

@@ -3,7 +3,7 @@
 
 #include "dotcast/dsl/codegen/evaluate.hpp"
 #include "dotcast/dsl/codegen/vector_schedule.hpp"
-#include "dotcast/runtime/cpu/fast_math.hpp"
+#include "dotcast/runtime/cpu/inlined_math.hpp"
 
 namespace dotcast::detail {
 
@@ -106,6 +106,7 @@ DOTCAST_VECTOR_PART void run_lanes(Out& out, const X& x, const Y& y, const Z& z,
   else if constexpr (Code == op::raise) raise_in_lanes(static_cast<fault_kind>(Bits), guard, x, y, z);
   else if constexpr (Code == op::select) blend(out, x.v, y, z);
   else if constexpr (Action == action::approximate) approximate_lanes(op_tag<Code>{}, out, x);
+  else if constexpr (Action == action::precise_tanh) precise_tanh(out, x);
   else if constexpr (Action == action::unary) apply_to_lanes<Code>(out, x);
   else apply_to_lanes<Code>(out, x, y);
   if (buffer != no_buffer) out.store(block.buffer(buffer), first);

@@ -7,7 +7,7 @@
 
 #include "dotcast/runtime/core/message.hpp"
 #include "dotcast/runtime/core/number_text.hpp"
-#include "dotcast/runtime/cpu/fast_math.hpp"
+#include "dotcast/runtime/cpu/inlined_math.hpp"
 #include "dotcast/runtime/cpu/kernels.hpp"
 #include "dotcast/runtime/device/driver.hpp"
 #include "dotcast/runtime/plan/gpu_plans.hpp"
@@ -35,7 +35,7 @@ std::string cpu_intrinsic(const instruction& step, bool is_vectorised) {
   const op_trait::row& row = row_of(step.code);
   const std::string vector = row.vector;
   if (is_vectorised && has(step.code, op_trait::primitive) && !needs_kernel(step)) {
-    return text("approximate ", row.name);
+    return is_approximate(step) ? text("approximate ", row.name) : text("vector ", row.name, "f");
   }
   if (!is_vectorised || !vector.ends_with(')')) return row.host;
   if (vector.starts_with("own") && step.type == dtype::f32) return text("vector ", row.name, "f");

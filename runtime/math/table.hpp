@@ -41,7 +41,7 @@
   ROW(atan2,     2, std, std::atan2,     ::atan2,     none,         mended(u35), over(hypot_slope(y, x), nonzero_hypot(x, y)), over(-hypot_slope(x, y), nonzero_hypot(x, y))) \
   ROW(sinh,      1, std, std::sinh,      ::sinh,      none,         mended(u10), cosh(x)) \
   ROW(cosh,      1, std, std::cosh,      ::cosh,      none,         mended(u10), sinh(x)) \
-  ROW(tanh,      1, std, std::tanh,      ::tanh,      approx::tanh, own(u35),    4 * sigmoid_slope(2 * x)) \
+  ROW(tanh,      1, std, std::tanh,      ::tanh,      approx::tanh, mended(u35), 4 * sigmoid_slope(2 * x)) \
   ROW(asinh,     1, std, std::asinh,     ::asinh,     none,         mended(u10), 1 / hypot(x, 1)) \
   ROW(acosh,     1, std, std::acosh,     ::acosh,     none,         mended(u10), rsqrt(x - 1) * rsqrt(x + 1)) \
   ROW(atanh,     1, std, std::atanh,     ::atanh,     none,         sleef(u10),  1 / fma(-x, x, 1)) \

@@ -1,4 +1,4 @@
-// The precise float exp and tanh, which are quicker than SLEEF's.
+// The precise float exp, which is quicker than SLEEF's.
 #pragma once
 
 #include "dotcast/runtime/cpu/kernels/native.hpp"
@@ -58,20 +58,6 @@ inline vector<float> own_exp(vector<float> x) {
       (1 + parts.growth) * floats(half << 23) * floats((parts.twice_biased - half) << 23);
   return vanishes ? floats{} : result;
 #endif
-}
-
-/// tanh(x) = t / (t + 2), where t = exp(2x) - 1.
-inline vector<float> own_tanh(vector<float> x) {
-  using floats = vector<float>;
-  using bits = vector<std::uint32_t>;
-  const auto size = floats(bits(x) & 0x7fffffffU);
-  // Beyond this it rounds to 1.
-  const floats limit = floats{} + 10.0F;
-  const floats bounded = limit < size ? limit : size;
-  const reduced_exponent parts(bounded + bounded);
-  const auto scale = floats((parts.twice_biased - 127) << 23);
-  const floats t = parts.growth * scale + (scale - 1);
-  return floats(bits(t / (t + 2)) | (bits(x) & 0x80000000U));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The CPU's approximations for dc::fast. They are inlined, as arithmetic is.
+// The math that the CPU inlines, as it does arithmetic: the float tanh, and the approximations of
+// dc::fast.
 #pragma once
 
 #include "dotcast/runtime/core/instruction.hpp"
@@ -6,13 +7,33 @@
 
 namespace dotcast::detail {
 
-/// Whether the CPU's vector loops call a kernel for this step. They inline all others, and the
-/// approximations below.
+/// Whether the CPU's vector loops call a kernel for this step. They inline all others.
 constexpr bool needs_kernel(const instruction& step) {
-  const bool has_approximation =
-      step.code == op::exp || step.code == op::log || step.code == op::tanh;
-  return has(step.code, op_trait::primitive | op_trait::draws) &&
-         !(has_approximation && is_approximate(step));
+  const bool is_inlined = (step.code == op::tanh && step.type == dtype::f32) ||
+                          (is_approximate(step) && (step.code == op::exp || step.code == op::log));
+  return has(step.code, op_trait::primitive | op_trait::draws) && !is_inlined;
+}
+
+/// tanh(x) = t / (t + 1), where t = (exp(2x) - 1) / 2, and 2x = n ln(2) + 2r.
+template <class V>
+DOTCAST_VECTOR_PART void precise_tanh(V& out, const V& x) {
+  using vector = typename V::vector;
+  using bits = typename V::unsigned_bits;
+  // A minimax fit of ((exp(2r) - 1) / 2 - r) / r^2.
+  constexpr float c[] = {0.99999988F, 0.666660784F, 0.333347171F, 0.133900747F, 0.0442061872F};
+  const auto size = vector(bits(x.v) & 0x7fffffffU);
+  // Adding this leaves the nearest integer, plus the exponent's bias, in the lowest bits.
+  constexpr float rounder = 0x1.8p23F + 127;
+  const vector shifted = size * 2.88539008F + rounder;
+  // One part of ln(2) is enough, since the quotient loses an error of t as t grows.
+  const vector r = size - (shifted - rounder) * 0.346573591F;
+  const vector s = r * r;
+  const vector growth = r + s * (c[0] + c[1] * r + s * (c[2] + c[3] * r + s * c[4]));
+  const auto scale = vector(bits(shifted) << 23);
+  const vector t = growth * scale + (0.5F * scale - 0.5F);
+  // Beyond 10 it rounds to 1, and the steps above may overflow.
+  const vector ratio = size > 10.0F ? vector{} + 1.0F : t / (t + 1);
+  out.v = vector(bits(ratio) | (bits(x.v) & 0x80000000U));
 }
 
 template <class V>
