@@ -3,6 +3,7 @@
 
 #include "dotcast/dsl/array/making.hpp"
 #include "dotcast/dsl/expression/vec_views.hpp"
+#include "dotcast/dsl/verbs/binners/edges.hpp"
 #include "dotcast/dsl/verbs/binners/labels.hpp"
 #include "dotcast/dsl/verbs/binners/ranges.hpp"
 #include "dotcast/dsl/verbs/binners/weights.hpp"
@@ -78,7 +79,7 @@ auto histogram_of(const E& e, const bins& range, const Axes& axes) {
   constexpr int rank = Axes::template rank_without<E::rank>;
   const axis_set counted = axes.template resolve<E::rank>("histogram");
   const device where = fold_input<Input, E>("histogram", e).where();
-  const array<Edge, 1> edges = from(edges_of<Edge>(range), where);
+  const array<Edge, 1> edges = bin_edges<Edge>(range, where);
   const auto totals = narrowed_to<Count>(count_in_range<Binner, Input>(e, range, counted, where));
 
   const auto kept = folded_shape<rank>(e.shape(), counted);

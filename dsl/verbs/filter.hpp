@@ -21,9 +21,9 @@ struct compactor : commutative {
     return kept + (at<1>(one[0]) ? 1 : 0);
   }
 
-  DOTCAST_INLINE void emit(index number, const T& value, void* target) const {
-    // If the mask is computed twice, a direct function need not give the same answer both times.
-    if (number < room) static_cast<T*>(target)[number] = value;
+  /// If the mask is computed twice, a direct function need not give the same answer both times.
+  DOTCAST_INLINE int fitting(index first, int count) const {
+    return static_cast<int>(dotcast::clamp(room - first, index{0}, index{count}));
   }
 
   DOTCAST_INLINE void emit_total(index kept) const {

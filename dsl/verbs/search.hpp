@@ -3,9 +3,9 @@
 
 #include "dotcast/dsl/array/making.hpp"
 #include "dotcast/dsl/expression/windows.hpp"
+#include "dotcast/dsl/verbs/binners/edges.hpp"
 #include "dotcast/dsl/verbs/ordered_axes.hpp"
 #include "dotcast/dsl/verbs/reductions.hpp"
-#include "dotcast/runtime/engines/bins.hpp"
 #include "dotcast/runtime/math/interpolation.hpp"
 
 namespace dotcast {
@@ -243,7 +243,7 @@ auto digitize(const E& e, const Edges& edges) {
 template <detail::real_array E>
 auto digitize(const E& e, const bins& range) {
   using namespace detail;
-  const auto edges = from(edges_of<floating_value_t<E>>(range), device_of(e));
+  const auto edges = bin_edges<floating_value_t<E>>(range, device_of(e));
   return dotcast::broadcast(point_among_bins{}, e, searched(dense(edges)));
 }
 

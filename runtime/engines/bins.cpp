@@ -1,11 +1,11 @@
 #include "dotcast/runtime/engines/bins.hpp"
-#include "dotcast/runtime/core/number_text.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "dotcast/runtime/core/message.hpp"
-#include "dotcast/runtime/device/buffer.hpp"
+#include "dotcast/runtime/core/number_text.hpp"
 
 namespace dotcast {
 
@@ -22,17 +22,18 @@ bins::bins(index count, double low, double high) : count_(count), low_(low), hig
 namespace detail {
 
 template <class T>
-std::vector<T> edges_of(const bins& range) {
-  const edge_formula<T> formula(range);
-  std::vector<T> edges = host_vector<T>(range.count() + 1);
-  for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = formula[static_cast<int>(i)];
-  for (std::size_t i = 1; i < edges.size(); ++i) {
-    if (edges[i - 1] < edges[i] && std::isfinite(edges[i - 1]) && std::isfinite(edges[i])) continue;
+void check_distinct_edges(const bins& range) {
+  const edge_formula<T> edges(range);
+  const double largest = std::max(std::abs(edges[0]), std::abs(edges.last));
+  const double rounding =
+      largest * std::numeric_limits<T>::epsilon() + std::numeric_limits<T>::min();
+  if (edges.step > 8 * rounding) return;
+  for (int i = 0; i < edges.count; ++i) {
+    if (edges[i] < edges[i + 1] && std::isfinite(edges[i]) && std::isfinite(edges[i + 1])) continue;
     fail<domain_error>("bins", "the data's type cannot hold distinct edges for ", range.count(),
                        " bins from ", range.low(), " to ", range.high(),
                        ". Use fewer bins, or dc::cast<double>(e).");
   }
-  return edges;
 }
 
 void refuse_edge(const char* operation, std::size_t number, dtype type, const void* edge) {
@@ -59,8 +60,8 @@ void check_last_knot(index count, double last) {
   if (std::isnan(last)) fail<domain_error>("interp", "knot ", count - 1, " is NaN.");
 }
 
-template std::vector<float> edges_of(const bins&);
-template std::vector<double> edges_of(const bins&);
+template void check_distinct_edges<float>(const bins&);
+template void check_distinct_edges<double>(const bins&);
 
 void check_label_count(const char* operation, index labels, index elements) {
   if (labels < 0) fail<domain_error>(operation, "there cannot be ", labels, " labels.");

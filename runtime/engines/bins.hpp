@@ -55,9 +55,9 @@ struct edge_formula {
   }
 };
 
-/// All of them. Refuses edges that T cannot tell apart.
+/// Refuses edges that T cannot tell apart.
 template <class T>
-std::vector<T> edges_of(const bins& range);
+void check_distinct_edges(const bins& range);
 
 [[noreturn]] void refuse_edge(const char* operation, std::size_t number, dtype type,
                               const void* edge);

@@ -9,7 +9,8 @@
 namespace dotcast::detail {
 namespace {
 
-void launch_reduction(const reduce_job& job, line_nests nests, device where) {
+void launch_reduction(const reduce_job& job, device where) {
+  line_nests nests = plan_gpu_fold(job.source, job.lines);
   const bool has_two = job.side_output != nullptr;
   const std::array outputs{job.lines.target, has_two ? *job.side_output : job.lines.target};
   gpu_call call(job.source, std::span(outputs).first(has_two ? 2 : 1), where);
@@ -32,15 +33,19 @@ void launch_reduction(const reduce_job& job, line_nests nests, device where) {
   job.merger.merge(call, results, partials, job.lines.target);
 }
 
-void run_on_gpu(const reduce_job& job, device where) {
-  const line_nests nests = plan_gpu_fold(job.source, job.lines);
-  if (!scatters_results(nests)) return launch_reduction(job, nests, where);
-  temporary results(job.lines.target, where);
-  results.follow(job.source.inputs[static_cast<std::size_t>(nests.lead)].layout);
-  reduce_job in_order = job;
-  in_order.lines.target = results.as_operand();
-  launch_reduction(in_order, plan_gpu_fold(job.source, in_order.lines), where);
-  copy_elements(in_order.lines.target, job.lines.target);
+void reduce_directly(const reduce_job& job, device where) {
+  if (where.is_gpu()) return launch_reduction(job, where);
+  fold_on_cpu(job.source, job.lines, job.folder);
+}
+
+/// The input whose order the results had better take first, and be turned from, if there is one.
+const operand* model_of_results(const reduce_job& job, device where) {
+  if (size_of(job.lines.target.layout.shape) < worth_reordering) return nullptr;
+  const line_nests nests = plan_fold(job.source, job.lines);
+  const bool scatters =
+      where.is_gpu() ? scatters_results(nests) : is_scattered(nests.lines, nests.target());
+  return scatters && nests.lead >= 0 ? &job.source.inputs[static_cast<std::size_t>(nests.lead)]
+                                     : nullptr;
 }
 
 }  // namespace
@@ -67,8 +72,14 @@ void check_has_elements(const char* operation, shape_view shape, axis_set axes) 
 
 void run(const reduce_job& job, device where) {
   if (!job.lines.has_any(job.source.shape)) return;
-  if (where.is_gpu()) return run_on_gpu(job, where);
-  fold_on_cpu(job.source, job.lines, job.folder);
+  const operand* const model = model_of_results(job, where);
+  if (model == nullptr) return reduce_directly(job, where);
+  temporary results(job.lines.target, where);
+  results.follow(model->layout);
+  reduce_job in_order = job;
+  in_order.lines.target = results.as_operand();
+  reduce_directly(in_order, where);
+  copy_elements(in_order.lines.target, job.lines.target);
 }
 
 void run_to_host(reduce_job job, device where, void* result) {

@@ -36,7 +36,8 @@ struct reduce_job {
       reduce;
   split_merger merger;
   packet_shape line_packets{};
-  line_kernel short_lines{};
+  kernel<void(code_ref, reducer_ref, thread_map lines, accessor_list, channel_ref, line_steps)>
+      short_lines{};
   sliding_job windows{};
   /// An array that the reducer itself writes to, if any.
   const operand* side_output = nullptr;
@@ -71,9 +72,8 @@ reduce_job make_reduce_job([[maybe_unused]] const Fused& code, const producer& s
       merger_of(reducer)};
   if constexpr (KeepsAxes) {
     using across = without_steady_t<Fused>;
-    constexpr packet_shape lines =
-        line_packets(across::profile.moving({sizeof(typename Reducer::result)}),
-                     sizeof(typename Reducer::state));
+    constexpr packet_shape lines = line_packets(across::profile, sizeof(typename Reducer::state),
+                                                sizeof(typename Reducer::result));
     job.line_packets = lines;
     job.short_lines = DOTCAST_KERNEL(reduce_short_lines<lines.width, lines.count, across, Reducer>);
     if constexpr (sliding_inputs<Fused> != 0)

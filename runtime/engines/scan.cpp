@@ -2,24 +2,17 @@
 
 #include "dotcast/runtime/engines/copy.hpp"
 #include "dotcast/runtime/engines/gpu_call.hpp"
-#include "dotcast/runtime/plan/gpu_plans.hpp"
 
 namespace dotcast::detail {
 namespace {
 
-void launch_scan(const scan_job& job, const scan_nests& nests, device where) {
+void launch_tiles(const scan_job& job, const scan_nests& nests, device where) {
   gpu_call call(job.source, {&job.lines.target, 1}, where);
   const code_ref code{job.source.code};
   const reducer_ref reducer{job.folder.reducer};
   const int processors = driver::processor_count(where);
   const auto [along, threads, state_count, shared_percent] =
       plan_scan(nests, job.packets, job.run, processors);
-  if (job.whole_lines.find != nullptr &&
-      prefers_whole_lines(nests, job.line_packets, threads, processors)) {
-    const thread_plan lines = plan_line_threads(nests, job.line_packets);
-    return call.launch(job.whole_lines, {lines.blocks()}, code, reducer, lines.map, lines.accessors,
-                       call.to_host(), steps_along(nests));
-  }
   const index state_bytes =
       state_count * descriptors_for(job.folder.state_size) * index{sizeof(tile_descriptor)};
   constexpr index cache_line = 128;  // The counter has its own, which no block polls.
@@ -33,9 +26,22 @@ void launch_scan(const scan_job& job, const scan_nests& nests, device where) {
               scratch + cache_line, tiles_taken);
 }
 
+bool try_boxes(const scan_job& job, const scan_nests& nests, device where) {
+  if (job.boxes.find == nullptr) return false;
+  const int processors = driver::processor_count(where);
+  const box_plan plan = plan_scan_boxes(nests, job.packets, job.item_size, processors);
+  if (!prefers_boxes(nests, plan, processors)) return false;
+  const gpu_call call(job.source, {&job.lines.target, 1}, where);
+  const auto shared_bytes = static_cast<std::size_t>(plan.places) * job.item_size;
+  call.launch(job.boxes, {plan.blocks, {shared_bytes}}, {job.source.code}, {job.folder.reducer},
+              plan.boxes, plan.inputs, plan.lines, plan.target, call.to_host());
+  return true;
+}
+
 void run_on_gpu(const scan_job& job, device where) {
   const scan_nests nests = plan_scan_nests(job.source, job.lines);
-  if (!scatters_scan(nests)) return launch_scan(job, nests, where);
+  if (try_boxes(job, nests, where)) return;
+  if (!scatters_scan(nests)) return launch_tiles(job, nests, where);
   std::vector<operand> reads(job.source.reads.begin(), job.source.reads.end());
   operand& lead = reads[static_cast<std::size_t>(nests.lead)];
   const temporary copy(lead, where);
@@ -44,7 +50,7 @@ void run_on_gpu(const scan_job& job, device where) {
   scan_job in_order = job;
   in_order.source.reads = reads;
   in_order.source.inputs = std::span(reads).first(job.source.inputs.size());
-  launch_scan(in_order, plan_scan_nests(in_order.source, job.lines), where);
+  launch_tiles(in_order, plan_scan_nests(in_order.source, job.lines), where);
 }
 
 }  // namespace

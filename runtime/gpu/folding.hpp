@@ -16,42 +16,6 @@ DOTCAST_KERNEL_PART State fold_one(const Reducer& reducer, const State& state,
   return reducer.fold(state, pack<decltype(unwrap(results)), 1>{{unwrap(results)}}, position, 0);
 }
 
-/// Runs down the lines of a fragment side by side, and gives their states. `after_step(states)`
-/// sees them each time they have taken in one more value.
-template <class Fused, class Reducer, int Width, int Count, int Operands, class AfterStep>
-DOTCAST_KERNEL_PART auto fold_side_by_side(const Fused& code, const Reducer& reducer,
-                                           const fold_accessors<Fused>& accessors,
-                                           fragment<Width, Count, Operands>& here, index length,
-                                           AfterStep after_step) {
-  pack<typename Reducer::state, Width * Count> states;
-  DOTCAST_UNROLL
-  for (auto& state : states.items) state = reducer.identity();
-#pragma unroll 1
-  for (index position = 0; position < length; ++position) {
-    const auto results = compute_fragment(code, here);
-    DOTCAST_UNROLL
-    for (int i = 0; i < Width * Count; ++i) {
-      if (Reducer::has_effects && i % Width >= here.sizes[i / Width]) continue;
-      states[i] = fold_one(reducer, states[i], results[i / Width][i % Width], position);
-    }
-    after_step(states);
-    DOTCAST_UNROLL
-    for (int t = 0; t < Fused::input_count; ++t) here.cursors[t].offset += accessors[t].advance;
-  }
-  return states;
-}
-
-/// Finishes the states of a fragment's lines, and writes them to a fold's target.
-template <class Reducer, class States, int Width, int Count, int Operands>
-DOTCAST_KERNEL_PART void store_finished(const Reducer& reducer, const States& states, index length,
-                                        const fragment<Width, Count, Operands>& here) {
-  packets_of<typename Reducer::result, Width, Count> finished;
-  DOTCAST_UNROLL
-  for (int i = 0; i < Width * Count; ++i)
-    finished[i / Width][i % Width] = reducer.finish(states[i], length);
-  store_packets(finished, here.cursors[Operands - 2], here);
-}
-
 /// Any state, as words that shuffles and shared memory can hold.
 template <class State>
 using words_of = pack<unsigned, (sizeof(State) + 3) / 4>;

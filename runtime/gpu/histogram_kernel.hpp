@@ -70,7 +70,7 @@ DOTCAST_KERNEL_PART void for_each_entry(const Fused& code, const Binner& binner,
                                         const thread_map& along,
                                         const fold_accessors<Fused>& accessors, const Start& start,
                                         const fragment_range& own, Add add, AddAlike add_alike) {
-  for_each_fragment<Width, Count>(along, accessors, start, own, [&](const auto& here) {
+  for_each_fragment<Width, Count>(along, accessors, start, own, [&](const auto& here, int) {
     const auto results = compute_fragment(code, here);
     const cursor& position = here.cursors[Fused::input_count + 1];
     DOTCAST_UNROLL

@@ -42,8 +42,8 @@ DOTCAST_KERNEL_PART fragment_range range_of(const block_layout& threads, const t
   return {first, end < fragments ? end : fragments, IsOrdered ? 0 : threads.part_bits};
 }
 
-/// Calls `visit` at each fragment of a range. Its number is split only where a straight run of full
-/// fragments begins; within it, moving on is one addition for each operand.
+/// Calls `visit(fragment, more)` at each fragment of a range. Its number is split only where a
+/// straight run of full fragments begins; moving on to the `more` others is one addition each.
 template <int Width, int Count, int Accessors, class Visit>
 DOTCAST_KERNEL_PART void for_each_fragment(const thread_map& map,
                                            const pack<accessor, Accessors>& accessors,
@@ -64,7 +64,7 @@ DOTCAST_KERNEL_PART void for_each_fragment(const thread_map& map,
     number += index{more + 1} << own.stride_bits;
     DOTCAST_NO_UNROLL
     for (; more >= 0; --more) {
-      visit(here);
+      visit(here, more);
       DOTCAST_UNROLL
       for (int t = 0; t < operands; ++t) here.cursors[t].offset += accessors[t].advance;
     }

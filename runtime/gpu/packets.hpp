@@ -200,9 +200,9 @@ DOTCAST_KERNEL_PART void prefetch_packets(const accessor& operand, cursor from, 
     const auto prefetch = [](int, int, const T& x) {
       asm volatile("prefetch.global.L2 [%0];" : : "l"(&x));
     };
-    from.offset += jumps * from.jump;
-    if (from.step == 1) return for_each_address<true, T, 1, Count>(from, {}, prefetch);
-    for_each_address<true, T, Width, Count>(from, {}, prefetch);
+    // Neighbouring lanes share their sectors, so each asks for only one element of a packet.
+    from.offset += jumps * from.jump + static_cast<int>(threadIdx.x % Width) * from.step;
+    for_each_address<true, T, 1, Count>(from, {}, prefetch);
   }
 }
 

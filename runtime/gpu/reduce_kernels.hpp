@@ -51,7 +51,10 @@ __global__ void __launch_bounds__(block_threads, Fused::resident_blocks)
       range_of<Reducer::is_ordered>(threads, self, has_line ? along.fragments : 0);
 
   typename Reducer::state state = reducer.identity();
-  for_each_fragment<Width, Count>(along, accessors, start, own, [&](const auto& here) {
+  for_each_fragment<Width, Count>(along, accessors, start, own, [&](const auto& here, int more) {
+    if constexpr (prefetches_in_folds(Fused::profile)) {
+      if (more >= along.jumps_ahead) prefetch_ahead(code, accessors, here, along.jumps_ahead);
+    }
     state = fold_fragment(reducer, state, compute_fragment(code, here), here);
   });
   state = merge_parts(reducer, state, threads.part_bits,
@@ -77,15 +80,33 @@ __global__ void __launch_bounds__(block_threads)
   auto here =
       fragment_at<Width, Count>(lines, accessors, index{blockIdx.x} * block_threads + threadIdx.x);
   if (here.left <= 0) return;
-  int left_in_run = static_cast<int>(steps.run);
-  const auto states =
-      fold_side_by_side(code, reducer, accessors, here, static_cast<int>(steps.length), [&](auto&) {
-        if (--left_in_run > 0) return;
-        left_in_run = static_cast<int>(steps.run);
-        DOTCAST_UNROLL
-        for (int t = 0; t < Fused::input_count; ++t) here.cursors[t].offset += accessors[t].carry;
-      });
-  store_finished(reducer, states, steps.length, here);
+  pack<typename Reducer::state, Width * Count> states;
+  DOTCAST_UNROLL
+  for (auto& state : states.items) state = reducer.identity();
+  int left_in_run = steps.run;
+#pragma unroll 1
+  for (int position = 0; position < steps.length; ++position) {
+    if constexpr (prefetches_in_folds(Fused::profile)) {
+      if (left_in_run > lines.jumps_ahead && here.is_whole())
+        prefetch_ahead(code, accessors, here, lines.jumps_ahead);
+    }
+    const auto results = compute_fragment(code, here);
+    DOTCAST_UNROLL
+    for (int i = 0; i < Width * Count; ++i) {
+      if (Reducer::has_effects && i % Width >= here.sizes[i / Width]) continue;
+      states[i] = fold_one(reducer, states[i], results[i / Width][i % Width], position);
+    }
+    const bool ends_run = --left_in_run == 0;
+    if (ends_run) left_in_run = steps.run;
+    DOTCAST_UNROLL
+    for (int t = 0; t < Fused::input_count; ++t)
+      here.cursors[t].offset += accessors[t].advance + (ends_run ? accessors[t].carry : 0);
+  }
+  packets_of<typename Reducer::result, Width, Count> finished;
+  DOTCAST_UNROLL
+  for (int i = 0; i < Width * Count; ++i)
+    finished[i / Width][i % Width] = reducer.finish(states[i], steps.length);
+  store_packets(finished, here.cursors[Fused::input_count], here);
 }
 
 /// Merges the states of split lines, with 2^part_bits threads on each.

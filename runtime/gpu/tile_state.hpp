@@ -34,20 +34,23 @@ struct tile_state {
   }
 
   DOTCAST_KERNEL_PART Run await() const {
-    words pieces;
-    unsigned long long first = 0;
-    unsigned long long second = 0;
-    DOTCAST_UNROLL
-    for (int i = 0; i < count; ++i) {
-      do {
+    unsigned long long halves[2 * count];
+    // All loads are in flight together, since each takes a microsecond.
+    for (bool is_posted = false; !is_posted;) {
+      DOTCAST_UNROLL
+      for (int i = 0; i < count; ++i) {
         asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];"
-                     : "=l"(first), "=l"(second)
+                     : "=l"(halves[2 * i]), "=l"(halves[2 * i + 1])
                      : "l"(descriptors + i));
-      } while (first >> 32 == 0 || second >> 32 == 0);
-      pieces[2 * i] = static_cast<unsigned>(first);
-      pieces[2 * i + 1] = static_cast<unsigned>(second);
+      }
+      is_posted = true;
+      DOTCAST_UNROLL
+      for (const unsigned long long half : halves) is_posted &= half >> 32 != 0;
     }
-    return {repacked<total>(pieces), static_cast<unsigned>(first >> 32) - 1};
+    words pieces;
+    DOTCAST_UNROLL
+    for (int i = 0; i < 2 * count; ++i) pieces[i] = static_cast<unsigned>(halves[i]);
+    return {repacked<total>(pieces), static_cast<unsigned>(halves[0] >> 32) - 1};
   }
 };
 

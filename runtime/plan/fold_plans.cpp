@@ -9,8 +9,18 @@ namespace {
 constexpr index long_range = 16;
 constexpr index blocks_per_processor = 20;
 
-/// The longest line that a thread takes whole, in any layout.
+/// The longest line that a thread takes whole in any layout, in elements and in bytes.
 constexpr index short_line = 7;
+constexpr index short_line_bytes = 16;
+
+/// How far ahead of its loads a thread prefetches, if its kernel does.
+constexpr int fragments_ahead = 2;
+
+bool are_short(const line_nests& nests) {
+  const index length = nests.along.size();
+  return length <= short_line ||
+         (nests.lead >= 0 && length * nests.lines.element_size(nests.lead) <= short_line_bytes);
+}
 
 /// Notes how far apart a thread's fragments are, if it takes every `stride`-th and they lie in a
 /// line.
@@ -19,6 +29,7 @@ void link_fragments(thread_plan& plan, const loop_nest& loops, packet_shape pack
   const index distance = stride * packets.elements();
   plan.map.advance_shift = bits_for(distance);
   set_advance(plan, loops, distance);
+  set_prefetch(plan, loops, fragments_ahead);
 }
 
 block_layout choose_block_layout(const line_nests& nests, packet_shape packets, int max_line_bits,
@@ -106,8 +117,7 @@ line_nests plan_gpu_fold(const producer& source, const line_set& lines) {
 }
 
 bool scatters_results(const line_nests& nests) {
-  return nests.lines.size() >= worth_reordering && nests.along.size() > short_line &&
-         is_scattered(nests.lines, nests.target());
+  return !are_short(nests) && is_scattered(nests.lines, nests.target());
 }
 
 index cut_crossing_lines(line_nests& nests) {
@@ -194,14 +204,14 @@ bool has_short_lines(const line_nests& nests, int processors) {
   const bool are_many = nests.lines.size() >= index{processors} * 64 * block_threads;
   const bool counts_positions = nests.along.strides[0][nests.position()] <= 1;
   return nests.along.rank <= 2 && counts_positions &&
-         nests.along.size() <= (nests.lines_are_innermost && are_many ? 256 : short_line);
+         (are_short(nests) || (nests.lines_are_innermost && are_many && nests.along.size() <= 256));
 }
 
 thread_plan plan_line_threads(const line_nests& nests, packet_shape packets) {
   const loop_nest& along = nests.along;
   std::optional<thread_plan> plan;
   loop_nest lines = nests.lines;
-  if (along.size() <= short_line && is_scattered(lines, nests.target())) {
+  if (are_short(nests) && is_scattered(lines, nests.target())) {
     follow_memory_order(lines, nests.target());
     plan = plan_tiled_map(lines, &along, packets);
   }
@@ -210,10 +220,8 @@ thread_plan plan_line_threads(const line_nests& nests, packet_shape packets) {
                             choose_packets(lines, &along, packets, warp_threads, 1));
   }
   set_advance(*plan, along);
-  for (int t = 0; t < along.accessors; ++t) {
-    plan->accessors[static_cast<std::size_t>(t)].carry =
-        along.stride(1, t) - along.extents[0] * along.strides[0][t];
-  }
+  set_carry(*plan, along);
+  set_prefetch(*plan, along, 2 * fragments_ahead);
   return *std::move(plan);
 }
 

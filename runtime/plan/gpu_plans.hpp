@@ -114,12 +114,14 @@ bool has_short_lines(const line_nests& nests, int processors);
 thread_plan plan_line_threads(const line_nests& nests, packet_shape packets);
 
 inline line_steps steps_along(const line_nests& nests) {
-  return {nests.along.size(), nests.along.extents[0]};
+  return {static_cast<int>(nests.along.size()), static_cast<int>(nests.along.extents[0])};
 }
 
 struct scan_nests : line_nests {
   /// Set where a tile turns its elements: its lines are neighbours only in the other operand.
   bool loads_along = false, stores_along = false;
+  /// The first axes of the lines, which lie side by side in a tile. The rest lie end to end.
+  int neighbour_axes = 0;
 
   bool turns() const { return loads_along || stores_along; }
 };
@@ -140,9 +142,5 @@ struct scan_plan {
 
 /// A thread scans `run` items in a row.
 scan_plan plan_scan(const scan_nests& nests, packet_shape packets, int run, int processors);
-
-/// Whether whole lines for each thread would scan better than these tiles.
-bool prefers_whole_lines(const scan_nests& nests, packet_shape packets, const scan_tiling& threads,
-                         int processors);
 
 }  // namespace dotcast::detail

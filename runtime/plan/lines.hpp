@@ -29,11 +29,11 @@
 
 namespace dotcast::detail {
 
-/// A scan's reducer that counts the flagged values of one line, and writes those itself. A GPU
-/// calls `emit(number, value, target)` and `emit_total(count)`, and the CPU `emit_run(state,
-/// planes, first, count, target)`.
+/// A scan's reducer that counts the flagged values of one line, which alone are written. A GPU asks
+/// how many are `fitting(first, count)` and calls `emit_total(count)`, and the CPU calls
+/// `emit_run(state, planes, first, count, target)`.
 template <class Reducer>
-concept emitter = requires { &Reducer::emit; };
+concept emitter = requires { &Reducer::emit_run; };
 
 /// A reducer without `merge`, whose `next(state, x)` runs a program of some `cost`.
 template <class Reducer>

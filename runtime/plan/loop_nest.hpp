@@ -8,8 +8,9 @@
 
 namespace dotcast::detail {
 
-/// Besides its operands, a fold has accessors for its target and the position in a line.
-inline constexpr int max_accessors = max_operands + 2;
+/// Besides its inputs, a fold has accessors for its target and the position in a line, and a scan's
+/// box has three.
+inline constexpr int max_accessors = max_operands + 3;
 
 /// The least that a GPU moves to or from memory.
 inline constexpr index sector_bytes = 32;

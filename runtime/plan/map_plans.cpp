@@ -35,7 +35,7 @@ thread_plan build_stacked_map(const loop_nest& loops, packet_shape packets, spac
     return plan;
   }
   thread_map_builder builder(loops, nullptr);
-  builder.set_packets(0, style, packets, warp_threads);
+  builder.set_packets({0, style, warp_threads}, packets);
   builder.add_axis(0, warp_threads, style == spacing::interleaved ? 1 : packets.width);
   builder.add_rest(1, 1);
   builder.add_rest(0, index{warp_threads} * packets.elements());

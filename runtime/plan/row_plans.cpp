@@ -124,7 +124,7 @@ thread_plan number_tiles(const line_nests& nests, index lines, index length) {
   }
   const int first_across = nests.along.rank;
   thread_map_builder builder(all, nullptr);
-  builder.set_packets(0, spacing::adjacent, {}, 1);
+  builder.set_packets({0, spacing::adjacent, 1}, {});
   builder.set_across(first_across);
   for (int axis = 0; axis < all.rank; ++axis)
     builder.add_rest(axis, axis == 0 ? length : axis == first_across ? lines : 1);

@@ -20,12 +20,28 @@ loop_nest sequence_of(const line_nests& nests, int first_axis) {
 }
 
 /// The lines that lie side by side in memory.
-loop_nest neighbours_of(const line_nests& nests) {
+loop_nest neighbours_of(const scan_nests& nests) {
   loop_nest neighbours = nests.lines;
-  neighbours.rank = 1;
-  if (!nests.lines_are_innermost) neighbours.extents[0] = 1;
+  neighbours.rank = std::max(nests.neighbour_axes, 1);
+  if (nests.neighbour_axes == 0) neighbours.extents[0] = 1;
   std::fill_n(neighbours.offsets, neighbours.accessors, 0);
   return neighbours;
+}
+
+/// Where few lines are neighbours, a tile takes those of a second axis too.
+void add_second_neighbours(scan_nests& nests) {
+  loop_nest& lines = nests.lines;
+  if (lines.extents[0] >= warp_threads) return;
+  for (const int t : {nests.target(), nests.lead}) {
+    const int nearest = lines.rank > 1 ? axes_by_distance(lines, t, 1)[0] : 0;
+    if (nearest == 0 || lines.strides[nearest][t] == 0 ||
+        std::abs(lines.strides[nearest][t]) > std::abs(nests.along.strides[0][t]))
+      continue;
+    swap_axes(lines, 1, nearest);
+    if (t == nests.target() && lines.strides[1][t] < lines.strides[0][t]) swap_axes(lines, 0, 1);
+    nests.neighbour_axes = 2;
+    return;
+  }
 }
 
 /// Whether the target's rows start on 16 bytes, so that tiles side by side seldom share a sector.
@@ -94,16 +110,14 @@ index add_levels(scan_tiling& threads) {
 
 scan_nests plan_scan_nests(const producer& source, const line_set& lines) {
   scan_nests nests{plan_fold(source, lines)};
-  const index row =
-      nests.lines_are_innermost ? sequence_of(nests, 1).extents[0] : nests.along.size();
-  if (nests.lines.size() == 1 || row < warp_threads || nests.lead < 0) return nests;
+  if (nests.lines.size() == 1 || nests.lead < 0) return nests;
   const bool writes_along = nests.along.strides[0][nests.target()] == 1;
   nests.stores_along = nests.lines_are_innermost && writes_along;
   nests.loads_along = !nests.lines_are_innermost && !writes_along;
-  if (nests.loads_along) {
-    follow_memory_order(nests.lines, nests.target());
-    nests.lines_are_innermost = true;
-  }
+  if (nests.loads_along) follow_memory_order(nests.lines, nests.target());
+  if (!nests.lines_are_innermost && writes_along) return nests;
+  nests.neighbour_axes = 1;
+  add_second_neighbours(nests);
   return nests;
 }
 
@@ -113,15 +127,17 @@ bool scatters_scan(const scan_nests& nests) {
     return false;
   loop_nest order = neighbours_of(nests);
   order.append(nests.along, 0);
-  for (int axis = nests.lines_are_innermost ? 1 : 0; axis < nests.lines.rank; ++axis)
+  for (int axis = nests.neighbour_axes; axis < nests.lines.rank; ++axis)
     order.append(nests.lines, axis);
   if (nests.turns()) merge_axes(order);
-  return is_scattered(order, nests.lead, 2) || is_scattered(order, nests.target(), 2);
+  const int near_axes = std::max(nests.neighbour_axes, 1) + 1;
+  return is_scattered(order, nests.lead, near_axes) ||
+         is_scattered(order, nests.target(), near_axes);
 }
 
 scan_plan plan_scan(const scan_nests& nests, packet_shape packets, int run, int processors) {
   const loop_nest neighbours = neighbours_of(nests);
-  const loop_nest sequence = sequence_of(nests, nests.lines_are_innermost ? 1 : 0);
+  const loop_nest sequence = sequence_of(nests, nests.neighbour_axes);
   loop_nest row = sequence;
   row.rank = 1;
   const int lines = nests.turns() ? lines_in_turning_tile(neighbours.size(), row.size(), run)
@@ -131,6 +147,7 @@ scan_plan plan_scan(const scan_nests& nests, packet_shape packets, int run, int 
                     : choose_packets(row, &neighbours, packets, threads_together(lines), lines);
   thread_plan along = build_thread_map(sequence, &neighbours, packets, choice);
   set_advance(along, neighbours);
+  set_carry(along, neighbours);
 
   const auto between = static_cast<int>(choice.threads_between);
   const int parts = block_threads / lines / between * between;
@@ -142,6 +159,7 @@ scan_plan plan_scan(const scan_nests& nests, packet_shape packets, int run, int 
   const int pitch_unit = nests.turns() && lines >= 8 ? 1 : between;
   scan_tiling threads{.lines = fast_divisor<int>::of(lines),
                       .parts = fast_divisor<int>::of(parts),
+                      .line_run = fast_divisor<index>::of(neighbours.extents[0]),
                       .run = run,
                       .threads_between = between,
                       .pitch = (parts * padded_run(run) / pitch_unit | 1) * pitch_unit,
@@ -162,19 +180,6 @@ scan_plan plan_scan(const scan_nests& nests, packet_shape packets, int run, int 
   if (4 * across <= prefetched_tiles)
     set_prefetch(along, sequence, prefetched_tiles / across * jumps_in_tile);
   return {std::move(along), threads, tile_states, shared_percent_for(threads, processors)};
-}
-
-bool prefers_whole_lines(const scan_nests& nests, packet_shape packets, const scan_tiling& threads,
-                         int processors) {
-  if (nests.is_sequential) return true;
-  const index enough_lines = index{processors} * 3 * block_threads * packets.elements();
-  if (!nests.turns() && threads.line_count >= warp_threads && nests.lines.size() >= enough_lines)
-    return true;
-  const index items =
-      index{threads.tiles_across} * threads.tiles_along * block_threads * threads.run;
-  const bool is_mostly_padding = 2 * nests.lines.size() * nests.along.size() < items;
-  return is_mostly_padding && nests.along.size() <= 128 &&
-         !(nests.turns() && threads.line_count >= warp_threads);
 }
 
 }  // namespace dotcast::detail

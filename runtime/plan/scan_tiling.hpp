@@ -15,6 +15,8 @@ namespace dotcast::detail {
 /// A row may hold several of the lines that are scanned, end to end.
 struct scan_tiling {
   fast_divisor<int> lines, parts;
+  /// The lines on the inner of up to two axes; see `accessor::carry`.
+  fast_divisor<index> line_run;
   /// The items that a thread scans in a row.
   int run;
   /// Threads that load one stretch of a line together.
@@ -49,6 +51,13 @@ struct scan_tiling {
 /// The most lines of a scan's tile, and the most items that their pitch adds.
 inline constexpr int max_tile_lines = 128;
 inline constexpr int max_tile_padding = 128;
+
+/// A place in shared memory, before and after it is scanned.
+template <class Fused, class Reducer>
+union scan_item {
+  typename Fused::outputs value;
+  typename Reducer::result running;
+};
 
 inline constexpr std::size_t max_scan_element = 80;
 

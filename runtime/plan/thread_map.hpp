@@ -37,7 +37,7 @@ struct thread_map {
 struct accessor {
   void* data;
   index origin, step, jump, advance;
-  /// What is added to `advance` at the end of each run of a line; see `line_steps`.
+  /// What is added to `advance` at the end of each run along the inner of two axes.
   index carry;
   /// Whether every whole packet is contiguous and aligned.
   bool is_packed;
@@ -86,12 +86,8 @@ struct crossed_strips {
 
 /// A line of up to two axes: `length` values, in runs along the inner one.
 struct line_steps {
-  index length, run;
+  int length, run;
 };
-
-/// Gives each thread whole lines, side by side.
-using line_kernel =
-    kernel<void(code_ref, reducer_ref, thread_map lines, accessor_list, channel_ref, line_steps)>;
 
 /// The shared memory that `load_together` needs for a warp.
 DOTCAST_INLINE constexpr int exchange_bytes(int elements) {

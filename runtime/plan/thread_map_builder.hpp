@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdlib>
 #include <limits>
+#include <numeric>
 
 #include "dotcast/runtime/plan/gpu_plans.hpp"
 
@@ -31,6 +32,24 @@ inline bool is_packable(const loop_nest& loops, int accessor, int axis, int widt
   return width == 1 || address % (width * size) == 0;
 }
 
+/// The axes from `first` on, with an accessor's nearest first and those that it is stretched along
+/// last.
+inline std::vector<int> axes_by_distance(const loop_nest& loops, int accessor, int first = 0) {
+  std::vector<int> axes(static_cast<std::size_t>(loops.rank - first));
+  std::iota(axes.begin(), axes.end(), first);
+  std::ranges::sort(axes, {}, [&](int axis) {
+    const index stride = std::abs(loops.strides[axis][accessor]);
+    return std::tuple(stride == 0, stride, axis);
+  });
+  return axes;
+}
+
+struct packet_choice {
+  int axis;
+  spacing style;
+  index threads_between;
+};
+
 /// Builds a thread map axis by axis, the fastest first.
 class thread_map_builder {
  public:
@@ -44,7 +63,8 @@ class thread_map_builder {
     plan_.map.across_extent = 1;
   }
 
-  void set_packets(int axis, spacing style, packet_shape packets, index threads_between) {
+  void set_packets(packet_choice choice, packet_shape packets) {
+    const auto [axis, style, threads_between] = choice;
     plan_.packet_axis = axis;
     plan_.style = style;
     plan_.map.along_extent = loops_.extents[axis];
@@ -69,7 +89,8 @@ class thread_map_builder {
     if (extent == 1) return;
     const int position = plan_.map.rank++;
     for (int t = 0; t < loops_.accessors + coordinate_accessors; ++t) {
-      plan_.accessors[static_cast<std::size_t>(t)].strides[position] = distance * stride(axis, t);
+      plan_.accessors[static_cast<std::size_t>(t)].strides[position] =
+          t == within_tile_ ? 0 : distance * stride(axis, t);
     }
     plan_.map.extents[position] = fast_divisor<index>::of(extent);
     plan_.map.fragments *= extent;
@@ -78,6 +99,20 @@ class thread_map_builder {
   /// Adds an axis for what is left of `axis` when those so far cover `covered` of it.
   void add_rest(int axis, index covered) {
     add_axis(axis, divide_up(loops_.extents[axis], covered), covered);
+  }
+
+  /// Adds the threads that share a stretch of the packets' axis, and the stretches in `extent`.
+  void add_packet_axes(packet_choice choice, packet_shape packets, index extent) {
+    const index covered = choice.threads_between * packets.elements();
+    add_axis(choice.axis, choice.threads_between,
+             choice.style == spacing::interleaved ? 1 : packets.width);
+    add_axis(choice.axis, divide_up(extent, covered), covered);
+  }
+
+  /// Gives the fragments of the axes so far, which make a tile. Later axes do not move `accessor`.
+  index end_tile(int accessor) {
+    within_tile_ = accessor;
+    return plan_.map.fragments;
   }
 
   thread_plan finish() {
@@ -106,28 +141,20 @@ class thread_map_builder {
 
   const loop_nest& loops_;
   const loop_nest* outer_;
-  int across_axis_ = -1;
+  int across_axis_ = -1, within_tile_ = -1;
   thread_plan plan_{.map = {}, .accessors = {}, .packet_axis = -1, .style = spacing::adjacent};
-};
-
-struct packet_choice {
-  int axis;
-  spacing style;
-  index threads_between;
 };
 
 inline thread_plan build_thread_map(const loop_nest& loops, const loop_nest* outer,
                                     packet_shape packets, packet_choice choice) {
   thread_map_builder builder(loops, outer);
-  builder.set_packets(choice.axis, choice.style, packets, choice.threads_between);
+  builder.set_packets(choice, packets);
   for (int axis = 0; axis < loops.rank; ++axis) {
-    if (axis != choice.axis) {
+    if (axis == choice.axis) {
+      builder.add_packet_axes(choice, packets, loops.extents[axis]);
+    } else {
       builder.add_rest(axis, 1);
-      continue;
     }
-    builder.add_axis(axis, choice.threads_between,
-                     choice.style == spacing::interleaved ? 1 : packets.width);
-    builder.add_rest(axis, choice.threads_between * packets.elements());
   }
   return builder.finish();
 }
@@ -142,6 +169,14 @@ inline thread_plan build_plain_map(const loop_nest& loops) {
 inline void set_advance(thread_plan& plan, const loop_nest& loops, index distance = 1) {
   for (int t = 0; t < loops.accessors; ++t)
     plan.accessors[static_cast<std::size_t>(t)].advance = distance * loops.strides[0][t];
+}
+
+/// Has each accessor go on along the second axis of `loops` once it has advanced along the first.
+inline void set_carry(thread_plan& plan, const loop_nest& loops) {
+  for (int t = 0; t < loops.accessors; ++t) {
+    plan.accessors[static_cast<std::size_t>(t)].carry =
+        loops.stride(1, t) - loops.extents[0] * loops.strides[0][t];
+  }
 }
 
 /// Has threads prefetch `jumps` ahead. Of several views of nearly the same memory, one does.
@@ -159,14 +194,15 @@ inline void set_prefetch(thread_plan& plan, const loop_nest& loops, index jumps)
 }
 
 /// Wide packets pay only if every array can use them, or if random blocks would be drawn again.
-inline bool prefers_adjacent(const loop_nest& loops, const loop_nest* outer, int width) {
+inline bool prefers_adjacent(const loop_nest& loops, const loop_nest* outer, int width,
+                             int axis = 0) {
   bool any = false;
   bool all = true;
   for (int t = 0; t < loops.accessors; ++t) {
-    const bool packable = is_packable(loops, t, 0, width, outer);
+    const bool packable = is_packable(loops, t, axis, width, outer);
     if (packable && !loops.is_memory(t)) return true;
     any = any || packable;
-    all = all && (packable || !loops.is_memory(t) || loops.strides[0][t] == 0);
+    all = all && (packable || !loops.is_memory(t) || loops.strides[axis][t] == 0);
   }
   return any && all;
 }
@@ -178,6 +214,13 @@ inline double cost_of_runs(index extent, index covered, index run) {
   return overhang * (run % warp_threads == 0 ? 1 : 1 + 8.0 / static_cast<double>(run));
 }
 
+/// For packets along `extent` elements, each of which is followed in memory by `inner` others.
+inline double cost_of_packets(index extent, packet_shape packets, index between, index inner,
+                              bool is_adjacent) {
+  const index run = inner * between * (is_adjacent ? packets.width : 1);
+  return cost_of_runs(extent, between * packets.elements(), run) * (is_adjacent ? 1 : 1.1);
+}
+
 inline packet_choice choose_packets(const loop_nest& loops, const loop_nest* outer,
                                     packet_shape packets, index threads, index already_adjacent) {
   const bool is_packed = prefers_adjacent(loops, outer, packets.width);
@@ -187,9 +230,8 @@ inline packet_choice choose_packets(const loop_nest& loops, const loop_nest* out
   for (int axis = 0; axis < loops.rank && loops.size() > 0; ++axis) {
     const bool is_adjacent = is_packed && axis == 0;
     for (index between = threads; between >= 1; between /= 2) {
-      const index run = inner * between * (is_adjacent ? packets.width : 1);
-      const double cost = cost_of_runs(loops.extents[axis], between * packets.elements(), run) *
-                          (is_adjacent ? 1 : 1.1);
+      const double cost =
+          cost_of_packets(loops.extents[axis], packets, between, inner, is_adjacent);
       if (cost < least - 0.02) {
         least = cost;
         best = {axis, is_adjacent ? spacing::adjacent : spacing::interleaved, between};

@@ -2,8 +2,6 @@
 //
 // A warp follows the output's order and a block's warps follow the input's, so the block covers
 // whole sectors of both. Tiny axes go into such a tile whole, and one longer axis of each is cut.
-#include <numeric>
-
 #include "dotcast/runtime/plan/thread_map_builder.hpp"
 
 namespace dotcast::detail {
@@ -18,18 +16,6 @@ struct tile_axes {
   axis_set tiny = 0;
   index tiny_size = 1;
 };
-
-/// The axes from `first` on, with an accessor's nearest first and those that it is stretched along
-/// last.
-auto axes_by_distance(const loop_nest& loops, int accessor, int first) {
-  std::array<int, loop_nest::max_axes> axes{};
-  std::iota(axes.begin(), axes.end(), first);
-  std::ranges::sort(axes.begin(), axes.begin() + (loops.rank - first), {}, [&](int axis) {
-    const index stride = std::abs(loops.strides[axis][accessor]);
-    return std::tuple(stride == 0, stride, axis);
-  });
-  return axes;
-}
 
 /// Gives nothing if all inputs agree with the output, as far as a warp reaches.
 std::optional<tile_axes> choose_tile_axes(const loop_nest& loops, packet_shape packets) {
@@ -77,7 +63,7 @@ thread_plan build_interleaved_map(const loop_nest& loops, const loop_nest* outer
   for (index fewer = between / 2; fewer >= 1; fewer /= 2)
     between = cost(fewer) < cost(between) ? fewer : between;
   thread_map_builder builder(loops, outer);
-  builder.set_packets(tile.along, spacing::interleaved, packets, between);
+  builder.set_packets({tile.along, spacing::interleaved, between}, packets);
   add_whole_axes(builder, loops, all_axes(tile.across));
   builder.add_axis(tile.along, between);
   add_whole_axes(builder, loops, tile.tiny);
@@ -121,7 +107,7 @@ thread_plan build_turned_map(const loop_nest& loops, const loop_nest* outer, pac
   const index runs = divide_up(loops.extents[tile.along], packets.elements());
   const index stacked = index{1} << std::min(floor_bits(std::max<index>(room, 1)), bits_for(runs));
   thread_map_builder builder(loops, outer);
-  builder.set_packets(tile.along, spacing::tiled, packets, 1);
+  builder.set_packets({tile.along, spacing::tiled, 1}, packets);
   builder.set_across(tile.across);
   add_whole_axes(builder, loops, all_axes(tile.across));
   builder.add_axis(tile.across, lanes);

@@ -71,6 +71,11 @@ constexpr packet_shape fold_packets(program_profile program, int most_elements =
   return {packets.width, std::min(packets.count, 4)};
 }
 
+/// A fragment of small elements has too few bytes in flight to hide the wait for memory.
+DOTCAST_INLINE constexpr bool prefetches_in_folds(program_profile program) {
+  return program.reads_memory && program.widest <= 2;
+}
+
 /// A thread of a pass over rows and columns keeps a state for each of its columns.
 constexpr packet_shape crossed_packets(program_profile program, std::size_t state_bytes) {
   return fold_packets(program, state_bytes <= 24 ? 8 : 4);
@@ -100,9 +105,13 @@ constexpr int pair_run(std::size_t input_bytes) {
   return input_bytes <= 32 ? 8 : input_bytes <= 64 ? 4 : 2;
 }
 
-/// A thread that runs down whole lines takes up to four of them, or a whole packet of bytes.
-constexpr packet_shape line_packets(program_profile program, std::size_t state_bytes) {
-  return packets_for(program, 4, state_bytes <= 4 && program.cost <= 20 ? 16 : 4);
+/// A thread that runs down whole lines takes four of them, or more if their elements are so small
+/// that finding them would cost more than loading them.
+constexpr packet_shape line_packets(program_profile program, std::size_t state_bytes,
+                                    std::size_t result_bytes) {
+  const bool is_light = program.cost <= 20;
+  const int lines = is_light && program.widest <= 2 && state_bytes <= 8 ? 8 : 4;
+  return packets_for(program.moving({result_bytes}), lines, is_light && state_bytes <= 4 ? 16 : 4);
 }
 
 }  // namespace dotcast::detail

@@ -56,7 +56,7 @@ offset_pairs visited_by_fold(const fold_plan& plan, int other) {
     for_each_fragment<packets.width, packets.count>(
         plan.along.map, accessors, offsets_at(plan.lines.map, line_accessors, self.line),
         range_of<IsOrdered>(plan.threads, self, plan.along.map.fragments),
-        [&](const auto& here) { note_elements(visited, here, other); });
+        [&](const auto& here, int) { note_elements(visited, here, other); });
   }
   std::ranges::sort(visited);
   return visited;
