@@ -124,8 +124,28 @@ class fold_run {
       room = can_read_across() ? 4 * index{block_size}
                                : std::max<index>(room - room % block_size, block_size);
     }
-    group_size_ = group_grid_.cut(group_axis_, std::min(room, most_lines));
+    room = std::min(room, most_lines);
+    if (is_across_ && has_channels() && room >= most_lanes * lines.extents[0]) {
+      channels_ = group_grid_.cut(0, lines.extents[0]);
+      room = room / channels_ / most_lanes * most_lanes;
+    }
+    group_size_ = channels_ * group_grid_.cut(group_axis_, room);
     is_across_ = is_across_ && group_size_ > 1;
+  }
+
+  /// Whether a tiny axis of lines lies within that of the groups, as the colours of an image do.
+  bool has_channels() const {
+    const loop_nest& lines = nests_.lines;
+    for (int t = 0; t <= nests_.target(); ++t) {
+      if (lines.strides[0][t] != 1 || !lines.is_memory(t)) return false;
+    }
+    return group_axis_ == 1 && lines.strides[1][nests_.target()] == lines.extents[0] &&
+           !can_read_across();
+  }
+
+  /// From one line of a group to the next.
+  index per_line(int accessor) const {
+    return nests_.lines.strides[channels_ > 1 ? 0 : group_axis_][accessor];
   }
 
   /// Whether an axis has a vector of lines, which are neighbours in each input that varies along
@@ -192,7 +212,8 @@ class fold_run {
   group group_at(index number) const {
     group found;
     std::copy_n(nests_.lines.offsets, nests_.lines.accessors, found.offsets);
-    found.count = static_cast<int>(group_grid_.locate(number, found.offsets)[group_axis_]);
+    found.count =
+        static_cast<int>(channels_ * group_grid_.locate(number, found.offsets)[group_axis_]);
     return found;
   }
 
@@ -205,15 +226,16 @@ class fold_run {
     auto length = static_cast<int>(lengths[0]);
     auto count = has_runs_ ? static_cast<int>(lengths[run_axis_]) : lines.count;
     const auto grid_of = [&](int t) {
-      return panel::grid{
-          offsets[t], has_runs_ ? along.stride(run_axis_, t) : nests_.lines.strides[group_axis_][t],
-          along.strides[0][t]};
+      return panel::grid{offsets[t], has_runs_ ? along.stride(run_axis_, t) : per_line(t),
+                         along.strides[0][t]};
     };
 
     const panel::grid values =
         is_in_place_ ? grid_of(0) : panel::grid{0, is_across_ ? 1 : length, is_across_ ? count : 1};
     const void* const input = is_in_place_ ? source_.inputs[0].data() : nullptr;
-    if (!is_in_place_) {
+    if (channels_ > 1) {
+      compute_channels(self, offsets, count, length);
+    } else if (!is_in_place_) {
       site sites[max_accessors];
       const auto inputs = static_cast<int>(source_.inputs.size());
       for (int t = 0; t < inputs + static_cast<int>(source_.results.size()); ++t) {
@@ -241,12 +263,23 @@ class fold_run {
                  target_);
   }
 
+  /// Each value of a group's lines is a rectangle, whose rows are their channels.
+  void compute_channels(worker& self, const index* offsets, int count, int length) const {
+    const auto inputs = static_cast<int>(source_.inputs.size());
+    for (int i = 0; i < length; ++i) {
+      site sites[max_accessors];
+      for (int t = 0; t < inputs; ++t)
+        sites[t] = {offsets[t] + i * nests_.along.strides[0][t], 1, nests_.lines.strides[1][t]};
+      std::fill_n(sites + inputs, source_.results.size(), site{index{i} * count, 1, channels_});
+      self.runner.run(sites, channels_, count / channels_);
+    }
+  }
+
   void finish(const group& lines, const std::byte* states) const {
     if (folder_.finish == nullptr) return;
     const int target = nests_.target();
     folder_.finish(folder_.reducer, states, lines.count,
-                   {lines.offsets[target], nests_.lines.strides[group_axis_][target], 0},
-                   nests_.along.size(), target_);
+                   {lines.offsets[target], per_line(target), 0}, nests_.along.size(), target_);
   }
 
   void merge_and_finish(const group& lines, std::byte* states) const {
@@ -269,6 +302,8 @@ class fold_run {
   /// Whether neighbours in a panel belong to different lines.
   bool is_across_ = false;
   bool has_runs_ = false, is_in_place_ = false;
+  /// The lines of axis 0 that a group also has, if that is not its own axis.
+  index channels_ = 1;
   index group_size_ = 1, groups_, panels_;
   index splits_ = 1;
 };

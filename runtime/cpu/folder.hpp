@@ -48,6 +48,17 @@ struct folder_of {
       new (static_cast<state*>(states) + i) state(self(reducer).identity());
   }
 
+  /// Writes the results of N lines, which lie `stride` apart.
+  template <int N>
+  DOTCAST_VECTOR_PART static void write(const Reducer& reducer, const state* __restrict totals,
+                                        index count, result* __restrict first, index stride) {
+    if (stride == 1) {
+      for (int k = 0; k < N; ++k) first[k] = reducer.finish(totals[k], count);
+    } else {
+      for (int k = 0; k < N; ++k) first[k * stride] = reducer.finish(totals[k], count);
+    }
+  }
+
   /// Folds runs of N while they last. Long runs let the compiler vectorise.
   template <int N>
   static int fold_runs(const Reducer& reducer, state& total, const panel& from, int line,
@@ -82,10 +93,10 @@ struct folder_of {
   }
 
   /// Folds N lines side by side while they last. That follows the values' own order, and lets the
-  /// compiler vectorise. `each(line, i, state)` sees every step.
-  template <int N, class Each>
+  /// compiler vectorise.
+  template <int N>
   DOTCAST_VECTOR_PART static int fold_across(const Reducer& reducer, state* states,
-                                             const panel& from, int next, Each each) {
+                                             const panel& from, int next) {
     for (; next + N <= from.lines; next += N) {
       state totals[N];
       std::copy_n(states + next, N, totals);
@@ -94,7 +105,6 @@ struct folder_of {
         for (int k = 0; k < N; ++k) {
           const pack<value, 1> one{{read(from, first + k)}};
           totals[k] = reducer.fold(totals[k], one, from.positions.at(next + k, i), 0);
-          each(next + k, i, totals[k]);
         }
       }
       std::copy_n(totals, N, states + next);
@@ -102,16 +112,9 @@ struct folder_of {
     return next;
   }
 
-  template <class Each>
-  DOTCAST_VECTOR_PART static void fold_across(const Reducer& reducer, state* states,
-                                              const panel& from, Each each, int next = 0) {
-    fold_across<1>(reducer, states, from, fold_across<16>(reducer, states, from, next, each), each);
-  }
-
   struct across_loop {
     template <int VectorBytes>
     DOTCAST_VECTOR_PART static void run(const Reducer& reducer, state* states, const panel& from) {
-      constexpr auto unseen = [](const auto&...) {};
       int done = 0;
       if constexpr (folds_columns<Reducer, value>) {
         const value* const first = static_cast<const value*>(from.planes[0]) + from.values.first;
@@ -121,11 +124,36 @@ struct folder_of {
         }
       } else if constexpr (VectorBytes / sizeof(value) > 16) {
         // The compiler's vectors are no wider than a run of the values.
-        done = fold_across<VectorBytes / sizeof(value)>(reducer, states, from, 0, unseen);
+        done = fold_across<VectorBytes / sizeof(value)>(reducer, states, from, 0);
       }
-      fold_across(reducer, states, from, unseen, done);
+      if constexpr (!folds_columns<Reducer, value>)
+        done = fold_across<most_lanes>(reducer, states, from, done);
+      fold_across<1>(reducer, states, from, done);
     }
   };
+
+  /// Takes N lines from `next` on one step further, while they last.
+  template <int N>
+  DOTCAST_VECTOR_PART static int scan_step(const Reducer& scanner, state* __restrict states,
+                                           const panel& from, int i, int next, result* target) {
+    for (; next + N <= from.lines; next += N) {
+      const index first = from.values.at(0, i) + next;
+      for (int k = 0; k < N; ++k)
+        states[next + k] =
+            scanner.fold(states[next + k], pack<value, 1>{{read(from, first + k)}}, 0, 0);
+      write<N>(scanner, states + next, 0, target + from.targets.at(next, i), from.targets.per_line);
+    }
+    return next;
+  }
+
+  /// Goes row by row, as memory does. It takes copies, which its writes cannot be taken to change.
+  DOTCAST_VECTOR_PART static void scan_across(Reducer scanner, state* states, panel from,
+                                              result* target) {
+    for (int i = 0; i < from.length; ++i) {
+      const int done = scan_step<most_lanes>(scanner, states, from, i, 0, target);
+      scan_step<1>(scanner, states, from, i, done, target);
+    }
+  }
 
   static void fold_line(const Reducer& reducer, state& kept, const panel& from, int line) {
     if constexpr (requires { reducer.siblings; }) {
@@ -212,19 +240,17 @@ struct folder_of {
     // Copies, which the writes below cannot be taken to change.
     const Reducer scanner = self(reducer);
     const panel from = values;
-    const auto write = [&](int line, int i, const state& total) {
-      static_cast<result*>(target)[from.targets.at(line, i)] = scanner.finish(total, 0);
-    };
+    auto* const results = static_cast<result*>(target);
     if (from.values.per_value > 1)
-      return fold_across(scanner, static_cast<state*>(states), from, write);
+      return call_best_form<scan_across>(scanner, static_cast<state*>(states), from, results);
     for (int line = 0; line < from.lines; ++line) {
       state& kept = static_cast<state*>(states)[from.states.at(line, 0)];
       state total = kept;
-      const int done = scan_long_run(scanner, total, from, line, static_cast<result*>(target));
+      const int done = scan_long_run(scanner, total, from, line, results);
       for (int i = done; i < from.length; ++i) {
         const pack<value, 1> one{{read(from, from.values.at(line, i))}};
         total = scanner.fold(total, one, 0, 0);
-        write(line, i, total);
+        results[from.targets.at(line, i)] = scanner.finish(total, 0);
       }
       kept = total;
     }
@@ -251,7 +277,11 @@ struct folder_of {
     if constexpr (requires { self(reducer).finish_rows(totals, lines, count, first, 0); }) {
       self(reducer).finish_rows(totals, lines, count, first, targets.per_line);
     } else {
-      for (int line = 0; line < lines; ++line)
+      int line = 0;
+      for (; line + most_lanes <= lines; line += most_lanes)
+        write<most_lanes>(self(reducer), totals + line, count, first + line * targets.per_line,
+                          targets.per_line);
+      for (; line < lines; ++line)
         first[line * targets.per_line] = self(reducer).finish(totals[line], count);
     }
   }

@@ -156,7 +156,7 @@ constexpr void set_stream_forms(vector_kernels& kernels) {
 }
 
 void count_from(index first, index step, int count, index* out) {
-  for (int i = 0; i < count; ++i) out[i] = first + i * step;
+  for (int i = 0; i < count; ++i, first += step) out[i] = first;
 }
 
 // The table's `vector` column picks one of these.
@@ -190,6 +190,7 @@ constexpr vector_kernels make_kernels() {
       .normal = {draw<normal_distribution<float>>, draw<normal_distribution<double>>},
       .words = draw<word_distribution>,
       .pack_strided = {},
+      .pack_rows = pack_rows,
       .compact = {compact<4>, compact<8>},
       .count_from = count_from};
   DOTCAST_PRIMITIVES(DOTCAST_VECTOR_FORM)

@@ -23,6 +23,7 @@ const char* name_of(instruction_set set);
 
 /// The most elements in a vector of any set.
 inline constexpr int most_lanes = 16;
+inline constexpr int cache_line_bytes = 64;
 
 struct math_arguments {
   const void* operands[3];
@@ -93,6 +94,10 @@ struct vector_kernels {
   random_kernel uniform[2], normal[2], words;
   /// For elements of 1, 2, 4 and 8 bytes, and strides from -max_packed_stride up, but not 1.
   packing_kernel pack_strided[4][2 * max_packed_stride + 1];
+  /// Puts end to end rows of up to 16 bytes, which start `pitch` bytes apart. Gives how many: the
+  /// caller does those of the last 16 bytes.
+  std::int64_t (*pack_rows)(std::byte* to, const std::byte* from, int row_bytes, std::int64_t pitch,
+                            std::int64_t rows);
   /// For elements of 4 and 8 bytes.
   compacting_kernel compact[2];
   void (*count_from)(std::int64_t first, std::int64_t step, int count, std::int64_t* out);

@@ -47,15 +47,17 @@ void copy_run(std::byte* __restrict to, index to_stride, const std::byte* __rest
     std::memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
 }
 
-/// The target's rows are contiguous, and the source's columns. Both lengths are whole squares.
+/// The target's rows are contiguous, and the source's columns. The last squares may overlap others.
 template <int Size>
 void transpose_squares(std::byte* to, index row_bytes, const std::byte* from, index column_bytes,
                        index columns, index rows) {
   constexpr int side = shuffle_bytes / Size;
   // The hardware does not foresee runs so short and so far apart.
   constexpr index columns_ahead = 16;
-  for (index column = 0; column < columns; column += side) {
-    for (index row = 0; row < rows; row += side) {
+  for (index next_column = 0; next_column < columns; next_column += side) {
+    const index column = std::min(next_column, columns - side);
+    for (index next_row = 0; next_row < rows; next_row += side) {
+      const index row = std::min(next_row, rows - side);
       const std::byte* const corner = from + column * column_bytes + row * Size;
       if (row * Size % cache_line_bytes == 0 && column + columns_ahead < columns) {
         for (int k = 0; k < side; ++k)
@@ -79,8 +81,8 @@ struct rectangle_copy {
     std::swap(source.column_stride, source.row_stride);
   }
 
-  rectangle_copy part(index column, index row, index width, index height) const {
-    return {to, target.from(column, row), from, source.from(column, row), width, height};
+  rectangle_copy below(index row) const {
+    return {to, target.from(0, row), from, source.from(0, row), columns, rows - row};
   }
 
   /// Whether runs had better go down: to be longer, or to use up each cache line at once, because a
@@ -93,7 +95,6 @@ struct rectangle_copy {
 
   template <class Size>
   void by_runs(Size size) {
-    if (columns == 0) return;
     if (prefers_columns(static_cast<int>(size))) exchange_axes();
     for (index row = 0; row < rows; ++row) {
       copy_run(to + target.from(0, row).offset * size, target.column_stride,
@@ -101,23 +102,36 @@ struct rectangle_copy {
     }
   }
 
+  /// Whether the source's rows fit a vector, and only lack their gaps in the target.
+  bool closes_gaps(index size) const {
+    return target.column_stride == 1 && source.column_stride == 1 && target.row_stride == columns &&
+           source.row_stride > columns && columns * size <= shuffle_bytes && rows >= most_lanes;
+  }
+
+  bool turns_squares(index side) const {
+    // Two lanes are too few to beat the packing of each row.
+    const index least_stride = side == 2 ? max_packed_stride / 2 : 1;
+    return target.column_stride == 1 && source.row_stride == 1 &&
+           std::abs(source.column_stride) > least_stride && columns >= side && rows >= side;
+  }
+
   template <class Size>
   [[gnu::noinline]] void run(Size size) {
     if (target.column_stride != 1 && target.row_stride == 1) exchange_axes();
+    std::byte* const first_target = to + target.offset * size;
+    const std::byte* const first_source = from + source.offset * size;
     if constexpr (fits_a_lane<Size>) {
-      constexpr index side = shuffle_bytes / Size::value;
-      const index width = columns - columns % side;
-      const index height = rows - rows % side;
-      if (target.column_stride == 1 && source.row_stride == 1 &&
-          std::abs(source.column_stride) > 1 && width > 0 && height > 0) {
-        transpose_squares<Size::value>(to + target.offset * size, target.row_stride * size,
-                                       from + source.offset * size, source.column_stride * size,
-                                       width, height);
-        part(width, 0, columns - width, height).by_runs(size);
-        return part(0, height, columns, rows - height).by_runs(size);
+      if (turns_squares(shuffle_bytes / Size::value)) {
+        return transpose_squares<Size::value>(first_target, target.row_stride * size, first_source,
+                                              source.column_stride * size, columns, rows);
       }
     }
-    by_runs(size);
+    const index packed = closes_gaps(size)
+                             ? active_kernels().pack_rows(first_target, first_source,
+                                                          static_cast<int>(columns * size),
+                                                          source.row_stride * size, rows)
+                             : 0;
+    if (packed < rows) below(packed).by_runs(size);
   }
 };
 

@@ -5,10 +5,9 @@
 #include <cstdlib>
 
 #include "dotcast/runtime/core/index.hpp"
+#include "dotcast/runtime/cpu/kernels.hpp"
 
 namespace dotcast::detail {
-
-inline constexpr int cache_line_bytes = 64;
 
 /// Where an operand's part of a rectangle lies.
 struct site {

@@ -57,6 +57,18 @@ struct extremum_reducer : commutative {
         (Code == op::min ? kernels.least : kernels.greatest)[sizeof(input) / 8];
     return merge(so_far, static_cast<state>(find(values, count)));
   }
+
+  state fold_long_run(state so_far, const input* values, int count) const
+    requires std::integral<input>
+  {
+    pack<input, most_lanes> best;
+    for (int k = 0; k < most_lanes; ++k) best[k] = values[count - most_lanes + k];
+    for (int first = 0; first < count - most_lanes; first += most_lanes) {
+      for (int k = 0; k < most_lanes; ++k) best[k] = merge(best[k], values[first + k]);
+    }
+    for (const input x : best.items) so_far = merge(so_far, x);
+    return so_far;
+  }
 };
 
 template <op Code, class T>

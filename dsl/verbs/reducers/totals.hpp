@@ -1,6 +1,7 @@
 // The reducers of sum and mean.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 
@@ -58,7 +59,7 @@ struct running_sum<double> {
   }
   DOTCAST_INLINE running_sum plus(running_sum more) const { return {sum.plus(more.sum)}; }
   DOTCAST_INLINE double value() const {
-    return dotcast::isfinite(sum.lost) ? sum.total + sum.lost : sum.total;
+    return sum.total + (dotcast::isfinite(sum.lost) ? sum.lost : 0);
   }
 };
 
@@ -82,6 +83,21 @@ struct running_sum<complex<T>> {
   }
   DOTCAST_INLINE complex<double> value() const { return {real.value(), imag.value()}; }
 };
+
+template <class T>
+concept small_integer = std::integral<T> && sizeof(T) <= 2;
+
+/// Holds the sum of `long_run_multiple` small integers. Vectors hold more of these than of totals.
+template <class T>
+using subtotal_t = std::conditional_t<sizeof(T) == 1, std::int16_t, std::int32_t>;
+static_assert(long_run_multiple <= 128);
+
+/// The compiler vectorises sums of bytes, but not of bools.
+template <class T>
+const auto* as_numbers(const T* values) {
+  return reinterpret_cast<const std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>*>(
+      values);
+}
 
 /// Adds in order and in T, as a matrix product does, so its error grows with its length.
 template <class T>
@@ -135,6 +151,27 @@ struct sum_reducer : commutative {
     active_kernels().add_rows(&sums->total, values, lines, length, pitch);
   }
 
+  /// Totals and errors are kept apart, so that each fills vectors.
+  DOTCAST_VECTOR_PART void fold_columns(state* sums, const T* values, int length, index pitch,
+                                        index, index) const
+    requires std::is_same_v<T, double>
+  {
+    double totals[most_lanes], errors[most_lanes];
+    for (int k = 0; k < most_lanes; ++k) {
+      totals[k] = sums[k].sum.total;
+      errors[k] = sums[k].sum.lost;
+    }
+    for (int row = 0; row < length; ++row) {
+      for (int k = 0; k < most_lanes; ++k) {
+        const auto sum =
+            compensated<double>{totals[k], errors[k]}.plus({values[row * pitch + k], -0.0});
+        totals[k] = sum.total;
+        errors[k] = sum.lost;
+      }
+    }
+    for (int k = 0; k < most_lanes; ++k) sums[k] = {{totals[k], errors[k]}};
+  }
+
   /// A short line costs little more than its division and rounding, so those go in vectors.
   void finish_rows(const state* sums, int lines, index count, result* results, index stride) const
     requires std::is_same_v<T, float>
@@ -148,21 +185,30 @@ struct sum_reducer : commutative {
     return {active_kernels().add_prefixes(so_far.total, values, sums, count)};
   }
 
-  /// A run of small integers cannot overflow one of twice the size, of which vectors hold more.
   state fold_long_run(state so_far, const T* values, int count) const
-    requires(std::integral<T> && sizeof(T) <= 2)
+    requires small_integer<T>
   {
-    using subtotal = std::conditional_t<sizeof(T) == 1, std::int16_t, std::int32_t>;
-    using stored = std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>;
-    static_assert(long_run_multiple <= 128);
-    const auto* const numbers = reinterpret_cast<const stored*>(values);
     for (index first = 0; first < count; first += long_run_multiple) {
-      subtotal sum = 0;
+      subtotal_t<T> sum = 0;
       for (int i = 0; i < long_run_multiple; ++i)
-        sum = static_cast<subtotal>(sum + numbers[first + i]);
-      so_far = so_far.plus({static_cast<total_t<T>>(sum)});
+        sum = static_cast<subtotal_t<T>>(sum + as_numbers(values)[first + i]);
+      so_far = so_far.plus({static_cast<result>(sum)});
     }
     return so_far;
+  }
+
+  DOTCAST_VECTOR_PART void fold_columns(state* sums, const T* values, int length, index pitch,
+                                        index, index) const
+    requires small_integer<T>
+  {
+    for (int row = 0; row < length;) {
+      subtotal_t<T> parts[most_lanes] = {};
+      for (const int end = std::min(length, row + long_run_multiple); row < end; ++row) {
+        for (int k = 0; k < most_lanes; ++k)
+          parts[k] = static_cast<subtotal_t<T>>(parts[k] + as_numbers(values)[row * pitch + k]);
+      }
+      for (int k = 0; k < most_lanes; ++k) sums[k].total += static_cast<result>(parts[k]);
+    }
   }
 
   DOTCAST_INLINE result finish(const state& sum, [[maybe_unused]] index count) const {
@@ -218,12 +264,11 @@ struct double_mean_reducer : commutative {
   }
 
   DOTCAST_VECTOR_PART void fold_columns(state* totals, const T* values, int length, index pitch,
-                                        index, index) const {
+                                        index, index) const
+    requires std::floating_point<T>
+  {
     running_sum<T> sums[most_lanes] = {};
-    for (int row = 0; row < length; ++row) {
-      for (int k = 0; k < most_lanes; ++k)
-        sums[k] = sums[k].plus(running_sum<T>::of(pack<T, 1>{{values[row * pitch + k]}}));
-    }
+    sum_reducer<T>{}.fold_columns(sums, values, length, pitch, 0, 0);
     for (int k = 0; k < most_lanes; ++k) {
       const bool is_plain = is_ordinary(sums[k].value());
       if (is_plain) totals[k].ordinary = totals[k].ordinary.plus(sums[k]);

@@ -89,7 +89,7 @@ inline vector<double> load_widened(const float* values) {
         sums[k] += load_widened(values + row * pitch + column + k * lane_count<double>);
     }
     for (int k = 0; k < together; ++k)
-      std::memcpy(totals + column + k * lane_count<double>, &sums[k], sizeof(sums[k]));
+      store<double>(totals, column + k * lane_count<double>, sums[k]);
   }
   for (; column < columns; ++column) {
     for (int row = 0; row < rows; ++row) totals[column] += values[row * pitch + column];

@@ -24,6 +24,12 @@ vector<T> load(const void* from, int first) {
   return *reinterpret_cast<const in_memory*>(static_cast<const T*>(from) + first);
 }
 
+template <class T>
+void store(void* to, int first, vector<T> x) {
+  using in_memory = typename vector_types<T, lane_count<T>>::in_memory;
+  *reinterpret_cast<in_memory*>(static_cast<T*>(to) + first) = x;
+}
+
 template <class V>
 bool is_all_zero(V x) {
 #if DOTCAST_VECTOR_BYTES == 64

@@ -36,6 +36,30 @@ template <int Size, int Stride>
   }
 }
 
+/// Each store writes too much, which the next one mends. The next call will likely go on from here.
+[[gnu::flatten]] inline index pack_rows(std::byte* to, const std::byte* from, int row_bytes,
+                                        index pitch, index rows) {
+  constexpr bool shuffles = DOTCAST_VECTOR_BYTES > shuffle_bytes;
+  const index together = shuffles ? (shuffle_bytes - row_bytes) / pitch + 1 : 1;
+  std::int8_t places[shuffle_bytes] = {};
+  for (int row = 0, next = 0; row < together; ++row) {
+    for (int byte = 0; byte < row_bytes; ++byte)
+      places[next++] = static_cast<std::int8_t>(row * pitch + byte);
+  }
+  [[maybe_unused]] const auto order = load_shuffled<1>(reinterpret_cast<const std::byte*>(places));
+  const index last = rows - divide_up(shuffle_bytes, row_bytes);
+  index row = 0;
+  for (; row <= last; row += together) {
+    __builtin_prefetch(from + (row + rows) * pitch);
+    auto bytes = load_shuffled<1>(from + row * pitch);
+#if DOTCAST_VECTOR_BYTES > 16
+    bytes = shuffled<1>(_mm_shuffle_epi8(__m128i(bytes), __m128i(order)));
+#endif
+    std::memcpy(to + row * row_bytes, &bytes, shuffle_bytes);
+  }
+  return row;
+}
+
 template <int Size>
 void repeat(std::byte* to, const std::byte* from, index count) {
   signed_of_size<Size> element;

@@ -1,4 +1,4 @@
-// Permuted arrays that are large enough for a GPU to turn or reorder them. Each verb must give what
+// Permuted arrays that are large enough to be turned or reordered. Each verb must give what
 // it gives on a row-major copy, which fold_properties.cpp checks against plain loops.
 #include <algorithm>
 
@@ -46,6 +46,12 @@ TEST_CASE("a reduction in order may cross its input's memory") {
   CHECK(values(dc::reduce(last_nonzero, 0, turned, dc::drop(1, 2))) == list{3, 2, 1});
   CHECK(dc::reduce(last_nonzero, 0, dc::permute(memory, 2, 0, 1)) == 3);
   CHECK(dc::reduce(last_nonzero, 0, turned) == 1);
+}
+
+TEST_CASE("many results may lie in another order than their lines") {
+  const dc::array memory = dc::reshape(dc::iota<float>(515 * 2 * 521), {515, 2, 521});
+  const auto turned = dc::permute(memory, 2, 1, 0);
+  CHECK(dc::all_of(dc::sum(turned, dc::drop(1)) == 2 * turned(dc::all, 0, dc::all) + 521));
 }
 
 TEST_CASE("short lines may have two axes") {
