@@ -1,11 +1,13 @@
 // Looks for cliffs: draws shapes, orders of axes, element types and verbs, and ranks the cases by
-// their share of a copy's bandwidth on the default device. Usage: bench_cliffs [COUNT [FIRST_SEED]]
+// their share of a copy's bandwidth on the default device.
+// Usage: bench_cliffs [COUNT [FIRST_SEED [VERB]]]
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <dotcast/dotcast.hpp>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <string>
 
@@ -16,6 +18,8 @@ namespace {
 /// Cases of lower rank have axes of length 1.
 constexpr int rank = 4;
 using shape = std::array<dc::index, rank>;
+
+constexpr const char* verbs[] = {"copy", "scale", "add", "stretch", "sum", "maximum", "cumsum"};
 
 struct layout {
   shape lengths;
@@ -103,9 +107,9 @@ double bytes_of(const dc::array<T, rank>& a) {
 }
 
 template <class T>
-outcome run_case(unsigned seed, dice& roll, const char* type, dc::index bytes) {
+std::optional<outcome> run_case(unsigned seed, dice& roll, const char* type, dc::index bytes,
+                                std::string_view wanted_verb) {
   const layout drawn{roll.lengths(bytes / dc::index{sizeof(T)}), roll.order()};
-  const auto x = filled<T>(drawn, seed);
   std::size_t axis = roll.below(rank);
   while (drawn.lengths[axis] == 1) axis = roll.below(rank);
 
@@ -113,6 +117,10 @@ outcome run_case(unsigned seed, dice& roll, const char* type, dc::index bytes) {
   shape point{};
   for (std::size_t k = 0; k < rank; ++k)
     point[k] = static_cast<dc::index>(roll.below(static_cast<std::size_t>(drawn.lengths[k])));
+  const std::size_t verb = roll.below(std::size(verbs));
+  if (!wanted_verb.empty() && wanted_verb != verbs[verb]) return std::nullopt;
+
+  const auto x = filled<T>(drawn, seed);
   shape line_start = point;
   line_start[axis] = 0;
   const auto cut = [&](std::size_t k) {
@@ -122,61 +130,60 @@ outcome run_case(unsigned seed, dice& roll, const char* type, dc::index bytes) {
 
   const auto plain = dc::copy(x);
   const double copy_rate = 2 * bytes_of(x) / least_seconds([&] { dc::copy(plain); });
-  const auto measure = [&](const std::string& verb, double bytes_read, const auto& compute,
+  const auto measure = [&](const std::string& details, double bytes_read, const auto& compute,
                            const shape& at, double expected) {
     const auto result = compute();
     const double rate = (bytes_read + bytes_of(result)) / least_seconds([&] { compute(); });
-    return outcome{
-        seed, type + to_text(drawn.lengths) + " in order " + to_text(drawn.order) + ": " + verb,
-        rate / copy_rate, std::abs(element(result, at) - expected) <= 1e-6 * expected};
+    return outcome{seed,
+                   type + to_text(drawn.lengths) + " in order " + to_text(drawn.order) + ": " +
+                       verbs[verb] + details,
+                   rate / copy_rate, std::abs(element(result, at) - expected) <= 1e-6 * expected};
   };
 
   const std::string along = " along " + std::to_string(axis);
   const double value = element(x, point);
-  switch (roll.below(7)) {
-    case 0: return measure("copy", bytes_of(x), [&] { return dc::copy(x); }, point, value);
+  switch (verb) {
+    case 0: return measure("", bytes_of(x), [&] { return dc::copy(x); }, point, value);
     case 1:
       return measure(
-          "scale to float", bytes_of(x), [&] { return dc::eval(dc::cast<float>(x) / 4); }, point,
+          " to float", bytes_of(x), [&] { return dc::eval(dc::cast<float>(x) / 4); }, point,
           value / 4);
     case 2: {
       const auto y = filled<T>({drawn.lengths, {0, 1, 2, 3}}, seed + 1);
       return measure(
-          "add", 2 * bytes_of(x), [&] { return dc::eval(x + y); }, point,
-          value + element(y, point));
+          "", 2 * bytes_of(x), [&] { return dc::eval(x + y); }, point, value + element(y, point));
     }
     case 3: {
       shape thin = drawn.lengths;
       thin[axis] = 1;
       const auto y = filled<T>({thin, {0, 1, 2, 3}}, seed + 1);
       return measure(
-          "stretch" + along, bytes_of(x) + bytes_of(y), [&] { return dc::eval(x + y); }, point,
+          along, bytes_of(x) + bytes_of(y), [&] { return dc::eval(x + y); }, point,
           value + element(y, line_start));
     }
     case 4:
       return measure(
-          "sum" + along, bytes_of(x), [&] { return dc::sum(x, dc::dims(axis)); }, line_start,
+          along, bytes_of(x), [&] { return dc::sum(x, dc::dims(axis)); }, line_start,
           std::accumulate(line.begin(), line.end(), 0.0));
     case 5:
       return measure(
-          "maximum" + along, bytes_of(x), [&] { return dc::maximum(x, dc::dims(axis)); },
-          line_start, std::ranges::max(line));
+          along, bytes_of(x), [&] { return dc::maximum(x, dc::dims(axis)); }, line_start,
+          std::ranges::max(line));
     default:
       return measure(
-          "cumsum" + along, bytes_of(x),
-          [&] { return dc::cumsum(x, static_cast<dc::index>(axis)); }, point,
+          along, bytes_of(x), [&] { return dc::cumsum(x, static_cast<dc::index>(axis)); }, point,
           std::accumulate(line.begin(), line.begin() + point[axis] + 1, 0.0));
   }
 }
 
-outcome run_case(unsigned seed) {
+std::optional<outcome> run_case(unsigned seed, std::string_view wanted_verb) {
   // More than the last cache holds, with the result.
   const dc::index bytes = dc::index{1} << (dc::default_device().is_gpu() ? 28 : 24);
   dice roll(seed);
   switch (roll.below(3)) {
-    case 0: return run_case<std::uint8_t>(seed, roll, "uint8", bytes);
-    case 1: return run_case<float>(seed, roll, "float", bytes);
-    default: return run_case<double>(seed, roll, "double", bytes);
+    case 0: return run_case<std::uint8_t>(seed, roll, "uint8", bytes, wanted_verb);
+    case 1: return run_case<float>(seed, roll, "float", bytes, wanted_verb);
+    default: return run_case<double>(seed, roll, "double", bytes, wanted_verb);
   }
 }
 
@@ -186,7 +193,9 @@ int main(int argc, char** argv) try {
   const auto count = static_cast<unsigned>(argc > 1 ? std::stoul(argv[1]) : 200);
   const auto first = static_cast<unsigned>(argc > 2 ? std::stoul(argv[2]) : 0);
   std::vector<outcome> cases;
-  for (unsigned seed = first; seed < first + count; ++seed) cases.push_back(run_case(seed));
+  for (unsigned seed = first; seed < first + count; ++seed) {
+    if (const auto measured = run_case(seed, argc > 3 ? argv[3] : "")) cases.push_back(*measured);
+  }
   std::ranges::sort(cases, {}, &outcome::share);
 
   std::printf("Share of a copy's bandwidth on %s\n", dc::default_device().name().c_str());
