@@ -22,6 +22,8 @@ auto evaluate_as(const E& e, device (*otherwise)());
 template <class Build, class E, class... Arrays>
 void assign_all(const E& e, const Arrays&... destinations);
 
+/// Verbs deduce their arrays' ranks. nvcc would repeat a spelling such as `array<T, E::rank>`
+/// wherever the user names that type, though a lambda in E may be out of scope there.
 template <class T, std::size_t Rank>
 array<T, Rank> allocate_array(const char* operation, const std::array<index, Rank>& shape,
                               device where) {
@@ -186,3 +188,12 @@ std::ostream& operator<<(std::ostream& out, const array<T, Rank>& a) {
 }
 
 }  // namespace dotcast
+
+namespace dotcast::detail {
+
+template <class T, int Rank>
+array<const T, Rank> read_only(const array<T, Rank>& a) {
+  return a;
+}
+
+}  // namespace dotcast::detail

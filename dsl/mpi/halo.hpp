@@ -99,7 +99,7 @@ auto halo(communicator& world, const E& shard, index width, index axis, const Bo
   const auto ghosts = std::make_shared<halo_exchange>(exchange::ranks_of(world), format,
                                                       filler_bytes<this_build, value_t<E>>(beyond));
   const index length = cut.count - 2 * width;
-  array<const value_t<E>, E::rank> own;
+  decltype(read_only(dotcast::eval(shard))) own;
   std::vector<std::byte> edges;
   try {
     own = dotcast::eval(shard);

@@ -89,20 +89,21 @@ struct recurrence_verb {
 
   /// An array whose elements may be tuples.
   template <class E>
-  array<State, E::rank> operator()(const E& pairs) const {
-    return std::get<0>(run_into<State>(pairs));
+  auto operator()(const E& pairs) const {
+    return std::get<0>(run_into<State>(pairs, pairs.shape()));
   }
 
   /// An array for each of `Stored`: the whole state, or on a GPU, its members.
-  template <class... Stored, class E>
-  std::tuple<array<Stored, E::rank>...> run_into(const E& pairs) const {
+  template <class... Stored, class E, std::size_t Rank>
+  std::tuple<array<Stored, Rank>...> run_into(const E& pairs,
+                                              const std::array<index, Rank>& shape) const {
     const auto step = dotcast::broadcast(f, array<State, 0>{}, array<X, 0>{});
     const auto reducer = reducer_of(
         flatten_tree<typename outputs_of<State>::type>(access::tree(step)).code.function);
     const axis_set axes = 1U << resolve_axis("accumulate", axis, E::rank);
     const fold_input<tuple<State, X>, E> input("accumulate", pairs);
-    std::tuple<array<Stored, E::rank>...> results{
-        allocate_array<Stored>("accumulate", pairs.shape(), input.where())...};
+    std::tuple<array<Stored, Rank>...> results{
+        allocate_array<Stored>("accumulate", shape, input.where())...};
     const auto targets =
         std::apply([](const auto&... each) { return std::array{operand_of(each)...}; }, results);
     run(make_recurrence_job(input.code(), input.source(reducer.has_effects), reducer, axes,
@@ -115,7 +116,7 @@ struct recurrence_verb {
 /// A GPU writes each member of a tuple straight to an array of its own.
 template <class F, class... Member, class X, class E>
 auto states_of(const recurrence_verb<F, tuple<Member...>, X>& verb, const E& pairs) {
-  if (device_of(pairs).is_gpu()) return verb.template run_into<Member...>(pairs);
+  if (device_of(pairs).is_gpu()) return verb.template run_into<Member...>(pairs, pairs.shape());
   return as_returned(verb(pairs));
 }
 

@@ -15,23 +15,25 @@ struct new_arrays;
 template <class... T>
 struct new_arrays<tuple<T...>> {
   /// `place(inputs)` gives the device.
-  template <class Build, class E, class Place>
-  static std::tuple<array<T, E::rank>...> from(const E& e, const Place& place) {
+  template <class Build, class E, std::size_t Rank, class Place>
+  static std::tuple<array<T, Rank>...> from(const E& e, const std::array<index, Rank>& shape,
+                                            const Place& place) {
     const auto& tree = tree_ref(e);
     const auto flat = flatten_tree<tuple<T...>>(tree);
     const device where = place(flat.reads);
     check_runnable("eval", where, Build::has_kernels);
-    std::tuple<array<T, E::rank>...> results{allocate_array<T>("eval", e.shape(), where)...};
+    std::tuple<array<T, Rank>...> results{allocate_array<T>("eval", shape, where)...};
     const auto outputs =
         std::apply([](const auto&... each) { return std::array{operand_of(each)...}; }, results);
-    run(make_map_job(flat.code, flat.as_producer("eval", e.shape()), outputs), where);
+    run(make_map_job(flat.code, flat.as_producer("eval", shape), outputs), where);
     return results;
   }
 };
 
 template <class Build, class T, class E, class Place>
 auto evaluate_placed(const E& e, const Place& place) {
-  auto results = new_arrays<typename outputs_of<T>::type>::template from<Build>(e, place);
+  auto results =
+      new_arrays<typename outputs_of<T>::type>::template from<Build>(e, e.shape(), place);
   if constexpr (is_tuple<T>) {
     return results;
   } else {

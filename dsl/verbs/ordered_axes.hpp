@@ -67,12 +67,11 @@ inline namespace DOTCAST_BUILD {
 
 /// The elements of `e` in row-major memory, to be read. An array that lies so is not copied.
 template <class E>
-array<const value_t<E>, E::rank> dense(const E& e) {
+auto dense(const E& e) {
   if constexpr (is_array<E>) {
-    return is_row_major(access::positions(e)) ? array<const value_t<E>, E::rank>(e)
-                                              : dotcast::copy(e);
+    return is_row_major(access::positions(e)) ? read_only(e) : read_only(dotcast::copy(e));
   } else {
-    return evaluate_as<this_build, value_t<E>>(e, default_device);
+    return read_only(evaluate_as<this_build, value_t<E>>(e, default_device));
   }
 }
 
