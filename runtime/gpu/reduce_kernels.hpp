@@ -86,10 +86,6 @@ __global__ void __launch_bounds__(block_threads)
   int left_in_run = steps.run;
 #pragma unroll 1
   for (int position = 0; position < steps.length; ++position) {
-    if constexpr (prefetches_in_folds(Fused::profile)) {
-      if (left_in_run > lines.jumps_ahead && here.is_whole())
-        prefetch_ahead(code, accessors, here, lines.jumps_ahead);
-    }
     const auto results = compute_fragment(code, here);
     DOTCAST_UNROLL
     for (int i = 0; i < Width * Count; ++i) {

@@ -29,7 +29,6 @@ void link_fragments(thread_plan& plan, const loop_nest& loops, packet_shape pack
   const index distance = stride * packets.elements();
   plan.map.advance_shift = bits_for(distance);
   set_advance(plan, loops, distance);
-  set_prefetch(plan, loops, fragments_ahead);
 }
 
 block_layout choose_block_layout(const line_nests& nests, packet_shape packets, int max_line_bits,
@@ -41,7 +40,10 @@ block_layout choose_block_layout(const line_nests& nests, packet_shape packets, 
                          block_bits - bits_for(divide_up(fragments, min_fragments)));
   } else {
     // A few threads share even a short line, so that together they read whole sectors.
-    const index parts = std::max(std::min<index>(fragments / 2, 8), fragments / min_fragments);
+    // Bytes take fewer, since merging would cost more than folding.
+    const bool has_bytes = nests.lead >= 0 && nests.lines.element_size(nests.lead) == 1;
+    const index sharing = has_bytes ? divide_up(fragments, 4) : fragments / 2;
+    const index parts = std::max(std::min<index>(sharing, 8), fragments / min_fragments);
     line_bits = std::max(block_bits - bits_for(parts), 0);
   }
   line_bits = nests.is_sequential ? block_bits : std::min(line_bits, max_line_bits);
@@ -73,6 +75,9 @@ fold_plan plan_fold_threads(const line_nests& nests, packet_shape packets, int p
                        : choose_packets(nests.along, &nests.lines, packets, parts, adjacent_lines);
   thread_plan along = build_thread_map(nests.along, &nests.lines, packets, choice);
   link_fragments(along, nests.along, packets, nests.is_ordered ? 1 : parts);
+  // Down columns, the prefetches cost more than they hide.
+  if (!nests.lines_are_innermost && along.packet_axis == 0)
+    set_prefetch(along, nests.along, fragments_ahead);
 
   // Several waves of blocks, so that the last, partial one matters little. In order, a thread
   // reads a run of its own, which must be short for its neighbours to share its memory pages.
@@ -117,7 +122,11 @@ line_nests plan_gpu_fold(const producer& source, const line_set& lines) {
 }
 
 bool scatters_results(const line_nests& nests) {
-  return !are_short(nests) && is_scattered(nests.lines, nests.target());
+  // Tiles turn the results of short lines, but would load misaligned bytes one at a time.
+  constexpr index packet_bytes = 16;
+  const bool has_odd_bytes =
+      nests.lines.element_size(nests.target()) == 1 && nests.lines.extents[0] % packet_bytes != 0;
+  return (!are_short(nests) || has_odd_bytes) && is_scattered(nests.lines, nests.target());
 }
 
 index cut_crossing_lines(line_nests& nests) {
@@ -211,7 +220,7 @@ thread_plan plan_line_threads(const line_nests& nests, packet_shape packets) {
   const loop_nest& along = nests.along;
   std::optional<thread_plan> plan;
   loop_nest lines = nests.lines;
-  if (are_short(nests) && is_scattered(lines, nests.target())) {
+  if (are_short(nests) && lines.strides[0][nests.target()] != 1) {
     follow_memory_order(lines, nests.target());
     plan = plan_tiled_map(lines, &along, packets);
   }
@@ -221,7 +230,6 @@ thread_plan plan_line_threads(const line_nests& nests, packet_shape packets) {
   }
   set_advance(*plan, along);
   set_carry(*plan, along);
-  set_prefetch(*plan, along, 2 * fragments_ahead);
   return *std::move(plan);
 }
 

@@ -232,7 +232,7 @@ class box_planner {
       if (axis != scanned) builder.add_rest(axis, box_.side(axis));
     }
     thread_plan plan = builder.finish();
-    return {{plan.map, fragments}, std::move(plan.accessors)};
+    return {box_pass{plan.map, fragments}, std::move(plan.accessors)};
   }
 
   loop_nest loops_;
