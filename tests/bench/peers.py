@@ -119,29 +119,45 @@ def write(report: Any, path: Path) -> None:
     path.write_text(f'{json.dumps(short)[:-1]},\n "rows": [\n  {rows}\n ]}}\n')
 
 
-def main() -> int:
-    path, chosen = Path(sys.argv[1]), sys.argv[2:] or list(WORKLOADS)
-    if unknown := set(chosen) - set(WORKLOADS):
-        sys.exit(f"The peers have no workload {', '.join(sorted(unknown))}.")
+def measure_rows(path: Path, names: list[str]) -> tuple[bool, list[str]]:
+    """Whether the peers were right, and the rows that are left for a new process."""
     report = json.loads(path.read_text())
-    rows = [row for row in report["rows"] if row["workload"] in chosen]
     report["versions"] = {name: version(name) for name in ("torch", "jax")}
     report["versions"]["cupy"] = LIBRARIES["CuPy"].xp.__version__
-
-    with ProcessPoolExecutor(COMPILING_PROCESSES, multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(fill_compilers_caches, [row["workload"] for row in rows]))
-
-    print(f"Microseconds a call on {report['device']}")
-    print(f"{'':22}" + "".join(f"{who:>14}" for who in ["dotcast", *LIBRARIES]))
+    rows = {row["workload"]: row for row in report["rows"]}
     are_right = True
-    for row in rows:
+    while names:
+        row = rows[names.pop(0)]
         are_right = measure(row, report["method"]) and are_right
         times = row["microseconds"]
         cells = [f"{times[who]:.1f}" if who in times else "-" for who in ["dotcast", *LIBRARIES]]
         print(f"{row['workload']:22}" + "".join(f"{cell:>14}" for cell in cells), flush=True)
         for peer, reason in row.get("failures", {}).items():
-            print(f"  {peer}: {reason}")
+            print(f"  {peer}: {reason}", flush=True)
         write(report, path)
+        free, total = torch.cuda.mem_get_info()
+        if free < total / 2:  # JAX's pool never shrinks, and would starve the others.
+            break
+    return are_right, names
+
+
+def main() -> int:
+    path, chosen = Path(sys.argv[1]), sys.argv[2:] or list(WORKLOADS)
+    if unknown := set(chosen) - set(WORKLOADS):
+        sys.exit(f"The peers have no workload {', '.join(sorted(unknown))}.")
+    report = json.loads(path.read_text())
+    names = [row["workload"] for row in report["rows"] if row["workload"] in chosen]
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(COMPILING_PROCESSES, context) as pool:
+        list(pool.map(fill_compilers_caches, names))
+
+    print(f"Microseconds a call on {report['device']}")
+    print(f"{'':22}" + "".join(f"{who:>14}" for who in ["dotcast", *LIBRARIES]), flush=True)
+    are_right = True
+    while names:
+        with ProcessPoolExecutor(1, context) as pool:
+            were_right, names = pool.submit(measure_rows, path, names).result()
+        are_right = are_right and were_right
     return 0 if are_right else 1
 
 
