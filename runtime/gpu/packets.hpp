@@ -200,9 +200,9 @@ DOTCAST_KERNEL_PART void prefetch_packets(const accessor& operand, cursor from, 
     const auto prefetch = [](int, int, const T& x) {
       asm volatile("prefetch.global.L2 [%0];" : : "l"(&x));
     };
-    // Neighbouring lanes share their sectors, so each asks for only one element of a packet.
-    from.offset += jumps * from.jump + static_cast<int>(threadIdx.x % Width) * from.step;
-    for_each_address<true, T, 1, Count>(from, {}, prefetch);
+    from.offset += jumps * from.jump;
+    if (from.step == 1) return for_each_address<true, T, 1, Count>(from, {}, prefetch);
+    for_each_address<true, T, Width, Count>(from, {}, prefetch);
   }
 }
 
@@ -224,7 +224,13 @@ DOTCAST_KERNEL_PART void prefetch_ahead(const fused<Function, Readers...>& /*cod
                                         const accessors_for<Operands>& accessors,
                                         fragment<Width, Count, Operands> here, int advances) {
   DOTCAST_UNROLL
-  for (int t = 0; t < Operands; ++t) here.cursors[t].offset += advances * accessors[t].advance;
+  for (int t = 0; t < Operands; ++t) {
+    // Neighbouring lanes share their sectors, so each asks for only one element of a packet.
+    cursor& each = here.cursors[t];
+    each.offset +=
+        advances * accessors[t].advance + static_cast<int>(threadIdx.x % Width) * each.step;
+    each.step = 1;
+  }
   [[maybe_unused]] int t = 0;
   ((prefetch_packets<Readers, Width, Count>(accessors[t], here.cursors[t], 0), ++t), ...);
 }
