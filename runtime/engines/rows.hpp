@@ -36,7 +36,7 @@ template <class Output, class Values, class Indices, class... Readers, class... 
 row_job make_row_job(const row_program<Values, fields<Indices, Readers...>, Passes...>& code,
                      shape_view shape, std::span<const operand> inputs, axis_set axes,
                      const layout_view& target, std::span<const operand> kept) {
-  constexpr int input_count = sizeof...(Readers);
+  [[maybe_unused]] constexpr int input_count = sizeof...(Readers);
   constexpr program_profile profile =
       program_profile{std::max({Passes::cost...}), (Passes::length + ...),
                       (0 + ... + Readers::has_packets), true}
